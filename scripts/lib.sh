@@ -1,0 +1,63 @@
+# Shared by the scripts: where tools live, and how each is installed when it is missing.
+# shellcheck shell=bash
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# `houle up` looks for Postgres in this folder too.
+tools="${XDG_CACHE_HOME:-$HOME/.cache}/houle-tools"
+PATH="$tools/bin:$tools/buf/node_modules/.bin:$tools/golangci-lint/bin:$PATH"
+
+have() { command -v "$1" >/dev/null; }
+say() { printf '%s\n' "$*" >&2; }
+die() { say "$*"; exit 1; }
+
+# conda_install FOLDER PACKAGE installs a conda-forge package under $tools.
+conda_install() {
+  local conda
+  conda=$(command -v micromamba || command -v mamba || command -v conda) || return 1
+  say "Installing $2 from conda-forge into $tools/$1."
+  "$conda" create --quiet --yes --prefix "$tools/$1" --override-channels --channel conda-forge "$2" >&2
+}
+
+# system_install PACKAGE installs a package with apt or dnf, if this user may.
+system_install() {
+  local sudo=()
+  if [ "$(id -u)" != 0 ]; then
+    have sudo && { sudo -n true 2>/dev/null || [ -t 0 ]; } || return 1
+    sudo=(sudo)
+  fi
+  if have apt-get; then
+    say "Installing $1 with apt-get."
+    "${sudo[@]}" apt-get update -qq >&2 && "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$1" >&2
+  elif have dnf; then
+    say "Installing ${2:-$1} with dnf."
+    "${sudo[@]}" dnf install -y -q "${2:-$1}" >&2
+  else
+    return 1
+  fi
+}
+
+need_postgres() {
+  local initdb
+  for initdb in "${HOULE_POSTGRES_BIN:-/nonexistent}/initdb" "$(command -v initdb)" "$tools/postgres/bin/initdb" \
+    /usr/lib/postgresql/*/bin/initdb /usr/pgsql-*/bin/initdb /opt/homebrew/opt/postgresql@*/bin/initdb; do
+    [ -x "$initdb" ] && [ "$("$initdb" --version | grep -oE '[0-9]+' | head -1)" -ge 15 ] && return
+  done
+  say "Houle needs Postgres 15 or later, and none is installed."
+  conda_install postgres postgresql || system_install postgresql postgresql-server ||
+    die "Install Postgres with your system's packages, or install micromamba, then run this again."
+}
+
+need_generators() {
+  if ! cmp -s scripts/tools/go.mod "$tools/bin/go.mod"; then
+    say "Building the pinned code generators."
+    (cd scripts/tools && GOWORK=off CGO_ENABLED=0 GOBIN="$tools/bin" go install tool)
+    cp scripts/tools/go.mod "$tools/bin/go.mod"
+  fi
+  [ -x "$tools/buf/node_modules/.bin/buf" ] || npm install --silent --prefix "$tools/buf" --save-exact @bufbuild/buf@1.75.0
+}
+
+need_linter() {
+  [ -x "$tools/golangci-lint/bin/golangci-lint" ] || conda_install golangci-lint golangci-lint=2.12.2 ||
+    GOBIN="$tools/golangci-lint/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+}
