@@ -15,8 +15,8 @@ const oldestVersion = 15
 
 var versionNumber = regexp.MustCompile(`\d+`)
 
-// findPrograms returns the folder of an installed Postgres: of that major version, or with 0 of any that will do.
-func findPrograms(version int) (string, error) {
+// FindPrograms returns the folder of an installed Postgres: of that major version, or with 0 of any that will do.
+func FindPrograms(version int) (string, error) {
 	for _, dir := range installFolders() {
 		output, err := exec.Command(filepath.Join(dir, "postgres"), "--version").Output()
 		if err != nil {

@@ -91,7 +91,7 @@ func (s *Server) prepare() (err error) {
 		return err
 	}
 	version, _ := strconv.Atoi(strings.TrimSpace(string(stored)))
-	if s.programs, err = findPrograms(version); err != nil {
+	if s.programs, err = FindPrograms(version); err != nil {
 		return err
 	}
 	if isNew {

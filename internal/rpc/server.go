@@ -26,7 +26,8 @@ func NewServer(token string) *grpc.Server {
 			}
 			err = translate(ctx, method, err)
 		}()
-		if !SameToken(BearerToken(ctx), token) {
+		header := metadata.ValueFromIncomingContext(ctx, "authorization")
+		if len(header) != 1 || !SameToken(Bearer(header[0]), token) {
 			return Unauthenticated("The service token is missing or wrong: give every service the same HOULE_SERVICE_TOKEN.")
 		}
 		callerCtx, err := receiveCaller(ctx)
@@ -56,12 +57,10 @@ func NewServer(token string) *grpc.Server {
 	)
 }
 
-// BearerToken returns the token that an incoming call carries.
-func BearerToken(ctx context.Context) string {
-	for _, value := range metadata.ValueFromIncomingContext(ctx, "authorization") {
-		if scheme, token, _ := strings.Cut(value, " "); strings.EqualFold(scheme, "Bearer") {
-			return token
-		}
+// Bearer returns the token in an Authorization header, or "".
+func Bearer(header string) string {
+	if scheme, token, _ := strings.Cut(header, " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
 	}
 	return ""
 }

@@ -1,0 +1,117 @@
+// Houle turns a plan into a verified git branch, with coding agents working in parallel waves.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/houle-dev/houle/internal/rpc"
+	"github.com/houle-dev/houle/internal/text"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	os.Exit(execute(ctx, rootCommand()))
+}
+
+func rootCommand() *cobra.Command {
+	root := group("houle", "Run a plan with coding agents, and land only what is proven")
+	root.Example = "  houle demo\n  houle run plan.yaml --agent claude"
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.PersistentFlags().BoolVar(&asJSON, "json", false, "print the API's message on stdout")
+	directory := root.PersistentFlags().StringP("directory", "C", "", "act as if started in this `folder`")
+	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+		if *directory == "" {
+			return nil
+		}
+		return os.Chdir(*directory)
+	}
+	cobra.EnableCommandSorting = false
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	// planner: section("Plans", ...)
+
+	// lead: section("Runs", ...)
+
+	// memory: section("Memory", ...)
+
+	// runner: section("Agents", ...)
+
+	section("Server", upCommand(), downCommand(), statusCommand(), tokenCommand(), projectCommand(), serveCommand())
+	return root
+}
+
+// group returns a command that only holds others.
+func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
+	command := &cobra.Command{Use: name, Short: summary, Args: cobra.ArbitraryArgs}
+	command.FParseErrWhitelist.UnknownFlags = true // so that a misspelt command is what gets reported
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return command.Help()
+		}
+		var names []string
+		for _, known := range command.Commands() {
+			names = append(names, known.Name())
+		}
+		path := command.CommandPath()
+		return rpc.Invalid("There is no command `%s %s`. Did you mean `%s %s`?", path, args[0], path, text.Nearest(args[0], names))
+	}
+	command.AddCommand(commands...)
+	return command
+}
+
+// exit is an error that has already been explained, and only sets the exit code.
+type exit int
+
+const (
+	exitFailed   exit = 1
+	exitBadInput exit = 2
+)
+
+func (e exit) Error() string { return fmt.Sprint("exit ", int(e)) }
+
+func execute(ctx context.Context, root *cobra.Command) int {
+	started := false
+	noteStart(root, &started)
+	command, err := root.ExecuteContextC(ctx)
+	if code, explained := errors.AsType[exit](err); explained || err == nil {
+		return int(code)
+	}
+	fmt.Fprintln(os.Stderr, "houle:", text.Printable(rpc.Message(err)))
+	if !started {
+		fmt.Fprintf(os.Stderr, "Usage: %s\nSee `%s --help`.\n", command.UseLine(), command.CommandPath())
+		return int(exitBadInput)
+	}
+	switch status.Code(err) {
+	case codes.InvalidArgument, codes.NotFound, codes.FailedPrecondition, codes.PermissionDenied, codes.Unauthenticated:
+		return int(exitBadInput)
+	}
+	return int(exitFailed)
+}
+
+// noteStart tells a command's own errors from cobra's, which all come before it starts.
+func noteStart(command *cobra.Command, started *bool) {
+	if run := command.RunE; run != nil {
+		command.RunE = func(command *cobra.Command, args []string) error {
+			*started = true
+			return run(command, args)
+		}
+	}
+	for _, child := range command.Commands() {
+		noteStart(child, started)
+	}
+}

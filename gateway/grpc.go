@@ -1,0 +1,82 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/houle-dev/houle/gateway/internal/access"
+	"github.com/houle-dev/houle/internal/rpc"
+)
+
+// newGRPC serves every public RPC by relaying it.
+func newGRPC(services router) *grpc.Server {
+	return grpc.NewServer(
+		grpc.MaxRecvMsgSize(rpc.MaxMessageBytes),
+		grpc.StatsHandler(otelgrpc.NewServerHandler()),
+		grpc.UnknownServiceHandler(func(_ any, client grpc.ServerStream) error { return relay(services, client) }),
+	)
+}
+
+func relay(services router, client grpc.ServerStream) error {
+	name, _ := grpc.MethodFromServerStream(client)
+	method, err := access.Method(name)
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(client.Context())
+	defer stop(nil)
+	backend, err := services.NewStream(ctx, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, name)
+	if err != nil {
+		return err
+	}
+	go func() {
+		if err := relayRequests(method.Input(), client, backend); err != nil {
+			stop(err)
+		}
+	}()
+	for {
+		// An empty message keeps the fields that it doesn't know, so replies pass through undecoded.
+		reply := &emptypb.Empty{}
+		if err := backend.RecvMsg(reply); errors.Is(err, io.EOF) {
+			return nil
+		} else if ctx.Err() != nil {
+			return context.Cause(ctx)
+		} else if err != nil {
+			return err
+		}
+		if err := client.SendMsg(reply); err != nil {
+			return err
+		}
+	}
+}
+
+func relayRequests(input protoreflect.MessageDescriptor, client grpc.ServerStream, backend grpc.ClientStream) error {
+	requestType, err := protoregistry.GlobalTypes.FindMessageByName(input.FullName())
+	for err == nil {
+		request := requestType.New().Interface()
+		if err = client.RecvMsg(request); err == nil {
+			err = backend.SendMsg(request)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return backend.CloseSend()
+	}
+	return err
+}
+
+func refuseGRPC(w http.ResponseWriter, err error) {
+	w.Header().Set("Content-Type", "application/grpc")
+	w.Header().Set("Grpc-Status", strconv.Itoa(int(status.Code(err))))
+	w.Header().Set("Grpc-Message", url.PathEscape(rpc.Message(err)))
+}

@@ -1,0 +1,46 @@
+package access
+
+import (
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+
+	"github.com/houle-dev/houle/internal/rpc"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+)
+
+// Method finds an RPC by the name that gRPC gives it: "/houle.v1.PlannerService/GetPlan".
+func Method(name string) (protoreflect.MethodDescriptor, error) {
+	found, _ := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(strings.ReplaceAll(strings.TrimPrefix(name, "/"), "/", ".")))
+	if method, ok := found.(protoreflect.MethodDescriptor); ok {
+		return method, nil
+	}
+	return nil, status.Errorf(codes.Unimplemented, "This server has no method %q.", name)
+}
+
+// CheckRole applies what the method's .proto declares.
+func CheckRole(caller *houlev1.Caller, method protoreflect.MethodDescriptor) error {
+	declared, _ := proto.GetExtension(method.Options(), houlev1.E_Access).(*houlev1.Access)
+	switch role := declared.GetRole(); {
+	case role == houlev1.Role_ROLE_UNSPECIFIED || role == houlev1.Role_ROLE_SERVICE:
+		return rpc.Forbidden("%s is only for Houle's own services.", method.Name())
+	case caller.Agent && !declared.Agents:
+		return rpc.Forbidden("An agent may not call %s: ask a person.", method.Name())
+	case !caller.Agent && caller.Role < role:
+		return rpc.Forbidden("%s needs the %s role.", method.Name(), houlev1.Word(role))
+	}
+	return nil
+}
+
+// CheckProject keeps a session's token within its project.
+func CheckProject(caller *houlev1.Caller, request any) error {
+	scoped, ok := request.(interface{ GetProjectId() string })
+	if ok && caller.ProjectId != "" && scoped.GetProjectId() != caller.ProjectId {
+		return rpc.Forbidden("This token belongs to another project.")
+	}
+	return nil
+}

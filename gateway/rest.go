@@ -1,0 +1,37 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+
+	"github.com/houle-dev/houle/internal/rpc"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+)
+
+// restAPI serves the routes that the protos declare.
+type restAPI struct {
+	*runtime.ServeMux
+}
+
+// An unknown field is refused: ignored, a misspelt budget would run without one.
+var restJSON = &runtime.JSONPb{MarshalOptions: rpc.JSON}
+
+func newREST(ctx context.Context, services router) (restAPI, error) {
+	mux := runtime.NewServeMux(
+		runtime.WithMarshalerOption(runtime.MIMEWildcard, restJSON),
+		runtime.WithUnescapingMode(runtime.UnescapingModeAllExceptReserved),
+	)
+	return restAPI{mux}, errors.Join(
+		houlev1.RegisterGatewayServiceHandlerClient(ctx, mux, houlev1.NewGatewayServiceClient(services)),
+		houlev1.RegisterPlannerServiceHandlerClient(ctx, mux, houlev1.NewPlannerServiceClient(services)),
+		houlev1.RegisterExecutorServiceHandlerClient(ctx, mux, houlev1.NewExecutorServiceClient(services)),
+		houlev1.RegisterSessionRunnerServiceHandlerClient(ctx, mux, houlev1.NewSessionRunnerServiceClient(services)),
+	)
+}
+
+func (api restAPI) refuse(w http.ResponseWriter, r *http.Request, err error) {
+	runtime.HTTPError(r.Context(), api.ServeMux, restJSON, w, r, err)
+}
