@@ -43,7 +43,7 @@ func rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	// planner: section("Plans", ...)
+	section("Plans", planCommand(), taskCommand(), stepCommand(), ticketCommand())
 
 	// lead: section("Runs", ...)
 

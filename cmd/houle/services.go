@@ -11,6 +11,7 @@ import (
 	"github.com/houle-dev/houle/cmd/houle/internal/local"
 	"github.com/houle-dev/houle/gateway"
 	"github.com/houle-dev/houle/internal/service"
+	"github.com/houle-dev/houle/services/planner"
 )
 
 // serviceNames lists the services so that each comes before those that call it.
@@ -29,7 +30,8 @@ func (w wiring) runService(ctx context.Context, name string, env service.Env) (e
 		return err
 	}
 	switch name {
-	// case "planner":
+	case "planner":
+		return planner.Run(ctx, env)
 
 	// case "memory":
 

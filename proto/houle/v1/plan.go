@@ -19,3 +19,6 @@ func WholePlan(ctx context.Context, planner PlannerServiceClient, projectID, pla
 func (s TaskStatus) Finished() bool {
 	return s == TaskStatus_TASK_STATUS_DONE || s == TaskStatus_TASK_STATUS_SKIPPED
 }
+
+// MaxPlanFileBytes is the size of the largest plan file that can be imported.
+const MaxPlanFileBytes = 64 << 20

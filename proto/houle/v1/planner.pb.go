@@ -34,6 +34,8 @@ const (
 	PlanStatus_PLAN_STATUS_RUNNING PlanStatus = 2
 	PlanStatus_PLAN_STATUS_DONE    PlanStatus = 3
 	PlanStatus_PLAN_STATUS_FAILED  PlanStatus = 4
+	// A person put it away.
+	PlanStatus_PLAN_STATUS_CLOSED PlanStatus = 5
 )
 
 // Enum value maps for PlanStatus.
@@ -44,6 +46,7 @@ var (
 		2: "PLAN_STATUS_RUNNING",
 		3: "PLAN_STATUS_DONE",
 		4: "PLAN_STATUS_FAILED",
+		5: "PLAN_STATUS_CLOSED",
 	}
 	PlanStatus_value = map[string]int32{
 		"PLAN_STATUS_UNSPECIFIED": 0,
@@ -51,6 +54,7 @@ var (
 		"PLAN_STATUS_RUNNING":     2,
 		"PLAN_STATUS_DONE":        3,
 		"PLAN_STATUS_FAILED":      4,
+		"PLAN_STATUS_CLOSED":      5,
 	}
 )
 
@@ -259,6 +263,60 @@ func (StepBasis) EnumDescriptor() ([]byte, []int) {
 	return file_houle_v1_planner_proto_rawDescGZIP(), []int{3}
 }
 
+type PlanFormat int32
+
+const (
+	// YAML.
+	PlanFormat_PLAN_FORMAT_UNSPECIFIED PlanFormat = 0
+	PlanFormat_PLAN_FORMAT_YAML        PlanFormat = 1
+	PlanFormat_PLAN_FORMAT_JSON        PlanFormat = 2
+	// The graph alone, as a flowchart.
+	PlanFormat_PLAN_FORMAT_MERMAID PlanFormat = 3
+)
+
+// Enum value maps for PlanFormat.
+var (
+	PlanFormat_name = map[int32]string{
+		0: "PLAN_FORMAT_UNSPECIFIED",
+		1: "PLAN_FORMAT_YAML",
+		2: "PLAN_FORMAT_JSON",
+		3: "PLAN_FORMAT_MERMAID",
+	}
+	PlanFormat_value = map[string]int32{
+		"PLAN_FORMAT_UNSPECIFIED": 0,
+		"PLAN_FORMAT_YAML":        1,
+		"PLAN_FORMAT_JSON":        2,
+		"PLAN_FORMAT_MERMAID":     3,
+	}
+)
+
+func (x PlanFormat) Enum() *PlanFormat {
+	p := new(PlanFormat)
+	*p = x
+	return p
+}
+
+func (x PlanFormat) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (PlanFormat) Descriptor() protoreflect.EnumDescriptor {
+	return file_houle_v1_planner_proto_enumTypes[4].Descriptor()
+}
+
+func (PlanFormat) Type() protoreflect.EnumType {
+	return &file_houle_v1_planner_proto_enumTypes[4]
+}
+
+func (x PlanFormat) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use PlanFormat.Descriptor instead.
+func (PlanFormat) EnumDescriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{4}
+}
+
 type Project struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -361,12 +419,25 @@ type Plan struct {
 	Tasks []*Task `protobuf:"bytes,10,rep,name=tasks,proto3" json:"tasks,omitempty"`
 	// Set when more tasks follow.
 	NextPageToken string `protobuf:"bytes,11,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
-	// The keys of the longest chain of tasks, first to last.
+	// The keys of the longest chain of unfinished tasks, first to last; of all tasks once none is left.
 	CriticalPath []string `protobuf:"bytes,12,rep,name=critical_path,json=criticalPath,proto3" json:"critical_path,omitempty"`
 	// What an import dropped or changed; only in its reply.
-	Warnings      []string               `protobuf:"bytes,13,rep,name=warnings,proto3" json:"warnings,omitempty"`
-	CreatedAt     *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
-	UpdatedAt     *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=updated_at,json=updatedAt,proto3" json:"updated_at,omitempty"`
+	Warnings  []string               `protobuf:"bytes,13,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	CreatedAt *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
+	UpdatedAt *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=updated_at,json=updatedAt,proto3" json:"updated_at,omitempty"`
+	// From 1, within the project.
+	Number int32    `protobuf:"varint,16,opt,name=number,proto3" json:"number,omitempty"`
+	Labels []string `protobuf:"bytes,17,rep,name=labels,proto3" json:"labels,omitempty"`
+	// Grows with each edit.
+	Revision int32 `protobuf:"varint,18,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The file that it was imported from.
+	Source string `protobuf:"bytes,19,opt,name=source,proto3" json:"source,omitempty"`
+	// The plan that it is a copy of.
+	CopyOf    string `protobuf:"bytes,20,opt,name=copy_of,json=copyOf,proto3" json:"copy_of,omitempty"`
+	CreatedBy string `protobuf:"bytes,21,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
+	TaskCount int32  `protobuf:"varint,22,opt,name=task_count,json=taskCount,proto3" json:"task_count,omitempty"`
+	// The tasks that are done or skipped.
+	FinishedCount int32 `protobuf:"varint,23,opt,name=finished_count,json=finishedCount,proto3" json:"finished_count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -506,11 +577,68 @@ func (x *Plan) GetUpdatedAt() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Plan) GetNumber() int32 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
+func (x *Plan) GetLabels() []string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *Plan) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *Plan) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *Plan) GetCopyOf() string {
+	if x != nil {
+		return x.CopyOf
+	}
+	return ""
+}
+
+func (x *Plan) GetCreatedBy() string {
+	if x != nil {
+		return x.CreatedBy
+	}
+	return ""
+}
+
+func (x *Plan) GetTaskCount() int32 {
+	if x != nil {
+		return x.TaskCount
+	}
+	return 0
+}
+
+func (x *Plan) GetFinishedCount() int32 {
+	if x != nil {
+		return x.FinishedCount
+	}
+	return 0
+}
+
 type Task struct {
-	state       protoimpl.MessageState `protogen:"open.v1"`
-	Key         string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
-	Title       string                 `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
-	Description string                 `protobuf:"bytes,3,opt,name=description,proto3" json:"description,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Letters, digits, ".", "_" and "-": safe in a URL, a file name, a git ref and a shell.
+	Key         string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Title       string `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
+	Description string `protobuf:"bytes,3,opt,name=description,proto3" json:"description,omitempty"`
 	// The keys of the tasks that must be finished first.
 	Needs []string `protobuf:"bytes,4,rep,name=needs,proto3" json:"needs,omitempty"`
 	// Paths, folders or globs that it expects to change.
@@ -523,10 +651,19 @@ type Task struct {
 	Status TaskStatus `protobuf:"varint,9,opt,name=status,proto3,enum=houle.v1.TaskStatus" json:"status,omitempty"`
 	// Why it is failed, blocked or skipped.
 	Reason string `protobuf:"bytes,10,opt,name=reason,proto3" json:"reason,omitempty"`
-	// From 1.
+	// From 1, for a task that needs no unfinished one. A finished task shows its wave in the whole graph.
+	// Set in a plan and in the list of ready tasks.
 	Wave int32 `protobuf:"varint,11,opt,name=wave,proto3" json:"wave,omitempty"`
 	// The commit that landed it.
-	Commit        string `protobuf:"bytes,12,opt,name=commit,proto3" json:"commit,omitempty"`
+	Commit string `protobuf:"bytes,12,opt,name=commit,proto3" json:"commit,omitempty"`
+	// The plan's revision when the task was last edited.
+	Revision int32 `protobuf:"varint,13,opt,name=revision,proto3" json:"revision,omitempty"`
+	// Who does or did it by hand.
+	ClaimedBy string `protobuf:"bytes,14,opt,name=claimed_by,json=claimedBy,proto3" json:"claimed_by,omitempty"`
+	// It is finished because the imported file says so.
+	Imported bool `protobuf:"varint,15,opt,name=imported,proto3" json:"imported,omitempty"`
+	// A digest of the task as its file last gave it, which tells a change in the file from an edit made here.
+	SourceDigest  string `protobuf:"bytes,16,opt,name=source_digest,json=sourceDigest,proto3" json:"source_digest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -641,6 +778,34 @@ func (x *Task) GetWave() int32 {
 func (x *Task) GetCommit() string {
 	if x != nil {
 		return x.Commit
+	}
+	return ""
+}
+
+func (x *Task) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *Task) GetClaimedBy() string {
+	if x != nil {
+		return x.ClaimedBy
+	}
+	return ""
+}
+
+func (x *Task) GetImported() bool {
+	if x != nil {
+		return x.Imported
+	}
+	return false
+}
+
+func (x *Task) GetSourceDigest() string {
+	if x != nil {
+		return x.SourceDigest
 	}
 	return ""
 }
@@ -1059,8 +1224,13 @@ type ImportPlanRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
 	// Names the file in errors.
-	FileName      string `protobuf:"bytes,2,opt,name=file_name,json=fileName,proto3" json:"file_name,omitempty"`
-	Content       []byte `protobuf:"bytes,3,opt,name=content,proto3" json:"content,omitempty"`
+	FileName string `protobuf:"bytes,2,opt,name=file_name,json=fileName,proto3" json:"file_name,omitempty"`
+	// Houle's YAML or JSON, Task Master, Beads, Spec Kit, Kiro or a Markdown checklist.
+	Content []byte `protobuf:"bytes,3,opt,name=content,proto3" json:"content,omitempty"`
+	// What the file is known by from one import to the next, such as its path in the project. By default, file_name.
+	Source string `protobuf:"bytes,4,opt,name=source,proto3" json:"source,omitempty"`
+	// Which of a Task Master file's lists to take.
+	Tag           string `protobuf:"bytes,5,opt,name=tag,proto3" json:"tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1114,6 +1284,20 @@ func (x *ImportPlanRequest) GetContent() []byte {
 		return x.Content
 	}
 	return nil
+}
+
+func (x *ImportPlanRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *ImportPlanRequest) GetTag() string {
+	if x != nil {
+		return x.Tag
+	}
+	return ""
 }
 
 type GetPlanRequest struct {
@@ -1232,6 +1416,7 @@ type ApprovePlanRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
 	PlanId        string                 `protobuf:"bytes,2,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	Revision      int32                  `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1278,6 +1463,13 @@ func (x *ApprovePlanRequest) GetPlanId() string {
 		return x.PlanId
 	}
 	return ""
+}
+
+func (x *ApprovePlanRequest) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
 }
 
 type RecordProgressRequest struct {
@@ -1470,6 +1662,1590 @@ func (*RecordProgressResponse) Descriptor() ([]byte, []int) {
 	return file_houle_v1_planner_proto_rawDescGZIP(), []int{16}
 }
 
+type CreatePlanRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	Title         string                 `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
+	Goal          string                 `protobuf:"bytes,3,opt,name=goal,proto3" json:"goal,omitempty"`
+	Priority      Priority               `protobuf:"varint,4,opt,name=priority,proto3,enum=houle.v1.Priority" json:"priority,omitempty"`
+	Constraints   []string               `protobuf:"bytes,5,rep,name=constraints,proto3" json:"constraints,omitempty"`
+	Labels        []string               `protobuf:"bytes,6,rep,name=labels,proto3" json:"labels,omitempty"`
+	Tasks         []*Task                `protobuf:"bytes,7,rep,name=tasks,proto3" json:"tasks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreatePlanRequest) Reset() {
+	*x = CreatePlanRequest{}
+	mi := &file_houle_v1_planner_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreatePlanRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreatePlanRequest) ProtoMessage() {}
+
+func (x *CreatePlanRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreatePlanRequest.ProtoReflect.Descriptor instead.
+func (*CreatePlanRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *CreatePlanRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *CreatePlanRequest) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *CreatePlanRequest) GetGoal() string {
+	if x != nil {
+		return x.Goal
+	}
+	return ""
+}
+
+func (x *CreatePlanRequest) GetPriority() Priority {
+	if x != nil {
+		return x.Priority
+	}
+	return Priority_PRIORITY_UNSPECIFIED
+}
+
+func (x *CreatePlanRequest) GetConstraints() []string {
+	if x != nil {
+		return x.Constraints
+	}
+	return nil
+}
+
+func (x *CreatePlanRequest) GetLabels() []string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *CreatePlanRequest) GetTasks() []*Task {
+	if x != nil {
+		return x.Tasks
+	}
+	return nil
+}
+
+type ListPlansRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	// Each filter that is set narrows the list.
+	Statuses []PlanStatus `protobuf:"varint,2,rep,packed,name=statuses,proto3,enum=houle.v1.PlanStatus" json:"statuses,omitempty"`
+	Label    string       `protobuf:"bytes,3,opt,name=label,proto3" json:"label,omitempty"`
+	// Words to find in the title or the goal.
+	Query string `protobuf:"bytes,4,opt,name=query,proto3" json:"query,omitempty"`
+	// Most urgent first, then oldest first, and without the copies that fresh runs make.
+	Backlog       bool   `protobuf:"varint,5,opt,name=backlog,proto3" json:"backlog,omitempty"`
+	PageSize      int32  `protobuf:"varint,6,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListPlansRequest) Reset() {
+	*x = ListPlansRequest{}
+	mi := &file_houle_v1_planner_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListPlansRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListPlansRequest) ProtoMessage() {}
+
+func (x *ListPlansRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListPlansRequest.ProtoReflect.Descriptor instead.
+func (*ListPlansRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *ListPlansRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *ListPlansRequest) GetStatuses() []PlanStatus {
+	if x != nil {
+		return x.Statuses
+	}
+	return nil
+}
+
+func (x *ListPlansRequest) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
+func (x *ListPlansRequest) GetQuery() string {
+	if x != nil {
+		return x.Query
+	}
+	return ""
+}
+
+func (x *ListPlansRequest) GetBacklog() bool {
+	if x != nil {
+		return x.Backlog
+	}
+	return false
+}
+
+func (x *ListPlansRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListPlansRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ListPlansResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Plans         []*Plan                `protobuf:"bytes,1,rep,name=plans,proto3" json:"plans,omitempty"`
+	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListPlansResponse) Reset() {
+	*x = ListPlansResponse{}
+	mi := &file_houle_v1_planner_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListPlansResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListPlansResponse) ProtoMessage() {}
+
+func (x *ListPlansResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListPlansResponse.ProtoReflect.Descriptor instead.
+func (*ListPlansResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *ListPlansResponse) GetPlans() []*Plan {
+	if x != nil {
+		return x.Plans
+	}
+	return nil
+}
+
+func (x *ListPlansResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// ListEdit changes a list without overwriting what others have added to it.
+type ListEdit struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Applied first. With add, it replaces or reorders the list.
+	Clear         bool     `protobuf:"varint,1,opt,name=clear,proto3" json:"clear,omitempty"`
+	Remove        []string `protobuf:"bytes,2,rep,name=remove,proto3" json:"remove,omitempty"`
+	Add           []string `protobuf:"bytes,3,rep,name=add,proto3" json:"add,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListEdit) Reset() {
+	*x = ListEdit{}
+	mi := &file_houle_v1_planner_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListEdit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListEdit) ProtoMessage() {}
+
+func (x *ListEdit) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListEdit.ProtoReflect.Descriptor instead.
+func (*ListEdit) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *ListEdit) GetClear() bool {
+	if x != nil {
+		return x.Clear
+	}
+	return false
+}
+
+func (x *ListEdit) GetRemove() []string {
+	if x != nil {
+		return x.Remove
+	}
+	return nil
+}
+
+func (x *ListEdit) GetAdd() []string {
+	if x != nil {
+		return x.Add
+	}
+	return nil
+}
+
+type UpdatePlanRequest struct {
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId   string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	PlanId      string                 `protobuf:"bytes,2,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	Revision    int32                  `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
+	Title       *string                `protobuf:"bytes,4,opt,name=title,proto3,oneof" json:"title,omitempty"`
+	Goal        *string                `protobuf:"bytes,5,opt,name=goal,proto3,oneof" json:"goal,omitempty"`
+	Priority    Priority               `protobuf:"varint,6,opt,name=priority,proto3,enum=houle.v1.Priority" json:"priority,omitempty"`
+	Constraints *ListEdit              `protobuf:"bytes,7,opt,name=constraints,proto3" json:"constraints,omitempty"`
+	Labels      *ListEdit              `protobuf:"bytes,8,opt,name=labels,proto3" json:"labels,omitempty"`
+	// Closes or reopens it.
+	Closed        *bool `protobuf:"varint,9,opt,name=closed,proto3,oneof" json:"closed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdatePlanRequest) Reset() {
+	*x = UpdatePlanRequest{}
+	mi := &file_houle_v1_planner_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdatePlanRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdatePlanRequest) ProtoMessage() {}
+
+func (x *UpdatePlanRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdatePlanRequest.ProtoReflect.Descriptor instead.
+func (*UpdatePlanRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *UpdatePlanRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *UpdatePlanRequest) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *UpdatePlanRequest) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *UpdatePlanRequest) GetTitle() string {
+	if x != nil && x.Title != nil {
+		return *x.Title
+	}
+	return ""
+}
+
+func (x *UpdatePlanRequest) GetGoal() string {
+	if x != nil && x.Goal != nil {
+		return *x.Goal
+	}
+	return ""
+}
+
+func (x *UpdatePlanRequest) GetPriority() Priority {
+	if x != nil {
+		return x.Priority
+	}
+	return Priority_PRIORITY_UNSPECIFIED
+}
+
+func (x *UpdatePlanRequest) GetConstraints() *ListEdit {
+	if x != nil {
+		return x.Constraints
+	}
+	return nil
+}
+
+func (x *UpdatePlanRequest) GetLabels() *ListEdit {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *UpdatePlanRequest) GetClosed() bool {
+	if x != nil && x.Closed != nil {
+		return *x.Closed
+	}
+	return false
+}
+
+type ReplacePlanRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	PlanId    string                 `protobuf:"bytes,2,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	Revision  int32                  `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
+	// Names the file in errors.
+	FileName      string `protobuf:"bytes,4,opt,name=file_name,json=fileName,proto3" json:"file_name,omitempty"`
+	Content       []byte `protobuf:"bytes,5,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReplacePlanRequest) Reset() {
+	*x = ReplacePlanRequest{}
+	mi := &file_houle_v1_planner_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReplacePlanRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReplacePlanRequest) ProtoMessage() {}
+
+func (x *ReplacePlanRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReplacePlanRequest.ProtoReflect.Descriptor instead.
+func (*ReplacePlanRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *ReplacePlanRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *ReplacePlanRequest) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *ReplacePlanRequest) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *ReplacePlanRequest) GetFileName() string {
+	if x != nil {
+		return x.FileName
+	}
+	return ""
+}
+
+func (x *ReplacePlanRequest) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+type DeletePlanRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	PlanId        string                 `protobuf:"bytes,2,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeletePlanRequest) Reset() {
+	*x = DeletePlanRequest{}
+	mi := &file_houle_v1_planner_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeletePlanRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeletePlanRequest) ProtoMessage() {}
+
+func (x *DeletePlanRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeletePlanRequest.ProtoReflect.Descriptor instead.
+func (*DeletePlanRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *DeletePlanRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *DeletePlanRequest) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+type DeletePlanResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeletePlanResponse) Reset() {
+	*x = DeletePlanResponse{}
+	mi := &file_houle_v1_planner_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeletePlanResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeletePlanResponse) ProtoMessage() {}
+
+func (x *DeletePlanResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeletePlanResponse.ProtoReflect.Descriptor instead.
+func (*DeletePlanResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{24}
+}
+
+type ExportPlanRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	PlanId        string                 `protobuf:"bytes,2,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	Format        PlanFormat             `protobuf:"varint,3,opt,name=format,proto3,enum=houle.v1.PlanFormat" json:"format,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportPlanRequest) Reset() {
+	*x = ExportPlanRequest{}
+	mi := &file_houle_v1_planner_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportPlanRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportPlanRequest) ProtoMessage() {}
+
+func (x *ExportPlanRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportPlanRequest.ProtoReflect.Descriptor instead.
+func (*ExportPlanRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *ExportPlanRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *ExportPlanRequest) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *ExportPlanRequest) GetFormat() PlanFormat {
+	if x != nil {
+		return x.Format
+	}
+	return PlanFormat_PLAN_FORMAT_UNSPECIFIED
+}
+
+type PlanFile struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Content       string                 `protobuf:"bytes,1,opt,name=content,proto3" json:"content,omitempty"`
+	Revision      int32                  `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PlanFile) Reset() {
+	*x = PlanFile{}
+	mi := &file_houle_v1_planner_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlanFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlanFile) ProtoMessage() {}
+
+func (x *PlanFile) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlanFile.ProtoReflect.Descriptor instead.
+func (*PlanFile) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *PlanFile) GetContent() string {
+	if x != nil {
+		return x.Content
+	}
+	return ""
+}
+
+func (x *PlanFile) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+type ListReadyTasksRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	PlanId        string                 `protobuf:"bytes,2,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	PageSize      int32                  `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string                 `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListReadyTasksRequest) Reset() {
+	*x = ListReadyTasksRequest{}
+	mi := &file_houle_v1_planner_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListReadyTasksRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListReadyTasksRequest) ProtoMessage() {}
+
+func (x *ListReadyTasksRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListReadyTasksRequest.ProtoReflect.Descriptor instead.
+func (*ListReadyTasksRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *ListReadyTasksRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *ListReadyTasksRequest) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *ListReadyTasksRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListReadyTasksRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ListReadyTasksResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tasks         []*Task                `protobuf:"bytes,1,rep,name=tasks,proto3" json:"tasks,omitempty"`
+	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// On all pages.
+	Total         int32 `protobuf:"varint,3,opt,name=total,proto3" json:"total,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListReadyTasksResponse) Reset() {
+	*x = ListReadyTasksResponse{}
+	mi := &file_houle_v1_planner_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListReadyTasksResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListReadyTasksResponse) ProtoMessage() {}
+
+func (x *ListReadyTasksResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListReadyTasksResponse.ProtoReflect.Descriptor instead.
+func (*ListReadyTasksResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *ListReadyTasksResponse) GetTasks() []*Task {
+	if x != nil {
+		return x.Tasks
+	}
+	return nil
+}
+
+func (x *ListReadyTasksResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+func (x *ListReadyTasksResponse) GetTotal() int32 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
+type TaskRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	PlanId        string                 `protobuf:"bytes,2,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	TaskKey       string                 `protobuf:"bytes,3,opt,name=task_key,json=taskKey,proto3" json:"task_key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TaskRequest) Reset() {
+	*x = TaskRequest{}
+	mi := &file_houle_v1_planner_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TaskRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TaskRequest) ProtoMessage() {}
+
+func (x *TaskRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TaskRequest.ProtoReflect.Descriptor instead.
+func (*TaskRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *TaskRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *TaskRequest) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *TaskRequest) GetTaskKey() string {
+	if x != nil {
+		return x.TaskKey
+	}
+	return ""
+}
+
+type AddTaskRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	PlanId    string                 `protobuf:"bytes,2,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	// Its definition. Without a key, it gets the next free number.
+	Task *Task `protobuf:"bytes,3,opt,name=task,proto3" json:"task,omitempty"`
+	// Its place in the plan, from 1; 0 is the end.
+	Position      int32 `protobuf:"varint,4,opt,name=position,proto3" json:"position,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddTaskRequest) Reset() {
+	*x = AddTaskRequest{}
+	mi := &file_houle_v1_planner_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddTaskRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddTaskRequest) ProtoMessage() {}
+
+func (x *AddTaskRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddTaskRequest.ProtoReflect.Descriptor instead.
+func (*AddTaskRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *AddTaskRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *AddTaskRequest) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *AddTaskRequest) GetTask() *Task {
+	if x != nil {
+		return x.Task
+	}
+	return nil
+}
+
+func (x *AddTaskRequest) GetPosition() int32 {
+	if x != nil {
+		return x.Position
+	}
+	return 0
+}
+
+type UpdateTaskRequest struct {
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId   string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	PlanId      string                 `protobuf:"bytes,2,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	TaskKey     string                 `protobuf:"bytes,3,opt,name=task_key,json=taskKey,proto3" json:"task_key,omitempty"`
+	Revision    int32                  `protobuf:"varint,4,opt,name=revision,proto3" json:"revision,omitempty"`
+	Title       *string                `protobuf:"bytes,5,opt,name=title,proto3,oneof" json:"title,omitempty"`
+	Description *string                `protobuf:"bytes,6,opt,name=description,proto3,oneof" json:"description,omitempty"`
+	Needs       *ListEdit              `protobuf:"bytes,7,opt,name=needs,proto3" json:"needs,omitempty"`
+	Files       *ListEdit              `protobuf:"bytes,8,opt,name=files,proto3" json:"files,omitempty"`
+	ReadOnly    *bool                  `protobuf:"varint,9,opt,name=read_only,json=readOnly,proto3,oneof" json:"read_only,omitempty"`
+	Agent       *string                `protobuf:"bytes,10,opt,name=agent,proto3,oneof" json:"agent,omitempty"`
+	// Moves it to this place in the plan, from 1.
+	Position int32 `protobuf:"varint,11,opt,name=position,proto3" json:"position,omitempty"`
+	// Pending reopens it and skipped gives it up, outside a run. Only its checks can make it done.
+	Status TaskStatus `protobuf:"varint,12,opt,name=status,proto3,enum=houle.v1.TaskStatus" json:"status,omitempty"`
+	// Why it is skipped.
+	Reason        string `protobuf:"bytes,13,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdateTaskRequest) Reset() {
+	*x = UpdateTaskRequest{}
+	mi := &file_houle_v1_planner_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateTaskRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateTaskRequest) ProtoMessage() {}
+
+func (x *UpdateTaskRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateTaskRequest.ProtoReflect.Descriptor instead.
+func (*UpdateTaskRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *UpdateTaskRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *UpdateTaskRequest) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *UpdateTaskRequest) GetTaskKey() string {
+	if x != nil {
+		return x.TaskKey
+	}
+	return ""
+}
+
+func (x *UpdateTaskRequest) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *UpdateTaskRequest) GetTitle() string {
+	if x != nil && x.Title != nil {
+		return *x.Title
+	}
+	return ""
+}
+
+func (x *UpdateTaskRequest) GetDescription() string {
+	if x != nil && x.Description != nil {
+		return *x.Description
+	}
+	return ""
+}
+
+func (x *UpdateTaskRequest) GetNeeds() *ListEdit {
+	if x != nil {
+		return x.Needs
+	}
+	return nil
+}
+
+func (x *UpdateTaskRequest) GetFiles() *ListEdit {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *UpdateTaskRequest) GetReadOnly() bool {
+	if x != nil && x.ReadOnly != nil {
+		return *x.ReadOnly
+	}
+	return false
+}
+
+func (x *UpdateTaskRequest) GetAgent() string {
+	if x != nil && x.Agent != nil {
+		return *x.Agent
+	}
+	return ""
+}
+
+func (x *UpdateTaskRequest) GetPosition() int32 {
+	if x != nil {
+		return x.Position
+	}
+	return 0
+}
+
+func (x *UpdateTaskRequest) GetStatus() TaskStatus {
+	if x != nil {
+		return x.Status
+	}
+	return TaskStatus_TASK_STATUS_UNSPECIFIED
+}
+
+func (x *UpdateTaskRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+type RemoveTaskRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	PlanId        string                 `protobuf:"bytes,2,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	TaskKey       string                 `protobuf:"bytes,3,opt,name=task_key,json=taskKey,proto3" json:"task_key,omitempty"`
+	Revision      int32                  `protobuf:"varint,4,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemoveTaskRequest) Reset() {
+	*x = RemoveTaskRequest{}
+	mi := &file_houle_v1_planner_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoveTaskRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoveTaskRequest) ProtoMessage() {}
+
+func (x *RemoveTaskRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoveTaskRequest.ProtoReflect.Descriptor instead.
+func (*RemoveTaskRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *RemoveTaskRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *RemoveTaskRequest) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *RemoveTaskRequest) GetTaskKey() string {
+	if x != nil {
+		return x.TaskKey
+	}
+	return ""
+}
+
+func (x *RemoveTaskRequest) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+type AddStepRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	PlanId    string                 `protobuf:"bytes,2,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	TaskKey   string                 `protobuf:"bytes,3,opt,name=task_key,json=taskKey,proto3" json:"task_key,omitempty"`
+	Revision  int32                  `protobuf:"varint,4,opt,name=revision,proto3" json:"revision,omitempty"`
+	Step      *Step                  `protobuf:"bytes,5,opt,name=step,proto3" json:"step,omitempty"`
+	// Its place in the task, from 1; 0 is the end.
+	Position      int32 `protobuf:"varint,6,opt,name=position,proto3" json:"position,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddStepRequest) Reset() {
+	*x = AddStepRequest{}
+	mi := &file_houle_v1_planner_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddStepRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddStepRequest) ProtoMessage() {}
+
+func (x *AddStepRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddStepRequest.ProtoReflect.Descriptor instead.
+func (*AddStepRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *AddStepRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *AddStepRequest) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *AddStepRequest) GetTaskKey() string {
+	if x != nil {
+		return x.TaskKey
+	}
+	return ""
+}
+
+func (x *AddStepRequest) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *AddStepRequest) GetStep() *Step {
+	if x != nil {
+		return x.Step
+	}
+	return nil
+}
+
+func (x *AddStepRequest) GetPosition() int32 {
+	if x != nil {
+		return x.Position
+	}
+	return 0
+}
+
+type UpdateStepRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	PlanId    string                 `protobuf:"bytes,2,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	TaskKey   string                 `protobuf:"bytes,3,opt,name=task_key,json=taskKey,proto3" json:"task_key,omitempty"`
+	Revision  int32                  `protobuf:"varint,4,opt,name=revision,proto3" json:"revision,omitempty"`
+	// From 1.
+	Number   int32   `protobuf:"varint,5,opt,name=number,proto3" json:"number,omitempty"`
+	Do       *string `protobuf:"bytes,6,opt,name=do,proto3,oneof" json:"do,omitempty"`
+	Check    *string `protobuf:"bytes,7,opt,name=check,proto3,oneof" json:"check,omitempty"`
+	Once     *bool   `protobuf:"varint,8,opt,name=once,proto3,oneof" json:"once,omitempty"`
+	Optional *bool   `protobuf:"varint,9,opt,name=optional,proto3,oneof" json:"optional,omitempty"`
+	// Moves it to this place in the task, from 1.
+	Position      int32 `protobuf:"varint,10,opt,name=position,proto3" json:"position,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdateStepRequest) Reset() {
+	*x = UpdateStepRequest{}
+	mi := &file_houle_v1_planner_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateStepRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateStepRequest) ProtoMessage() {}
+
+func (x *UpdateStepRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateStepRequest.ProtoReflect.Descriptor instead.
+func (*UpdateStepRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *UpdateStepRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *UpdateStepRequest) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *UpdateStepRequest) GetTaskKey() string {
+	if x != nil {
+		return x.TaskKey
+	}
+	return ""
+}
+
+func (x *UpdateStepRequest) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *UpdateStepRequest) GetNumber() int32 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
+func (x *UpdateStepRequest) GetDo() string {
+	if x != nil && x.Do != nil {
+		return *x.Do
+	}
+	return ""
+}
+
+func (x *UpdateStepRequest) GetCheck() string {
+	if x != nil && x.Check != nil {
+		return *x.Check
+	}
+	return ""
+}
+
+func (x *UpdateStepRequest) GetOnce() bool {
+	if x != nil && x.Once != nil {
+		return *x.Once
+	}
+	return false
+}
+
+func (x *UpdateStepRequest) GetOptional() bool {
+	if x != nil && x.Optional != nil {
+		return *x.Optional
+	}
+	return false
+}
+
+func (x *UpdateStepRequest) GetPosition() int32 {
+	if x != nil {
+		return x.Position
+	}
+	return 0
+}
+
+type RemoveStepRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	PlanId    string                 `protobuf:"bytes,2,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	TaskKey   string                 `protobuf:"bytes,3,opt,name=task_key,json=taskKey,proto3" json:"task_key,omitempty"`
+	Revision  int32                  `protobuf:"varint,4,opt,name=revision,proto3" json:"revision,omitempty"`
+	// From 1.
+	Number        int32 `protobuf:"varint,5,opt,name=number,proto3" json:"number,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemoveStepRequest) Reset() {
+	*x = RemoveStepRequest{}
+	mi := &file_houle_v1_planner_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoveStepRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoveStepRequest) ProtoMessage() {}
+
+func (x *RemoveStepRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoveStepRequest.ProtoReflect.Descriptor instead.
+func (*RemoveStepRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *RemoveStepRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *RemoveStepRequest) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *RemoveStepRequest) GetTaskKey() string {
+	if x != nil {
+		return x.TaskKey
+	}
+	return ""
+}
+
+func (x *RemoveStepRequest) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *RemoveStepRequest) GetNumber() int32 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
+type ClaimTaskRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	PlanId    string                 `protobuf:"bytes,2,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	// Empty takes the first task that is ready.
+	TaskKey       string `protobuf:"bytes,3,opt,name=task_key,json=taskKey,proto3" json:"task_key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClaimTaskRequest) Reset() {
+	*x = ClaimTaskRequest{}
+	mi := &file_houle_v1_planner_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClaimTaskRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClaimTaskRequest) ProtoMessage() {}
+
+func (x *ClaimTaskRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClaimTaskRequest.ProtoReflect.Descriptor instead.
+func (*ClaimTaskRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *ClaimTaskRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *ClaimTaskRequest) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *ClaimTaskRequest) GetTaskKey() string {
+	if x != nil {
+		return x.TaskKey
+	}
+	return ""
+}
+
+type CompleteTaskRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	PlanId    string                 `protobuf:"bytes,2,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	TaskKey   string                 `protobuf:"bytes,3,opt,name=task_key,json=taskKey,proto3" json:"task_key,omitempty"`
+	// The revision whose checks ran.
+	Revision int32  `protobuf:"varint,4,opt,name=revision,proto3" json:"revision,omitempty"`
+	Commit   string `protobuf:"bytes,5,opt,name=commit,proto3" json:"commit,omitempty"`
+	// One per step, in order.
+	Steps         []*StepProgress `protobuf:"bytes,6,rep,name=steps,proto3" json:"steps,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CompleteTaskRequest) Reset() {
+	*x = CompleteTaskRequest{}
+	mi := &file_houle_v1_planner_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompleteTaskRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompleteTaskRequest) ProtoMessage() {}
+
+func (x *CompleteTaskRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompleteTaskRequest.ProtoReflect.Descriptor instead.
+func (*CompleteTaskRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *CompleteTaskRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *CompleteTaskRequest) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *CompleteTaskRequest) GetTaskKey() string {
+	if x != nil {
+		return x.TaskKey
+	}
+	return ""
+}
+
+func (x *CompleteTaskRequest) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *CompleteTaskRequest) GetCommit() string {
+	if x != nil {
+		return x.Commit
+	}
+	return ""
+}
+
+func (x *CompleteTaskRequest) GetSteps() []*StepProgress {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
 var File_houle_v1_planner_proto protoreflect.FileDescriptor
 
 const file_houle_v1_planner_proto_rawDesc = "" +
@@ -1482,7 +3258,7 @@ const file_houle_v1_planner_proto_rawDesc = "" +
 	"\bsettings\x18\x04 \x01(\v2\x19.houle.v1.ProjectSettingsR\bsettings\x12\x1a\n" +
 	"\brevision\x18\x05 \x01(\x05R\brevision\x129\n" +
 	"\n" +
-	"created_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\"\x97\x04\n" +
+	"created_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\"\xf9\x05\n" +
 	"\x04Plan\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -1502,7 +3278,17 @@ const file_houle_v1_planner_proto_rawDesc = "" +
 	"\n" +
 	"created_at\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x129\n" +
 	"\n" +
-	"updated_at\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampR\tupdatedAt\"\xc7\x02\n" +
+	"updated_at\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampR\tupdatedAt\x12\x16\n" +
+	"\x06number\x18\x10 \x01(\x05R\x06number\x12\x16\n" +
+	"\x06labels\x18\x11 \x03(\tR\x06labels\x12\x1a\n" +
+	"\brevision\x18\x12 \x01(\x05R\brevision\x12\x16\n" +
+	"\x06source\x18\x13 \x01(\tR\x06source\x12\x17\n" +
+	"\acopy_of\x18\x14 \x01(\tR\x06copyOf\x12\x1d\n" +
+	"\n" +
+	"created_by\x18\x15 \x01(\tR\tcreatedBy\x12\x1d\n" +
+	"\n" +
+	"task_count\x18\x16 \x01(\x05R\ttaskCount\x12%\n" +
+	"\x0efinished_count\x18\x17 \x01(\x05R\rfinishedCount\"\xc3\x03\n" +
 	"\x04Task\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +
@@ -1516,7 +3302,12 @@ const file_houle_v1_planner_proto_rawDesc = "" +
 	"\x06reason\x18\n" +
 	" \x01(\tR\x06reason\x12\x12\n" +
 	"\x04wave\x18\v \x01(\x05R\x04wave\x12\x16\n" +
-	"\x06commit\x18\f \x01(\tR\x06commit\"\x90\x01\n" +
+	"\x06commit\x18\f \x01(\tR\x06commit\x12\x1a\n" +
+	"\brevision\x18\r \x01(\x05R\brevision\x12\x1d\n" +
+	"\n" +
+	"claimed_by\x18\x0e \x01(\tR\tclaimedBy\x12\x1a\n" +
+	"\bimported\x18\x0f \x01(\bR\bimported\x12#\n" +
+	"\rsource_digest\x18\x10 \x01(\tR\fsourceDigest\"\x90\x01\n" +
 	"\x04Step\x12\x0e\n" +
 	"\x02do\x18\x01 \x01(\tR\x02do\x12\x14\n" +
 	"\x05check\x18\x02 \x01(\tR\x05check\x12\x12\n" +
@@ -1545,12 +3336,14 @@ const file_houle_v1_planner_proto_rawDesc = "" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12=\n" +
 	"\bsettings\x18\x02 \x01(\v2\x19.houle.v1.ProjectSettingsB\x06\xbaH\x03\xc8\x01\x01R\bsettings\x12\x1a\n" +
-	"\brevision\x18\x03 \x01(\x05R\brevision\"q\n" +
+	"\brevision\x18\x03 \x01(\x05R\brevision\"\xb9\x01\n" +
 	"\x11ImportPlanRequest\x12%\n" +
 	"\n" +
-	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1b\n" +
-	"\tfile_name\x18\x02 \x01(\tR\bfileName\x12\x18\n" +
-	"\acontent\x18\x03 \x01(\fR\acontent\"w\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12%\n" +
+	"\tfile_name\x18\x02 \x01(\tB\b\xbaH\x05r\x03(\xd0\x0fR\bfileName\x12\x18\n" +
+	"\acontent\x18\x03 \x01(\fR\acontent\x12 \n" +
+	"\x06source\x18\x04 \x01(\tB\b\xbaH\x05r\x03(\xd0\x0fR\x06source\x12\x1a\n" +
+	"\x03tag\x18\x05 \x01(\tB\b\xbaH\x05r\x03(\xc8\x01R\x03tag\"w\n" +
 	"\x0eGetPlanRequest\x12%\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
@@ -1560,11 +3353,12 @@ const file_houle_v1_planner_proto_rawDesc = "" +
 	"\x0fCopyPlanRequest\x12%\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
-	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\"\\\n" +
+	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\"x\n" +
 	"\x12ApprovePlanRequest\x12%\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
-	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\"\xd2\x01\n" +
+	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\x12\x1a\n" +
+	"\brevision\x18\x03 \x01(\x05R\brevision\"\xd2\x01\n" +
 	"\x15RecordProgressRequest\x12%\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
@@ -1578,14 +3372,169 @@ const file_houle_v1_planner_proto_rawDesc = "" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x16\n" +
 	"\x06commit\x18\x04 \x01(\tR\x06commit\x12,\n" +
 	"\x05steps\x18\x05 \x03(\v2\x16.houle.v1.StepProgressR\x05steps\"\x18\n" +
-	"\x16RecordProgressResponse*\x86\x01\n" +
+	"\x16RecordProgressResponse\"\xfe\x01\n" +
+	"\x11CreatePlanRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x14\n" +
+	"\x05title\x18\x02 \x01(\tR\x05title\x12\x12\n" +
+	"\x04goal\x18\x03 \x01(\tR\x04goal\x128\n" +
+	"\bpriority\x18\x04 \x01(\x0e2\x12.houle.v1.PriorityB\b\xbaH\x05\x82\x01\x02\x10\x01R\bpriority\x12 \n" +
+	"\vconstraints\x18\x05 \x03(\tR\vconstraints\x12\x16\n" +
+	"\x06labels\x18\x06 \x03(\tR\x06labels\x12$\n" +
+	"\x05tasks\x18\a \x03(\v2\x0e.houle.v1.TaskR\x05tasks\"\xed\x01\n" +
+	"\x10ListPlansRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x120\n" +
+	"\bstatuses\x18\x02 \x03(\x0e2\x14.houle.v1.PlanStatusR\bstatuses\x12\x14\n" +
+	"\x05label\x18\x03 \x01(\tR\x05label\x12\x14\n" +
+	"\x05query\x18\x04 \x01(\tR\x05query\x12\x18\n" +
+	"\abacklog\x18\x05 \x01(\bR\abacklog\x12\x1b\n" +
+	"\tpage_size\x18\x06 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\a \x01(\tR\tpageToken\"a\n" +
+	"\x11ListPlansResponse\x12$\n" +
+	"\x05plans\x18\x01 \x03(\v2\x0e.houle.v1.PlanR\x05plans\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"J\n" +
+	"\bListEdit\x12\x14\n" +
+	"\x05clear\x18\x01 \x01(\bR\x05clear\x12\x16\n" +
+	"\x06remove\x18\x02 \x03(\tR\x06remove\x12\x10\n" +
+	"\x03add\x18\x03 \x03(\tR\x03add\"\x82\x03\n" +
+	"\x11UpdatePlanRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\x12\x1a\n" +
+	"\brevision\x18\x03 \x01(\x05R\brevision\x12\x19\n" +
+	"\x05title\x18\x04 \x01(\tH\x00R\x05title\x88\x01\x01\x12\x17\n" +
+	"\x04goal\x18\x05 \x01(\tH\x01R\x04goal\x88\x01\x01\x128\n" +
+	"\bpriority\x18\x06 \x01(\x0e2\x12.houle.v1.PriorityB\b\xbaH\x05\x82\x01\x02\x10\x01R\bpriority\x124\n" +
+	"\vconstraints\x18\a \x01(\v2\x12.houle.v1.ListEditR\vconstraints\x12*\n" +
+	"\x06labels\x18\b \x01(\v2\x12.houle.v1.ListEditR\x06labels\x12\x1b\n" +
+	"\x06closed\x18\t \x01(\bH\x02R\x06closed\x88\x01\x01B\b\n" +
+	"\x06_titleB\a\n" +
+	"\x05_goalB\t\n" +
+	"\a_closed\"\xb7\x01\n" +
+	"\x12ReplacePlanRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\x12\"\n" +
+	"\brevision\x18\x03 \x01(\x05B\x06\xbaH\x03\xc8\x01\x01R\brevision\x12\x1b\n" +
+	"\tfile_name\x18\x04 \x01(\tR\bfileName\x12\x18\n" +
+	"\acontent\x18\x05 \x01(\fR\acontent\"[\n" +
+	"\x11DeletePlanRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\"\x14\n" +
+	"\x12DeletePlanResponse\"\x93\x01\n" +
+	"\x11ExportPlanRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\x126\n" +
+	"\x06format\x18\x03 \x01(\x0e2\x14.houle.v1.PlanFormatB\b\xbaH\x05\x82\x01\x02\x10\x01R\x06format\"@\n" +
+	"\bPlanFile\x12\x18\n" +
+	"\acontent\x18\x01 \x01(\tR\acontent\x12\x1a\n" +
+	"\brevision\x18\x02 \x01(\x05R\brevision\"\x9b\x01\n" +
+	"\x15ListReadyTasksRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\x12\x1b\n" +
+	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\"|\n" +
+	"\x16ListReadyTasksResponse\x12$\n" +
+	"\x05tasks\x18\x01 \x03(\v2\x0e.houle.v1.TaskR\x05tasks\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x14\n" +
+	"\x05total\x18\x03 \x01(\x05R\x05total\"x\n" +
+	"\vTaskRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\x12!\n" +
+	"\btask_key\x18\x03 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\ataskKey\"\xa9\x01\n" +
+	"\x0eAddTaskRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\x12*\n" +
+	"\x04task\x18\x03 \x01(\v2\x0e.houle.v1.TaskB\x06\xbaH\x03\xc8\x01\x01R\x04task\x12#\n" +
+	"\bposition\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bposition\"\x9e\x04\n" +
+	"\x11UpdateTaskRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\x12!\n" +
+	"\btask_key\x18\x03 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\ataskKey\x12\x1a\n" +
+	"\brevision\x18\x04 \x01(\x05R\brevision\x12\x19\n" +
+	"\x05title\x18\x05 \x01(\tH\x00R\x05title\x88\x01\x01\x12%\n" +
+	"\vdescription\x18\x06 \x01(\tH\x01R\vdescription\x88\x01\x01\x12(\n" +
+	"\x05needs\x18\a \x01(\v2\x12.houle.v1.ListEditR\x05needs\x12(\n" +
+	"\x05files\x18\b \x01(\v2\x12.houle.v1.ListEditR\x05files\x12 \n" +
+	"\tread_only\x18\t \x01(\bH\x02R\breadOnly\x88\x01\x01\x12\x19\n" +
+	"\x05agent\x18\n" +
+	" \x01(\tH\x03R\x05agent\x88\x01\x01\x12#\n" +
+	"\bposition\x18\v \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bposition\x126\n" +
+	"\x06status\x18\f \x01(\x0e2\x14.houle.v1.TaskStatusB\b\xbaH\x05\x82\x01\x02\x10\x01R\x06status\x12 \n" +
+	"\x06reason\x18\r \x01(\tB\b\xbaH\x05r\x03\x18\xd0\x0fR\x06reasonB\b\n" +
+	"\x06_titleB\x0e\n" +
+	"\f_descriptionB\f\n" +
+	"\n" +
+	"_read_onlyB\b\n" +
+	"\x06_agent\"\x9a\x01\n" +
+	"\x11RemoveTaskRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\x12!\n" +
+	"\btask_key\x18\x03 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\ataskKey\x12\x1a\n" +
+	"\brevision\x18\x04 \x01(\x05R\brevision\"\xe8\x01\n" +
+	"\x0eAddStepRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\x12!\n" +
+	"\btask_key\x18\x03 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\ataskKey\x12\x1a\n" +
+	"\brevision\x18\x04 \x01(\x05R\brevision\x12*\n" +
+	"\x04step\x18\x05 \x01(\v2\x0e.houle.v1.StepB\x06\xbaH\x03\xc8\x01\x01R\x04step\x12#\n" +
+	"\bposition\x18\x06 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bposition\"\xe8\x02\n" +
+	"\x11UpdateStepRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\x12!\n" +
+	"\btask_key\x18\x03 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\ataskKey\x12\x1a\n" +
+	"\brevision\x18\x04 \x01(\x05R\brevision\x12\x16\n" +
+	"\x06number\x18\x05 \x01(\x05R\x06number\x12\x13\n" +
+	"\x02do\x18\x06 \x01(\tH\x00R\x02do\x88\x01\x01\x12\x19\n" +
+	"\x05check\x18\a \x01(\tH\x01R\x05check\x88\x01\x01\x12\x17\n" +
+	"\x04once\x18\b \x01(\bH\x02R\x04once\x88\x01\x01\x12\x1f\n" +
+	"\boptional\x18\t \x01(\bH\x03R\boptional\x88\x01\x01\x12#\n" +
+	"\bposition\x18\n" +
+	" \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bpositionB\x05\n" +
+	"\x03_doB\b\n" +
+	"\x06_checkB\a\n" +
+	"\x05_onceB\v\n" +
+	"\t_optional\"\xb2\x01\n" +
+	"\x11RemoveStepRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\x12!\n" +
+	"\btask_key\x18\x03 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\ataskKey\x12\x1a\n" +
+	"\brevision\x18\x04 \x01(\x05R\brevision\x12\x16\n" +
+	"\x06number\x18\x05 \x01(\x05R\x06number\"u\n" +
+	"\x10ClaimTaskRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\x12\x19\n" +
+	"\btask_key\x18\x03 \x01(\tR\ataskKey\"\xea\x01\n" +
+	"\x13CompleteTaskRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\x12!\n" +
+	"\btask_key\x18\x03 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\ataskKey\x12\"\n" +
+	"\brevision\x18\x04 \x01(\x05B\x06\xbaH\x03\xc8\x01\x01R\brevision\x12\x16\n" +
+	"\x06commit\x18\x05 \x01(\tR\x06commit\x12,\n" +
+	"\x05steps\x18\x06 \x03(\v2\x16.houle.v1.StepProgressR\x05steps*\x9e\x01\n" +
 	"\n" +
 	"PlanStatus\x12\x1b\n" +
 	"\x17PLAN_STATUS_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10PLAN_STATUS_OPEN\x10\x01\x12\x17\n" +
 	"\x13PLAN_STATUS_RUNNING\x10\x02\x12\x14\n" +
 	"\x10PLAN_STATUS_DONE\x10\x03\x12\x16\n" +
-	"\x12PLAN_STATUS_FAILED\x10\x04*\xd6\x01\n" +
+	"\x12PLAN_STATUS_FAILED\x10\x04\x12\x16\n" +
+	"\x12PLAN_STATUS_CLOSED\x10\x05*\xd6\x01\n" +
 	"\n" +
 	"TaskStatus\x12\x1b\n" +
 	"\x17TASK_STATUS_UNSPECIFIED\x10\x00\x12\x17\n" +
@@ -1607,7 +3556,13 @@ const file_houle_v1_planner_proto_rawDesc = "" +
 	"\x11STEP_BASIS_PROVEN\x10\x01\x12\x17\n" +
 	"\x13STEP_BASIS_REPORTED\x10\x02\x12\x16\n" +
 	"\x12STEP_BASIS_SKIPPED\x10\x03\x12\x17\n" +
-	"\x13STEP_BASIS_IMPORTED\x10\x042\xf4\a\n" +
+	"\x13STEP_BASIS_IMPORTED\x10\x04*n\n" +
+	"\n" +
+	"PlanFormat\x12\x1b\n" +
+	"\x17PLAN_FORMAT_UNSPECIFIED\x10\x00\x12\x14\n" +
+	"\x10PLAN_FORMAT_YAML\x10\x01\x12\x14\n" +
+	"\x10PLAN_FORMAT_JSON\x10\x02\x12\x17\n" +
+	"\x13PLAN_FORMAT_MERMAID\x10\x032\x8c\x19\n" +
 	"\x0ePlannerService\x12J\n" +
 	"\rEnsureProject\x12\x1e.houle.v1.EnsureProjectRequest\x1a\x11.houle.v1.Project\"\x06\xc2\xf3\x18\x02\b\x04\x12g\n" +
 	"\n" +
@@ -1619,7 +3574,32 @@ const file_houle_v1_planner_proto_rawDesc = "" +
 	"\aGetPlan\x12\x18.houle.v1.GetPlanRequest\x1a\x0e.houle.v1.Plan\"9\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02+\x12)/v1/projects/{project_id}/plans/{plan_id}\x12v\n" +
 	"\bCopyPlan\x12\x19.houle.v1.CopyPlanRequest\x1a\x0e.houle.v1.Plan\"?\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x023:\x01*\"./v1/projects/{project_id}/plans/{plan_id}:copy\x12\x7f\n" +
 	"\vApprovePlan\x12\x1c.houle.v1.ApprovePlanRequest\x1a\x0e.houle.v1.Plan\"B\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x026:\x01*\"1/v1/projects/{project_id}/plans/{plan_id}:approve\x12[\n" +
-	"\x0eRecordProgress\x12\x1f.houle.v1.RecordProgressRequest\x1a .houle.v1.RecordProgressResponse\"\x06\xc2\xf3\x18\x02\b\x04B3Z1github.com/houle-dev/houle/proto/houle/v1;houlev1b\x06proto3"
+	"\x0eRecordProgress\x12\x1f.houle.v1.RecordProgressRequest\x1a .houle.v1.RecordProgressResponse\"\x06\xc2\xf3\x18\x02\b\x04\x12m\n" +
+	"\n" +
+	"CreatePlan\x12\x1b.houle.v1.CreatePlanRequest\x1a\x0e.houle.v1.Plan\"2\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02$:\x01*\"\x1f/v1/projects/{project_id}/plans\x12u\n" +
+	"\tListPlans\x12\x1a.houle.v1.ListPlansRequest\x1a\x1b.houle.v1.ListPlansResponse\"/\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02!\x12\x1f/v1/projects/{project_id}/plans\x12w\n" +
+	"\n" +
+	"UpdatePlan\x12\x1b.houle.v1.UpdatePlanRequest\x1a\x0e.houle.v1.Plan\"<\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02.:\x01*2)/v1/projects/{project_id}/plans/{plan_id}\x12w\n" +
+	"\vReplacePlan\x12\x1c.houle.v1.ReplacePlanRequest\x1a\x0e.houle.v1.Plan\":\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02.:\x01*\x1a)/v1/projects/{project_id}/plans/{plan_id}\x12\x80\x01\n" +
+	"\n" +
+	"DeletePlan\x12\x1b.houle.v1.DeletePlanRequest\x1a\x1c.houle.v1.DeletePlanResponse\"7\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02+*)/v1/projects/{project_id}/plans/{plan_id}\x12\x7f\n" +
+	"\n" +
+	"ExportPlan\x12\x1b.houle.v1.ExportPlanRequest\x1a\x12.houle.v1.PlanFile\"@\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x022\x120/v1/projects/{project_id}/plans/{plan_id}:export\x12\x9a\x01\n" +
+	"\x0eListReadyTasks\x12\x1f.houle.v1.ListReadyTasksRequest\x1a .houle.v1.ListReadyTasksResponse\"E\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x027\x125/v1/projects/{project_id}/plans/{plan_id}/tasks:ready\x12|\n" +
+	"\aGetTask\x12\x15.houle.v1.TaskRequest\x1a\x0e.houle.v1.Task\"J\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02<\x12:/v1/projects/{project_id}/plans/{plan_id}/tasks/{task_key}\x12w\n" +
+	"\aAddTask\x12\x18.houle.v1.AddTaskRequest\x1a\x0e.houle.v1.Task\"B\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x024:\x01*\"//v1/projects/{project_id}/plans/{plan_id}/tasks\x12\x88\x01\n" +
+	"\n" +
+	"UpdateTask\x12\x1b.houle.v1.UpdateTaskRequest\x1a\x0e.houle.v1.Task\"M\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02?:\x01*2:/v1/projects/{project_id}/plans/{plan_id}/tasks/{task_key}\x12\x85\x01\n" +
+	"\n" +
+	"RemoveTask\x12\x1b.houle.v1.RemoveTaskRequest\x1a\x0e.houle.v1.Task\"J\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02<*:/v1/projects/{project_id}/plans/{plan_id}/tasks/{task_key}\x12\x88\x01\n" +
+	"\aAddStep\x12\x18.houle.v1.AddStepRequest\x1a\x0e.houle.v1.Task\"S\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02E:\x01*\"@/v1/projects/{project_id}/plans/{plan_id}/tasks/{task_key}/steps\x12\x97\x01\n" +
+	"\n" +
+	"UpdateStep\x12\x1b.houle.v1.UpdateStepRequest\x1a\x0e.houle.v1.Task\"\\\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02N:\x01*2I/v1/projects/{project_id}/plans/{plan_id}/tasks/{task_key}/steps/{number}\x12\x94\x01\n" +
+	"\n" +
+	"RemoveStep\x12\x1b.houle.v1.RemoveStepRequest\x1a\x0e.houle.v1.Task\"Y\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02K*I/v1/projects/{project_id}/plans/{plan_id}/tasks/{task_key}/steps/{number}\x12\x81\x01\n" +
+	"\tClaimTask\x12\x1a.houle.v1.ClaimTaskRequest\x1a\x0e.houle.v1.Task\"H\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02::\x01*\"5/v1/projects/{project_id}/plans/{plan_id}/tasks:claim\x12\x8b\x01\n" +
+	"\vReleaseTask\x12\x15.houle.v1.TaskRequest\x1a\x0e.houle.v1.Task\"U\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02G:\x01*\"B/v1/projects/{project_id}/plans/{plan_id}/tasks/{task_key}:release\x12E\n" +
+	"\fCompleteTask\x12\x1d.houle.v1.CompleteTaskRequest\x1a\x0e.houle.v1.Task\"\x06\xc2\xf3\x18\x02\b\x04B3Z1github.com/houle-dev/houle/proto/houle/v1;houlev1b\x06proto3"
 
 var (
 	file_houle_v1_planner_proto_rawDescOnce sync.Once
@@ -1633,76 +3613,147 @@ func file_houle_v1_planner_proto_rawDescGZIP() []byte {
 	return file_houle_v1_planner_proto_rawDescData
 }
 
-var file_houle_v1_planner_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_houle_v1_planner_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_houle_v1_planner_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
+var file_houle_v1_planner_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
 var file_houle_v1_planner_proto_goTypes = []any{
 	(PlanStatus)(0),                      // 0: houle.v1.PlanStatus
 	(TaskStatus)(0),                      // 1: houle.v1.TaskStatus
 	(StepStatus)(0),                      // 2: houle.v1.StepStatus
 	(StepBasis)(0),                       // 3: houle.v1.StepBasis
-	(*Project)(nil),                      // 4: houle.v1.Project
-	(*Plan)(nil),                         // 5: houle.v1.Plan
-	(*Task)(nil),                         // 6: houle.v1.Task
-	(*Step)(nil),                         // 7: houle.v1.Step
-	(*StepProgress)(nil),                 // 8: houle.v1.StepProgress
-	(*EnsureProjectRequest)(nil),         // 9: houle.v1.EnsureProjectRequest
-	(*GetProjectRequest)(nil),            // 10: houle.v1.GetProjectRequest
-	(*ListProjectsRequest)(nil),          // 11: houle.v1.ListProjectsRequest
-	(*ListProjectsResponse)(nil),         // 12: houle.v1.ListProjectsResponse
-	(*UpdateProjectSettingsRequest)(nil), // 13: houle.v1.UpdateProjectSettingsRequest
-	(*ImportPlanRequest)(nil),            // 14: houle.v1.ImportPlanRequest
-	(*GetPlanRequest)(nil),               // 15: houle.v1.GetPlanRequest
-	(*CopyPlanRequest)(nil),              // 16: houle.v1.CopyPlanRequest
-	(*ApprovePlanRequest)(nil),           // 17: houle.v1.ApprovePlanRequest
-	(*RecordProgressRequest)(nil),        // 18: houle.v1.RecordProgressRequest
-	(*TaskProgress)(nil),                 // 19: houle.v1.TaskProgress
-	(*RecordProgressResponse)(nil),       // 20: houle.v1.RecordProgressResponse
-	(*ProjectSettings)(nil),              // 21: houle.v1.ProjectSettings
-	(*timestamppb.Timestamp)(nil),        // 22: google.protobuf.Timestamp
-	(Priority)(0),                        // 23: houle.v1.Priority
+	(PlanFormat)(0),                      // 4: houle.v1.PlanFormat
+	(*Project)(nil),                      // 5: houle.v1.Project
+	(*Plan)(nil),                         // 6: houle.v1.Plan
+	(*Task)(nil),                         // 7: houle.v1.Task
+	(*Step)(nil),                         // 8: houle.v1.Step
+	(*StepProgress)(nil),                 // 9: houle.v1.StepProgress
+	(*EnsureProjectRequest)(nil),         // 10: houle.v1.EnsureProjectRequest
+	(*GetProjectRequest)(nil),            // 11: houle.v1.GetProjectRequest
+	(*ListProjectsRequest)(nil),          // 12: houle.v1.ListProjectsRequest
+	(*ListProjectsResponse)(nil),         // 13: houle.v1.ListProjectsResponse
+	(*UpdateProjectSettingsRequest)(nil), // 14: houle.v1.UpdateProjectSettingsRequest
+	(*ImportPlanRequest)(nil),            // 15: houle.v1.ImportPlanRequest
+	(*GetPlanRequest)(nil),               // 16: houle.v1.GetPlanRequest
+	(*CopyPlanRequest)(nil),              // 17: houle.v1.CopyPlanRequest
+	(*ApprovePlanRequest)(nil),           // 18: houle.v1.ApprovePlanRequest
+	(*RecordProgressRequest)(nil),        // 19: houle.v1.RecordProgressRequest
+	(*TaskProgress)(nil),                 // 20: houle.v1.TaskProgress
+	(*RecordProgressResponse)(nil),       // 21: houle.v1.RecordProgressResponse
+	(*CreatePlanRequest)(nil),            // 22: houle.v1.CreatePlanRequest
+	(*ListPlansRequest)(nil),             // 23: houle.v1.ListPlansRequest
+	(*ListPlansResponse)(nil),            // 24: houle.v1.ListPlansResponse
+	(*ListEdit)(nil),                     // 25: houle.v1.ListEdit
+	(*UpdatePlanRequest)(nil),            // 26: houle.v1.UpdatePlanRequest
+	(*ReplacePlanRequest)(nil),           // 27: houle.v1.ReplacePlanRequest
+	(*DeletePlanRequest)(nil),            // 28: houle.v1.DeletePlanRequest
+	(*DeletePlanResponse)(nil),           // 29: houle.v1.DeletePlanResponse
+	(*ExportPlanRequest)(nil),            // 30: houle.v1.ExportPlanRequest
+	(*PlanFile)(nil),                     // 31: houle.v1.PlanFile
+	(*ListReadyTasksRequest)(nil),        // 32: houle.v1.ListReadyTasksRequest
+	(*ListReadyTasksResponse)(nil),       // 33: houle.v1.ListReadyTasksResponse
+	(*TaskRequest)(nil),                  // 34: houle.v1.TaskRequest
+	(*AddTaskRequest)(nil),               // 35: houle.v1.AddTaskRequest
+	(*UpdateTaskRequest)(nil),            // 36: houle.v1.UpdateTaskRequest
+	(*RemoveTaskRequest)(nil),            // 37: houle.v1.RemoveTaskRequest
+	(*AddStepRequest)(nil),               // 38: houle.v1.AddStepRequest
+	(*UpdateStepRequest)(nil),            // 39: houle.v1.UpdateStepRequest
+	(*RemoveStepRequest)(nil),            // 40: houle.v1.RemoveStepRequest
+	(*ClaimTaskRequest)(nil),             // 41: houle.v1.ClaimTaskRequest
+	(*CompleteTaskRequest)(nil),          // 42: houle.v1.CompleteTaskRequest
+	(*ProjectSettings)(nil),              // 43: houle.v1.ProjectSettings
+	(*timestamppb.Timestamp)(nil),        // 44: google.protobuf.Timestamp
+	(Priority)(0),                        // 45: houle.v1.Priority
 }
 var file_houle_v1_planner_proto_depIdxs = []int32{
-	21, // 0: houle.v1.Project.settings:type_name -> houle.v1.ProjectSettings
-	22, // 1: houle.v1.Project.created_at:type_name -> google.protobuf.Timestamp
-	23, // 2: houle.v1.Plan.priority:type_name -> houle.v1.Priority
+	43, // 0: houle.v1.Project.settings:type_name -> houle.v1.ProjectSettings
+	44, // 1: houle.v1.Project.created_at:type_name -> google.protobuf.Timestamp
+	45, // 2: houle.v1.Plan.priority:type_name -> houle.v1.Priority
 	0,  // 3: houle.v1.Plan.status:type_name -> houle.v1.PlanStatus
-	6,  // 4: houle.v1.Plan.tasks:type_name -> houle.v1.Task
-	22, // 5: houle.v1.Plan.created_at:type_name -> google.protobuf.Timestamp
-	22, // 6: houle.v1.Plan.updated_at:type_name -> google.protobuf.Timestamp
-	7,  // 7: houle.v1.Task.steps:type_name -> houle.v1.Step
+	7,  // 4: houle.v1.Plan.tasks:type_name -> houle.v1.Task
+	44, // 5: houle.v1.Plan.created_at:type_name -> google.protobuf.Timestamp
+	44, // 6: houle.v1.Plan.updated_at:type_name -> google.protobuf.Timestamp
+	8,  // 7: houle.v1.Task.steps:type_name -> houle.v1.Step
 	1,  // 8: houle.v1.Task.status:type_name -> houle.v1.TaskStatus
-	8,  // 9: houle.v1.Step.progress:type_name -> houle.v1.StepProgress
+	9,  // 9: houle.v1.Step.progress:type_name -> houle.v1.StepProgress
 	2,  // 10: houle.v1.StepProgress.status:type_name -> houle.v1.StepStatus
 	3,  // 11: houle.v1.StepProgress.basis:type_name -> houle.v1.StepBasis
-	4,  // 12: houle.v1.ListProjectsResponse.projects:type_name -> houle.v1.Project
-	21, // 13: houle.v1.UpdateProjectSettingsRequest.settings:type_name -> houle.v1.ProjectSettings
+	5,  // 12: houle.v1.ListProjectsResponse.projects:type_name -> houle.v1.Project
+	43, // 13: houle.v1.UpdateProjectSettingsRequest.settings:type_name -> houle.v1.ProjectSettings
 	0,  // 14: houle.v1.RecordProgressRequest.status:type_name -> houle.v1.PlanStatus
-	19, // 15: houle.v1.RecordProgressRequest.tasks:type_name -> houle.v1.TaskProgress
+	20, // 15: houle.v1.RecordProgressRequest.tasks:type_name -> houle.v1.TaskProgress
 	1,  // 16: houle.v1.TaskProgress.status:type_name -> houle.v1.TaskStatus
-	8,  // 17: houle.v1.TaskProgress.steps:type_name -> houle.v1.StepProgress
-	9,  // 18: houle.v1.PlannerService.EnsureProject:input_type -> houle.v1.EnsureProjectRequest
-	10, // 19: houle.v1.PlannerService.GetProject:input_type -> houle.v1.GetProjectRequest
-	11, // 20: houle.v1.PlannerService.ListProjects:input_type -> houle.v1.ListProjectsRequest
-	13, // 21: houle.v1.PlannerService.UpdateProjectSettings:input_type -> houle.v1.UpdateProjectSettingsRequest
-	14, // 22: houle.v1.PlannerService.ImportPlan:input_type -> houle.v1.ImportPlanRequest
-	15, // 23: houle.v1.PlannerService.GetPlan:input_type -> houle.v1.GetPlanRequest
-	16, // 24: houle.v1.PlannerService.CopyPlan:input_type -> houle.v1.CopyPlanRequest
-	17, // 25: houle.v1.PlannerService.ApprovePlan:input_type -> houle.v1.ApprovePlanRequest
-	18, // 26: houle.v1.PlannerService.RecordProgress:input_type -> houle.v1.RecordProgressRequest
-	4,  // 27: houle.v1.PlannerService.EnsureProject:output_type -> houle.v1.Project
-	4,  // 28: houle.v1.PlannerService.GetProject:output_type -> houle.v1.Project
-	12, // 29: houle.v1.PlannerService.ListProjects:output_type -> houle.v1.ListProjectsResponse
-	4,  // 30: houle.v1.PlannerService.UpdateProjectSettings:output_type -> houle.v1.Project
-	5,  // 31: houle.v1.PlannerService.ImportPlan:output_type -> houle.v1.Plan
-	5,  // 32: houle.v1.PlannerService.GetPlan:output_type -> houle.v1.Plan
-	5,  // 33: houle.v1.PlannerService.CopyPlan:output_type -> houle.v1.Plan
-	5,  // 34: houle.v1.PlannerService.ApprovePlan:output_type -> houle.v1.Plan
-	20, // 35: houle.v1.PlannerService.RecordProgress:output_type -> houle.v1.RecordProgressResponse
-	27, // [27:36] is the sub-list for method output_type
-	18, // [18:27] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	9,  // 17: houle.v1.TaskProgress.steps:type_name -> houle.v1.StepProgress
+	45, // 18: houle.v1.CreatePlanRequest.priority:type_name -> houle.v1.Priority
+	7,  // 19: houle.v1.CreatePlanRequest.tasks:type_name -> houle.v1.Task
+	0,  // 20: houle.v1.ListPlansRequest.statuses:type_name -> houle.v1.PlanStatus
+	6,  // 21: houle.v1.ListPlansResponse.plans:type_name -> houle.v1.Plan
+	45, // 22: houle.v1.UpdatePlanRequest.priority:type_name -> houle.v1.Priority
+	25, // 23: houle.v1.UpdatePlanRequest.constraints:type_name -> houle.v1.ListEdit
+	25, // 24: houle.v1.UpdatePlanRequest.labels:type_name -> houle.v1.ListEdit
+	4,  // 25: houle.v1.ExportPlanRequest.format:type_name -> houle.v1.PlanFormat
+	7,  // 26: houle.v1.ListReadyTasksResponse.tasks:type_name -> houle.v1.Task
+	7,  // 27: houle.v1.AddTaskRequest.task:type_name -> houle.v1.Task
+	25, // 28: houle.v1.UpdateTaskRequest.needs:type_name -> houle.v1.ListEdit
+	25, // 29: houle.v1.UpdateTaskRequest.files:type_name -> houle.v1.ListEdit
+	1,  // 30: houle.v1.UpdateTaskRequest.status:type_name -> houle.v1.TaskStatus
+	8,  // 31: houle.v1.AddStepRequest.step:type_name -> houle.v1.Step
+	9,  // 32: houle.v1.CompleteTaskRequest.steps:type_name -> houle.v1.StepProgress
+	10, // 33: houle.v1.PlannerService.EnsureProject:input_type -> houle.v1.EnsureProjectRequest
+	11, // 34: houle.v1.PlannerService.GetProject:input_type -> houle.v1.GetProjectRequest
+	12, // 35: houle.v1.PlannerService.ListProjects:input_type -> houle.v1.ListProjectsRequest
+	14, // 36: houle.v1.PlannerService.UpdateProjectSettings:input_type -> houle.v1.UpdateProjectSettingsRequest
+	15, // 37: houle.v1.PlannerService.ImportPlan:input_type -> houle.v1.ImportPlanRequest
+	16, // 38: houle.v1.PlannerService.GetPlan:input_type -> houle.v1.GetPlanRequest
+	17, // 39: houle.v1.PlannerService.CopyPlan:input_type -> houle.v1.CopyPlanRequest
+	18, // 40: houle.v1.PlannerService.ApprovePlan:input_type -> houle.v1.ApprovePlanRequest
+	19, // 41: houle.v1.PlannerService.RecordProgress:input_type -> houle.v1.RecordProgressRequest
+	22, // 42: houle.v1.PlannerService.CreatePlan:input_type -> houle.v1.CreatePlanRequest
+	23, // 43: houle.v1.PlannerService.ListPlans:input_type -> houle.v1.ListPlansRequest
+	26, // 44: houle.v1.PlannerService.UpdatePlan:input_type -> houle.v1.UpdatePlanRequest
+	27, // 45: houle.v1.PlannerService.ReplacePlan:input_type -> houle.v1.ReplacePlanRequest
+	28, // 46: houle.v1.PlannerService.DeletePlan:input_type -> houle.v1.DeletePlanRequest
+	30, // 47: houle.v1.PlannerService.ExportPlan:input_type -> houle.v1.ExportPlanRequest
+	32, // 48: houle.v1.PlannerService.ListReadyTasks:input_type -> houle.v1.ListReadyTasksRequest
+	34, // 49: houle.v1.PlannerService.GetTask:input_type -> houle.v1.TaskRequest
+	35, // 50: houle.v1.PlannerService.AddTask:input_type -> houle.v1.AddTaskRequest
+	36, // 51: houle.v1.PlannerService.UpdateTask:input_type -> houle.v1.UpdateTaskRequest
+	37, // 52: houle.v1.PlannerService.RemoveTask:input_type -> houle.v1.RemoveTaskRequest
+	38, // 53: houle.v1.PlannerService.AddStep:input_type -> houle.v1.AddStepRequest
+	39, // 54: houle.v1.PlannerService.UpdateStep:input_type -> houle.v1.UpdateStepRequest
+	40, // 55: houle.v1.PlannerService.RemoveStep:input_type -> houle.v1.RemoveStepRequest
+	41, // 56: houle.v1.PlannerService.ClaimTask:input_type -> houle.v1.ClaimTaskRequest
+	34, // 57: houle.v1.PlannerService.ReleaseTask:input_type -> houle.v1.TaskRequest
+	42, // 58: houle.v1.PlannerService.CompleteTask:input_type -> houle.v1.CompleteTaskRequest
+	5,  // 59: houle.v1.PlannerService.EnsureProject:output_type -> houle.v1.Project
+	5,  // 60: houle.v1.PlannerService.GetProject:output_type -> houle.v1.Project
+	13, // 61: houle.v1.PlannerService.ListProjects:output_type -> houle.v1.ListProjectsResponse
+	5,  // 62: houle.v1.PlannerService.UpdateProjectSettings:output_type -> houle.v1.Project
+	6,  // 63: houle.v1.PlannerService.ImportPlan:output_type -> houle.v1.Plan
+	6,  // 64: houle.v1.PlannerService.GetPlan:output_type -> houle.v1.Plan
+	6,  // 65: houle.v1.PlannerService.CopyPlan:output_type -> houle.v1.Plan
+	6,  // 66: houle.v1.PlannerService.ApprovePlan:output_type -> houle.v1.Plan
+	21, // 67: houle.v1.PlannerService.RecordProgress:output_type -> houle.v1.RecordProgressResponse
+	6,  // 68: houle.v1.PlannerService.CreatePlan:output_type -> houle.v1.Plan
+	24, // 69: houle.v1.PlannerService.ListPlans:output_type -> houle.v1.ListPlansResponse
+	6,  // 70: houle.v1.PlannerService.UpdatePlan:output_type -> houle.v1.Plan
+	6,  // 71: houle.v1.PlannerService.ReplacePlan:output_type -> houle.v1.Plan
+	29, // 72: houle.v1.PlannerService.DeletePlan:output_type -> houle.v1.DeletePlanResponse
+	31, // 73: houle.v1.PlannerService.ExportPlan:output_type -> houle.v1.PlanFile
+	33, // 74: houle.v1.PlannerService.ListReadyTasks:output_type -> houle.v1.ListReadyTasksResponse
+	7,  // 75: houle.v1.PlannerService.GetTask:output_type -> houle.v1.Task
+	7,  // 76: houle.v1.PlannerService.AddTask:output_type -> houle.v1.Task
+	7,  // 77: houle.v1.PlannerService.UpdateTask:output_type -> houle.v1.Task
+	7,  // 78: houle.v1.PlannerService.RemoveTask:output_type -> houle.v1.Task
+	7,  // 79: houle.v1.PlannerService.AddStep:output_type -> houle.v1.Task
+	7,  // 80: houle.v1.PlannerService.UpdateStep:output_type -> houle.v1.Task
+	7,  // 81: houle.v1.PlannerService.RemoveStep:output_type -> houle.v1.Task
+	7,  // 82: houle.v1.PlannerService.ClaimTask:output_type -> houle.v1.Task
+	7,  // 83: houle.v1.PlannerService.ReleaseTask:output_type -> houle.v1.Task
+	7,  // 84: houle.v1.PlannerService.CompleteTask:output_type -> houle.v1.Task
+	59, // [59:85] is the sub-list for method output_type
+	33, // [33:59] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_planner_proto_init() }
@@ -1712,13 +3763,16 @@ func file_houle_v1_planner_proto_init() {
 	}
 	file_houle_v1_common_proto_init()
 	file_houle_v1_settings_proto_init()
+	file_houle_v1_planner_proto_msgTypes[21].OneofWrappers = []any{}
+	file_houle_v1_planner_proto_msgTypes[31].OneofWrappers = []any{}
+	file_houle_v1_planner_proto_msgTypes[34].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_planner_proto_rawDesc), len(file_houle_v1_planner_proto_rawDesc)),
-			NumEnums:      4,
-			NumMessages:   17,
+			NumEnums:      5,
+			NumMessages:   38,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -28,6 +28,23 @@ const (
 	PlannerService_CopyPlan_FullMethodName              = "/houle.v1.PlannerService/CopyPlan"
 	PlannerService_ApprovePlan_FullMethodName           = "/houle.v1.PlannerService/ApprovePlan"
 	PlannerService_RecordProgress_FullMethodName        = "/houle.v1.PlannerService/RecordProgress"
+	PlannerService_CreatePlan_FullMethodName            = "/houle.v1.PlannerService/CreatePlan"
+	PlannerService_ListPlans_FullMethodName             = "/houle.v1.PlannerService/ListPlans"
+	PlannerService_UpdatePlan_FullMethodName            = "/houle.v1.PlannerService/UpdatePlan"
+	PlannerService_ReplacePlan_FullMethodName           = "/houle.v1.PlannerService/ReplacePlan"
+	PlannerService_DeletePlan_FullMethodName            = "/houle.v1.PlannerService/DeletePlan"
+	PlannerService_ExportPlan_FullMethodName            = "/houle.v1.PlannerService/ExportPlan"
+	PlannerService_ListReadyTasks_FullMethodName        = "/houle.v1.PlannerService/ListReadyTasks"
+	PlannerService_GetTask_FullMethodName               = "/houle.v1.PlannerService/GetTask"
+	PlannerService_AddTask_FullMethodName               = "/houle.v1.PlannerService/AddTask"
+	PlannerService_UpdateTask_FullMethodName            = "/houle.v1.PlannerService/UpdateTask"
+	PlannerService_RemoveTask_FullMethodName            = "/houle.v1.PlannerService/RemoveTask"
+	PlannerService_AddStep_FullMethodName               = "/houle.v1.PlannerService/AddStep"
+	PlannerService_UpdateStep_FullMethodName            = "/houle.v1.PlannerService/UpdateStep"
+	PlannerService_RemoveStep_FullMethodName            = "/houle.v1.PlannerService/RemoveStep"
+	PlannerService_ClaimTask_FullMethodName             = "/houle.v1.PlannerService/ClaimTask"
+	PlannerService_ReleaseTask_FullMethodName           = "/houle.v1.PlannerService/ReleaseTask"
+	PlannerService_CompleteTask_FullMethodName          = "/houle.v1.PlannerService/CompleteTask"
 )
 
 // PlannerServiceClient is the client API for PlannerService service.
@@ -35,6 +52,9 @@ const (
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
 // PlannerService stores projects and plans, and alone stores the status of plans, tasks and steps.
+//
+// A request's plan_id is a plan's id or its number ("12", "#12"). An edit changes only the fields that it sets. One
+// that gives a revision is refused if its plan or task has been edited since that revision.
 type PlannerServiceClient interface {
 	// Returns the project at a path, creating it the first time. Users call ExecutorService.RegisterProject.
 	EnsureProject(ctx context.Context, in *EnsureProjectRequest, opts ...grpc.CallOption) (*Project, error)
@@ -42,16 +62,44 @@ type PlannerServiceClient interface {
 	ListProjects(ctx context.Context, in *ListProjectsRequest, opts ...grpc.CallOption) (*ListProjectsResponse, error)
 	// Replaces a project's settings.
 	UpdateProjectSettings(ctx context.Context, in *UpdateProjectSettingsRequest, opts ...grpc.CallOption) (*Project, error)
-	// Stores a plan file. A refused file stores nothing.
+	// Stores a plan file, or updates the plan that came from it. A refused file stores nothing.
 	ImportPlan(ctx context.Context, in *ImportPlanRequest, opts ...grpc.CallOption) (*Plan, error)
 	// Returns a plan with one page of its tasks, in plan order.
 	GetPlan(ctx context.Context, in *GetPlanRequest, opts ...grpc.CallOption) (*Plan, error)
 	// Makes a new plan with the same tasks, none of them done by a run. The copy keeps the original's approval.
 	CopyPlan(ctx context.Context, in *CopyPlanRequest, opts ...grpc.CallOption) (*Plan, error)
-	// Records that a person accepts the plan as it stands. Starting a run calls it.
+	// Records that a person accepts the plan as it stands. Starting a run calls it. The reply has no tasks.
 	ApprovePlan(ctx context.Context, in *ApprovePlanRequest, opts ...grpc.CallOption) (*Plan, error)
 	// Stores what a run did, in one transaction. Repeating it changes nothing; tasks that are gone are ignored.
 	RecordProgress(ctx context.Context, in *RecordProgressRequest, opts ...grpc.CallOption) (*RecordProgressResponse, error)
+	// Makes a plan. One without tasks is a ticket.
+	CreatePlan(ctx context.Context, in *CreatePlanRequest, opts ...grpc.CallOption) (*Plan, error)
+	// Lists plans without their tasks, newest first.
+	ListPlans(ctx context.Context, in *ListPlansRequest, opts ...grpc.CallOption) (*ListPlansResponse, error)
+	// Changes a plan's own fields, and returns it without its tasks.
+	UpdatePlan(ctx context.Context, in *UpdatePlanRequest, opts ...grpc.CallOption) (*Plan, error)
+	// Makes a plan say what a file says. Tasks whose work is unchanged keep their progress.
+	ReplacePlan(ctx context.Context, in *ReplacePlanRequest, opts ...grpc.CallOption) (*Plan, error)
+	// Deletes a plan that has never run. One that has can be closed.
+	DeletePlan(ctx context.Context, in *DeletePlanRequest, opts ...grpc.CallOption) (*DeletePlanResponse, error)
+	ExportPlan(ctx context.Context, in *ExportPlanRequest, opts ...grpc.CallOption) (*PlanFile, error)
+	// Lists the pending tasks whose needs are all finished, in plan order.
+	ListReadyTasks(ctx context.Context, in *ListReadyTasksRequest, opts ...grpc.CallOption) (*ListReadyTasksResponse, error)
+	GetTask(ctx context.Context, in *TaskRequest, opts ...grpc.CallOption) (*Task, error)
+	AddTask(ctx context.Context, in *AddTaskRequest, opts ...grpc.CallOption) (*Task, error)
+	// A task whose work changes is pending again. While its plan runs, one that has started cannot change.
+	UpdateTask(ctx context.Context, in *UpdateTaskRequest, opts ...grpc.CallOption) (*Task, error)
+	// Removes a task, and returns it. Those that needed it inherit its needs.
+	RemoveTask(ctx context.Context, in *RemoveTaskRequest, opts ...grpc.CallOption) (*Task, error)
+	AddStep(ctx context.Context, in *AddStepRequest, opts ...grpc.CallOption) (*Task, error)
+	UpdateStep(ctx context.Context, in *UpdateStepRequest, opts ...grpc.CallOption) (*Task, error)
+	RemoveStep(ctx context.Context, in *RemoveStepRequest, opts ...grpc.CallOption) (*Task, error)
+	// Takes a ready task to do by hand, outside a run. Of several callers, one gets it.
+	ClaimTask(ctx context.Context, in *ClaimTaskRequest, opts ...grpc.CallOption) (*Task, error)
+	// Gives a claimed task back.
+	ReleaseTask(ctx context.Context, in *TaskRequest, opts ...grpc.CallOption) (*Task, error)
+	// Marks a claimed task done. Users call ExecutorService.FinishTask, which runs its checks first.
+	CompleteTask(ctx context.Context, in *CompleteTaskRequest, opts ...grpc.CallOption) (*Task, error)
 }
 
 type plannerServiceClient struct {
@@ -152,11 +200,184 @@ func (c *plannerServiceClient) RecordProgress(ctx context.Context, in *RecordPro
 	return out, nil
 }
 
+func (c *plannerServiceClient) CreatePlan(ctx context.Context, in *CreatePlanRequest, opts ...grpc.CallOption) (*Plan, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Plan)
+	err := c.cc.Invoke(ctx, PlannerService_CreatePlan_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *plannerServiceClient) ListPlans(ctx context.Context, in *ListPlansRequest, opts ...grpc.CallOption) (*ListPlansResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListPlansResponse)
+	err := c.cc.Invoke(ctx, PlannerService_ListPlans_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *plannerServiceClient) UpdatePlan(ctx context.Context, in *UpdatePlanRequest, opts ...grpc.CallOption) (*Plan, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Plan)
+	err := c.cc.Invoke(ctx, PlannerService_UpdatePlan_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *plannerServiceClient) ReplacePlan(ctx context.Context, in *ReplacePlanRequest, opts ...grpc.CallOption) (*Plan, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Plan)
+	err := c.cc.Invoke(ctx, PlannerService_ReplacePlan_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *plannerServiceClient) DeletePlan(ctx context.Context, in *DeletePlanRequest, opts ...grpc.CallOption) (*DeletePlanResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeletePlanResponse)
+	err := c.cc.Invoke(ctx, PlannerService_DeletePlan_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *plannerServiceClient) ExportPlan(ctx context.Context, in *ExportPlanRequest, opts ...grpc.CallOption) (*PlanFile, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PlanFile)
+	err := c.cc.Invoke(ctx, PlannerService_ExportPlan_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *plannerServiceClient) ListReadyTasks(ctx context.Context, in *ListReadyTasksRequest, opts ...grpc.CallOption) (*ListReadyTasksResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListReadyTasksResponse)
+	err := c.cc.Invoke(ctx, PlannerService_ListReadyTasks_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *plannerServiceClient) GetTask(ctx context.Context, in *TaskRequest, opts ...grpc.CallOption) (*Task, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Task)
+	err := c.cc.Invoke(ctx, PlannerService_GetTask_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *plannerServiceClient) AddTask(ctx context.Context, in *AddTaskRequest, opts ...grpc.CallOption) (*Task, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Task)
+	err := c.cc.Invoke(ctx, PlannerService_AddTask_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *plannerServiceClient) UpdateTask(ctx context.Context, in *UpdateTaskRequest, opts ...grpc.CallOption) (*Task, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Task)
+	err := c.cc.Invoke(ctx, PlannerService_UpdateTask_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *plannerServiceClient) RemoveTask(ctx context.Context, in *RemoveTaskRequest, opts ...grpc.CallOption) (*Task, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Task)
+	err := c.cc.Invoke(ctx, PlannerService_RemoveTask_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *plannerServiceClient) AddStep(ctx context.Context, in *AddStepRequest, opts ...grpc.CallOption) (*Task, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Task)
+	err := c.cc.Invoke(ctx, PlannerService_AddStep_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *plannerServiceClient) UpdateStep(ctx context.Context, in *UpdateStepRequest, opts ...grpc.CallOption) (*Task, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Task)
+	err := c.cc.Invoke(ctx, PlannerService_UpdateStep_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *plannerServiceClient) RemoveStep(ctx context.Context, in *RemoveStepRequest, opts ...grpc.CallOption) (*Task, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Task)
+	err := c.cc.Invoke(ctx, PlannerService_RemoveStep_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *plannerServiceClient) ClaimTask(ctx context.Context, in *ClaimTaskRequest, opts ...grpc.CallOption) (*Task, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Task)
+	err := c.cc.Invoke(ctx, PlannerService_ClaimTask_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *plannerServiceClient) ReleaseTask(ctx context.Context, in *TaskRequest, opts ...grpc.CallOption) (*Task, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Task)
+	err := c.cc.Invoke(ctx, PlannerService_ReleaseTask_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *plannerServiceClient) CompleteTask(ctx context.Context, in *CompleteTaskRequest, opts ...grpc.CallOption) (*Task, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Task)
+	err := c.cc.Invoke(ctx, PlannerService_CompleteTask_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // PlannerServiceServer is the server API for PlannerService service.
 // All implementations must embed UnimplementedPlannerServiceServer
 // for forward compatibility.
 //
 // PlannerService stores projects and plans, and alone stores the status of plans, tasks and steps.
+//
+// A request's plan_id is a plan's id or its number ("12", "#12"). An edit changes only the fields that it sets. One
+// that gives a revision is refused if its plan or task has been edited since that revision.
 type PlannerServiceServer interface {
 	// Returns the project at a path, creating it the first time. Users call ExecutorService.RegisterProject.
 	EnsureProject(context.Context, *EnsureProjectRequest) (*Project, error)
@@ -164,16 +385,44 @@ type PlannerServiceServer interface {
 	ListProjects(context.Context, *ListProjectsRequest) (*ListProjectsResponse, error)
 	// Replaces a project's settings.
 	UpdateProjectSettings(context.Context, *UpdateProjectSettingsRequest) (*Project, error)
-	// Stores a plan file. A refused file stores nothing.
+	// Stores a plan file, or updates the plan that came from it. A refused file stores nothing.
 	ImportPlan(context.Context, *ImportPlanRequest) (*Plan, error)
 	// Returns a plan with one page of its tasks, in plan order.
 	GetPlan(context.Context, *GetPlanRequest) (*Plan, error)
 	// Makes a new plan with the same tasks, none of them done by a run. The copy keeps the original's approval.
 	CopyPlan(context.Context, *CopyPlanRequest) (*Plan, error)
-	// Records that a person accepts the plan as it stands. Starting a run calls it.
+	// Records that a person accepts the plan as it stands. Starting a run calls it. The reply has no tasks.
 	ApprovePlan(context.Context, *ApprovePlanRequest) (*Plan, error)
 	// Stores what a run did, in one transaction. Repeating it changes nothing; tasks that are gone are ignored.
 	RecordProgress(context.Context, *RecordProgressRequest) (*RecordProgressResponse, error)
+	// Makes a plan. One without tasks is a ticket.
+	CreatePlan(context.Context, *CreatePlanRequest) (*Plan, error)
+	// Lists plans without their tasks, newest first.
+	ListPlans(context.Context, *ListPlansRequest) (*ListPlansResponse, error)
+	// Changes a plan's own fields, and returns it without its tasks.
+	UpdatePlan(context.Context, *UpdatePlanRequest) (*Plan, error)
+	// Makes a plan say what a file says. Tasks whose work is unchanged keep their progress.
+	ReplacePlan(context.Context, *ReplacePlanRequest) (*Plan, error)
+	// Deletes a plan that has never run. One that has can be closed.
+	DeletePlan(context.Context, *DeletePlanRequest) (*DeletePlanResponse, error)
+	ExportPlan(context.Context, *ExportPlanRequest) (*PlanFile, error)
+	// Lists the pending tasks whose needs are all finished, in plan order.
+	ListReadyTasks(context.Context, *ListReadyTasksRequest) (*ListReadyTasksResponse, error)
+	GetTask(context.Context, *TaskRequest) (*Task, error)
+	AddTask(context.Context, *AddTaskRequest) (*Task, error)
+	// A task whose work changes is pending again. While its plan runs, one that has started cannot change.
+	UpdateTask(context.Context, *UpdateTaskRequest) (*Task, error)
+	// Removes a task, and returns it. Those that needed it inherit its needs.
+	RemoveTask(context.Context, *RemoveTaskRequest) (*Task, error)
+	AddStep(context.Context, *AddStepRequest) (*Task, error)
+	UpdateStep(context.Context, *UpdateStepRequest) (*Task, error)
+	RemoveStep(context.Context, *RemoveStepRequest) (*Task, error)
+	// Takes a ready task to do by hand, outside a run. Of several callers, one gets it.
+	ClaimTask(context.Context, *ClaimTaskRequest) (*Task, error)
+	// Gives a claimed task back.
+	ReleaseTask(context.Context, *TaskRequest) (*Task, error)
+	// Marks a claimed task done. Users call ExecutorService.FinishTask, which runs its checks first.
+	CompleteTask(context.Context, *CompleteTaskRequest) (*Task, error)
 	mustEmbedUnimplementedPlannerServiceServer()
 }
 
@@ -210,6 +459,57 @@ func (UnimplementedPlannerServiceServer) ApprovePlan(context.Context, *ApprovePl
 }
 func (UnimplementedPlannerServiceServer) RecordProgress(context.Context, *RecordProgressRequest) (*RecordProgressResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RecordProgress not implemented")
+}
+func (UnimplementedPlannerServiceServer) CreatePlan(context.Context, *CreatePlanRequest) (*Plan, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreatePlan not implemented")
+}
+func (UnimplementedPlannerServiceServer) ListPlans(context.Context, *ListPlansRequest) (*ListPlansResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListPlans not implemented")
+}
+func (UnimplementedPlannerServiceServer) UpdatePlan(context.Context, *UpdatePlanRequest) (*Plan, error) {
+	return nil, status.Error(codes.Unimplemented, "method UpdatePlan not implemented")
+}
+func (UnimplementedPlannerServiceServer) ReplacePlan(context.Context, *ReplacePlanRequest) (*Plan, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReplacePlan not implemented")
+}
+func (UnimplementedPlannerServiceServer) DeletePlan(context.Context, *DeletePlanRequest) (*DeletePlanResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeletePlan not implemented")
+}
+func (UnimplementedPlannerServiceServer) ExportPlan(context.Context, *ExportPlanRequest) (*PlanFile, error) {
+	return nil, status.Error(codes.Unimplemented, "method ExportPlan not implemented")
+}
+func (UnimplementedPlannerServiceServer) ListReadyTasks(context.Context, *ListReadyTasksRequest) (*ListReadyTasksResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListReadyTasks not implemented")
+}
+func (UnimplementedPlannerServiceServer) GetTask(context.Context, *TaskRequest) (*Task, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetTask not implemented")
+}
+func (UnimplementedPlannerServiceServer) AddTask(context.Context, *AddTaskRequest) (*Task, error) {
+	return nil, status.Error(codes.Unimplemented, "method AddTask not implemented")
+}
+func (UnimplementedPlannerServiceServer) UpdateTask(context.Context, *UpdateTaskRequest) (*Task, error) {
+	return nil, status.Error(codes.Unimplemented, "method UpdateTask not implemented")
+}
+func (UnimplementedPlannerServiceServer) RemoveTask(context.Context, *RemoveTaskRequest) (*Task, error) {
+	return nil, status.Error(codes.Unimplemented, "method RemoveTask not implemented")
+}
+func (UnimplementedPlannerServiceServer) AddStep(context.Context, *AddStepRequest) (*Task, error) {
+	return nil, status.Error(codes.Unimplemented, "method AddStep not implemented")
+}
+func (UnimplementedPlannerServiceServer) UpdateStep(context.Context, *UpdateStepRequest) (*Task, error) {
+	return nil, status.Error(codes.Unimplemented, "method UpdateStep not implemented")
+}
+func (UnimplementedPlannerServiceServer) RemoveStep(context.Context, *RemoveStepRequest) (*Task, error) {
+	return nil, status.Error(codes.Unimplemented, "method RemoveStep not implemented")
+}
+func (UnimplementedPlannerServiceServer) ClaimTask(context.Context, *ClaimTaskRequest) (*Task, error) {
+	return nil, status.Error(codes.Unimplemented, "method ClaimTask not implemented")
+}
+func (UnimplementedPlannerServiceServer) ReleaseTask(context.Context, *TaskRequest) (*Task, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReleaseTask not implemented")
+}
+func (UnimplementedPlannerServiceServer) CompleteTask(context.Context, *CompleteTaskRequest) (*Task, error) {
+	return nil, status.Error(codes.Unimplemented, "method CompleteTask not implemented")
 }
 func (UnimplementedPlannerServiceServer) mustEmbedUnimplementedPlannerServiceServer() {}
 func (UnimplementedPlannerServiceServer) testEmbeddedByValue()                        {}
@@ -394,6 +694,312 @@ func _PlannerService_RecordProgress_Handler(srv interface{}, ctx context.Context
 	return interceptor(ctx, in, info, handler)
 }
 
+func _PlannerService_CreatePlan_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreatePlanRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PlannerServiceServer).CreatePlan(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PlannerService_CreatePlan_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PlannerServiceServer).CreatePlan(ctx, req.(*CreatePlanRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PlannerService_ListPlans_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListPlansRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PlannerServiceServer).ListPlans(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PlannerService_ListPlans_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PlannerServiceServer).ListPlans(ctx, req.(*ListPlansRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PlannerService_UpdatePlan_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(UpdatePlanRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PlannerServiceServer).UpdatePlan(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PlannerService_UpdatePlan_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PlannerServiceServer).UpdatePlan(ctx, req.(*UpdatePlanRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PlannerService_ReplacePlan_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReplacePlanRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PlannerServiceServer).ReplacePlan(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PlannerService_ReplacePlan_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PlannerServiceServer).ReplacePlan(ctx, req.(*ReplacePlanRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PlannerService_DeletePlan_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeletePlanRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PlannerServiceServer).DeletePlan(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PlannerService_DeletePlan_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PlannerServiceServer).DeletePlan(ctx, req.(*DeletePlanRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PlannerService_ExportPlan_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ExportPlanRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PlannerServiceServer).ExportPlan(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PlannerService_ExportPlan_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PlannerServiceServer).ExportPlan(ctx, req.(*ExportPlanRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PlannerService_ListReadyTasks_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListReadyTasksRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PlannerServiceServer).ListReadyTasks(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PlannerService_ListReadyTasks_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PlannerServiceServer).ListReadyTasks(ctx, req.(*ListReadyTasksRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PlannerService_GetTask_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(TaskRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PlannerServiceServer).GetTask(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PlannerService_GetTask_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PlannerServiceServer).GetTask(ctx, req.(*TaskRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PlannerService_AddTask_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AddTaskRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PlannerServiceServer).AddTask(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PlannerService_AddTask_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PlannerServiceServer).AddTask(ctx, req.(*AddTaskRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PlannerService_UpdateTask_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(UpdateTaskRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PlannerServiceServer).UpdateTask(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PlannerService_UpdateTask_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PlannerServiceServer).UpdateTask(ctx, req.(*UpdateTaskRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PlannerService_RemoveTask_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RemoveTaskRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PlannerServiceServer).RemoveTask(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PlannerService_RemoveTask_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PlannerServiceServer).RemoveTask(ctx, req.(*RemoveTaskRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PlannerService_AddStep_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AddStepRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PlannerServiceServer).AddStep(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PlannerService_AddStep_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PlannerServiceServer).AddStep(ctx, req.(*AddStepRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PlannerService_UpdateStep_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(UpdateStepRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PlannerServiceServer).UpdateStep(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PlannerService_UpdateStep_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PlannerServiceServer).UpdateStep(ctx, req.(*UpdateStepRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PlannerService_RemoveStep_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RemoveStepRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PlannerServiceServer).RemoveStep(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PlannerService_RemoveStep_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PlannerServiceServer).RemoveStep(ctx, req.(*RemoveStepRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PlannerService_ClaimTask_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ClaimTaskRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PlannerServiceServer).ClaimTask(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PlannerService_ClaimTask_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PlannerServiceServer).ClaimTask(ctx, req.(*ClaimTaskRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PlannerService_ReleaseTask_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(TaskRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PlannerServiceServer).ReleaseTask(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PlannerService_ReleaseTask_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PlannerServiceServer).ReleaseTask(ctx, req.(*TaskRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PlannerService_CompleteTask_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CompleteTaskRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PlannerServiceServer).CompleteTask(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PlannerService_CompleteTask_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PlannerServiceServer).CompleteTask(ctx, req.(*CompleteTaskRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // PlannerService_ServiceDesc is the grpc.ServiceDesc for PlannerService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -436,6 +1042,74 @@ var PlannerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RecordProgress",
 			Handler:    _PlannerService_RecordProgress_Handler,
+		},
+		{
+			MethodName: "CreatePlan",
+			Handler:    _PlannerService_CreatePlan_Handler,
+		},
+		{
+			MethodName: "ListPlans",
+			Handler:    _PlannerService_ListPlans_Handler,
+		},
+		{
+			MethodName: "UpdatePlan",
+			Handler:    _PlannerService_UpdatePlan_Handler,
+		},
+		{
+			MethodName: "ReplacePlan",
+			Handler:    _PlannerService_ReplacePlan_Handler,
+		},
+		{
+			MethodName: "DeletePlan",
+			Handler:    _PlannerService_DeletePlan_Handler,
+		},
+		{
+			MethodName: "ExportPlan",
+			Handler:    _PlannerService_ExportPlan_Handler,
+		},
+		{
+			MethodName: "ListReadyTasks",
+			Handler:    _PlannerService_ListReadyTasks_Handler,
+		},
+		{
+			MethodName: "GetTask",
+			Handler:    _PlannerService_GetTask_Handler,
+		},
+		{
+			MethodName: "AddTask",
+			Handler:    _PlannerService_AddTask_Handler,
+		},
+		{
+			MethodName: "UpdateTask",
+			Handler:    _PlannerService_UpdateTask_Handler,
+		},
+		{
+			MethodName: "RemoveTask",
+			Handler:    _PlannerService_RemoveTask_Handler,
+		},
+		{
+			MethodName: "AddStep",
+			Handler:    _PlannerService_AddStep_Handler,
+		},
+		{
+			MethodName: "UpdateStep",
+			Handler:    _PlannerService_UpdateStep_Handler,
+		},
+		{
+			MethodName: "RemoveStep",
+			Handler:    _PlannerService_RemoveStep_Handler,
+		},
+		{
+			MethodName: "ClaimTask",
+			Handler:    _PlannerService_ClaimTask_Handler,
+		},
+		{
+			MethodName: "ReleaseTask",
+			Handler:    _PlannerService_ReleaseTask_Handler,
+		},
+		{
+			MethodName: "CompleteTask",
+			Handler:    _PlannerService_CompleteTask_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -1,0 +1,74 @@
+// Package api answers the planner's calls.
+package api
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/houle-dev/houle/internal/ids"
+	"github.com/houle-dev/houle/internal/rpc"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+	"github.com/houle-dev/houle/services/planner/internal/store"
+)
+
+// Server is the PlannerService.
+type Server struct {
+	houlev1.UnimplementedPlannerServiceServer
+	Store *store.Store
+}
+
+func (s *Server) EnsureProject(ctx context.Context, request *houlev1.EnsureProjectRequest) (*houlev1.Project, error) {
+	row, err := s.Store.ProjectEnsure(ctx, ids.New("project"), request.Name, request.Path)
+	if err != nil {
+		return nil, err
+	}
+	return row.Message()
+}
+
+func (s *Server) GetProject(ctx context.Context, request *houlev1.GetProjectRequest) (*houlev1.Project, error) {
+	row, err := s.Store.ProjectGet(ctx, request.ProjectId)
+	if err != nil {
+		return nil, store.OrNoProject(err, request.ProjectId)
+	}
+	return row.Message()
+}
+
+func (s *Server) ListProjects(ctx context.Context, request *houlev1.ListProjectsRequest) (*houlev1.ListProjectsResponse, error) {
+	size := rpc.PageSize(request.PageSize)
+	rows, err := s.Store.ProjectList(ctx, request.Path, request.PageToken, size+1)
+	if err != nil {
+		return nil, err
+	}
+	reply := &houlev1.ListProjectsResponse{}
+	if len(rows) > int(size) {
+		rows, reply.NextPageToken = rows[:size], rows[size-1].Path
+	}
+	for _, row := range rows {
+		project, err := row.Message()
+		if err != nil {
+			return nil, err
+		}
+		reply.Projects = append(reply.Projects, project)
+	}
+	return reply, nil
+}
+
+func (s *Server) UpdateProjectSettings(ctx context.Context, request *houlev1.UpdateProjectSettingsRequest) (*houlev1.Project, error) {
+	settings, err := proto.Marshal(request.Settings)
+	if err != nil {
+		return nil, err
+	}
+	row, err := s.Store.ProjectSetSettings(ctx, settings, request.ProjectId, request.Revision)
+	if errors.Is(err, pgx.ErrNoRows) {
+		if _, err = s.Store.ProjectGet(ctx, request.ProjectId); err == nil {
+			err = rpc.Raced("The project's settings have changed since revision %d. Read them again, then repeat this.", request.Revision)
+		}
+	}
+	if err != nil {
+		return nil, store.OrNoProject(err, request.ProjectId)
+	}
+	return row.Message()
+}

@@ -1,0 +1,71 @@
+package planfile
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/houle-dev/houle/internal/text"
+)
+
+type jsonParser struct {
+	*jsontext.Decoder
+	source       string
+	offset, line int
+}
+
+// parseJSON returns the values of a JSON or JSON Lines file.
+func parseJSON(source string) (documents []*node, err error) {
+	// Other tools cut strings in the middle of a surrogate pair. Houle's own format names a repeated field itself.
+	decoder := jsontext.NewDecoder(strings.NewReader(source), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	parser := &jsonParser{Decoder: decoder, source: source, line: 1}
+	for {
+		document, err := parser.value()
+		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+			return documents, faultAt(parser.lineAt(syntax.ByteOffset), "This is not valid JSON: %v.", syntax.Err)
+		} else if errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return documents, err
+		}
+		documents = append(documents, document)
+	}
+}
+
+func (p *jsonParser) value() (*node, error) {
+	token, err := p.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	n := &node{line: p.lineAt(p.InputOffset())}
+	switch token.Kind() {
+	case 'n':
+		return n, nil
+	case '{':
+		n.kind = mapping
+	case '[':
+		n.kind = sequence
+	default:
+		n.kind, n.text = scalar, text.Valid(token.String())
+		return n, nil
+	}
+	for p.PeekKind() != '}' && p.PeekKind() != ']' {
+		item, err := p.value()
+		if err != nil {
+			return nil, err
+		}
+		n.items = append(n.items, item)
+	}
+	_, err = p.ReadToken()
+	return n, err
+}
+
+// lineAt counts on from the last offset that it was given.
+func (p *jsonParser) lineAt(offset int64) int {
+	end := min(max(int(offset), p.offset), len(p.source))
+	p.line += strings.Count(p.source[p.offset:end], "\n")
+	p.offset = end
+	return p.line
+}

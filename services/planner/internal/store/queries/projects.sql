@@ -1,0 +1,23 @@
+-- name: ProjectEnsure :one
+-- The idle update makes the statement return a row that another call has just inserted.
+INSERT INTO projects (id, name, path) VALUES (@id, @name, @path)
+ON CONFLICT (path) DO UPDATE SET path = excluded.path
+RETURNING *;
+
+-- name: ProjectGet :one
+SELECT * FROM projects WHERE id = @id;
+
+-- name: ProjectLock :one
+SELECT * FROM projects WHERE id = @id FOR NO KEY UPDATE;
+
+-- name: ProjectList :many
+SELECT * FROM projects WHERE (@path::text = '' OR path = @path) AND path > @after ORDER BY path LIMIT @size;
+
+-- name: ProjectSetSettings :one
+-- No row: the project is gone, or has moved past the revision.
+UPDATE projects SET settings = @settings, revision = revision + 1
+WHERE id = @id AND @revision::integer IN (0, revision)
+RETURNING *;
+
+-- name: ProjectNextPlanNumber :one
+UPDATE projects SET last_plan_number = last_plan_number + 1 WHERE id = @id RETURNING last_plan_number;
