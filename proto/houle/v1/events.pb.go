@@ -39,6 +39,7 @@ type Event struct {
 	//	*Event_TaskFailed
 	//	*Event_JobChanged
 	//	*Event_BundleSaved
+	//	*Event_WorkDiscarded
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -174,6 +175,15 @@ func (x *Event) GetBundleSaved() *Bundle {
 	return nil
 }
 
+func (x *Event) GetWorkDiscarded() *WorkDiscarded {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_WorkDiscarded); ok {
+			return x.WorkDiscarded
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -210,6 +220,10 @@ type Event_BundleSaved struct {
 	BundleSaved *Bundle `protobuf:"bytes,17,opt,name=bundle_saved,json=bundleSaved,proto3,oneof"`
 }
 
+type Event_WorkDiscarded struct {
+	WorkDiscarded *WorkDiscarded `protobuf:"bytes,30,opt,name=work_discarded,json=workDiscarded,proto3,oneof"`
+}
+
 func (*Event_ProjectSynced) isEvent_Kind() {}
 
 func (*Event_PlanEdited) isEvent_Kind() {}
@@ -225,6 +239,8 @@ func (*Event_TaskFailed) isEvent_Kind() {}
 func (*Event_JobChanged) isEvent_Kind() {}
 
 func (*Event_BundleSaved) isEvent_Kind() {}
+
+func (*Event_WorkDiscarded) isEvent_Kind() {}
 
 // ProjectSynced says that the hub has taken in the user's commits.
 type ProjectSynced struct {
@@ -744,6 +760,68 @@ func (x *TaskFailed) GetFiles() []string {
 	return nil
 }
 
+// WorkDiscarded says that a person gave up the work of some tasks, or of a whole run.
+type WorkDiscarded struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	RunId  string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	PlanId string                 `protobuf:"bytes,2,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	// Empty for the whole run.
+	TaskKeys      []string `protobuf:"bytes,3,rep,name=task_keys,json=taskKeys,proto3" json:"task_keys,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WorkDiscarded) Reset() {
+	*x = WorkDiscarded{}
+	mi := &file_houle_v1_events_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WorkDiscarded) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WorkDiscarded) ProtoMessage() {}
+
+func (x *WorkDiscarded) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_events_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WorkDiscarded.ProtoReflect.Descriptor instead.
+func (*WorkDiscarded) Descriptor() ([]byte, []int) {
+	return file_houle_v1_events_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *WorkDiscarded) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *WorkDiscarded) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *WorkDiscarded) GetTaskKeys() []string {
+	if x != nil {
+		return x.TaskKeys
+	}
+	return nil
+}
+
 // JobChanged says that a job has started or ended, begun or finished a wait, or cost more.
 type JobChanged struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -756,7 +834,7 @@ type JobChanged struct {
 
 func (x *JobChanged) Reset() {
 	*x = JobChanged{}
-	mi := &file_houle_v1_events_proto_msgTypes[7]
+	mi := &file_houle_v1_events_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -768,7 +846,7 @@ func (x *JobChanged) String() string {
 func (*JobChanged) ProtoMessage() {}
 
 func (x *JobChanged) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_events_proto_msgTypes[7]
+	mi := &file_houle_v1_events_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -781,7 +859,7 @@ func (x *JobChanged) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobChanged.ProtoReflect.Descriptor instead.
 func (*JobChanged) Descriptor() ([]byte, []int) {
-	return file_houle_v1_events_proto_rawDescGZIP(), []int{7}
+	return file_houle_v1_events_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *JobChanged) GetJobId() string {
@@ -809,7 +887,7 @@ var File_houle_v1_events_proto protoreflect.FileDescriptor
 
 const file_houle_v1_events_proto_rawDesc = "" +
 	"\n" +
-	"\x15houle/v1/events.proto\x12\bhoule.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15houle/v1/common.proto\x1a\x17houle/v1/executor.proto\x1a\x1dhoule/v1/session_runner.proto\"\xad\x04\n" +
+	"\x15houle/v1/events.proto\x12\bhoule.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15houle/v1/common.proto\x1a\x17houle/v1/executor.proto\x1a\x1dhoule/v1/session_runner.proto\"\xef\x04\n" +
 	"\x05Event\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -827,7 +905,8 @@ const file_houle_v1_events_proto_rawDesc = "" +
 	"taskFailed\x127\n" +
 	"\vjob_changed\x18\x10 \x01(\v2\x14.houle.v1.JobChangedH\x00R\n" +
 	"jobChanged\x125\n" +
-	"\fbundle_saved\x18\x11 \x01(\v2\x10.houle.v1.BundleH\x00R\vbundleSavedB\x06\n" +
+	"\fbundle_saved\x18\x11 \x01(\v2\x10.houle.v1.BundleH\x00R\vbundleSaved\x12@\n" +
+	"\x0ework_discarded\x18\x1e \x01(\v2\x17.houle.v1.WorkDiscardedH\x00R\rworkDiscardedB\x06\n" +
 	"\x04kind\"`\n" +
 	"\rProjectSynced\x12\x10\n" +
 	"\x03hub\x18\x01 \x01(\tR\x03hub\x12\x16\n" +
@@ -877,7 +956,11 @@ const file_houle_v1_events_proto_rawDesc = "" +
 	"\btask_key\x18\x03 \x01(\tR\ataskKey\x12\x14\n" +
 	"\x05title\x18\x04 \x01(\tR\x05title\x12\x14\n" +
 	"\x05error\x18\x05 \x01(\tR\x05error\x12\x14\n" +
-	"\x05files\x18\x06 \x03(\tR\x05files\"d\n" +
+	"\x05files\x18\x06 \x03(\tR\x05files\"\\\n" +
+	"\rWorkDiscarded\x12\x15\n" +
+	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x17\n" +
+	"\aplan_id\x18\x02 \x01(\tR\x06planId\x12\x1b\n" +
+	"\ttask_keys\x18\x03 \x03(\tR\btaskKeys\"d\n" +
 	"\n" +
 	"JobChanged\x12\x15\n" +
 	"\x06job_id\x18\x01 \x01(\tR\x05jobId\x12\x15\n" +
@@ -896,7 +979,7 @@ func file_houle_v1_events_proto_rawDescGZIP() []byte {
 	return file_houle_v1_events_proto_rawDescData
 }
 
-var file_houle_v1_events_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_houle_v1_events_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_houle_v1_events_proto_goTypes = []any{
 	(*Event)(nil),                 // 0: houle.v1.Event
 	(*ProjectSynced)(nil),         // 1: houle.v1.ProjectSynced
@@ -905,34 +988,36 @@ var file_houle_v1_events_proto_goTypes = []any{
 	(*RunEnded)(nil),              // 4: houle.v1.RunEnded
 	(*TaskLanded)(nil),            // 5: houle.v1.TaskLanded
 	(*TaskFailed)(nil),            // 6: houle.v1.TaskFailed
-	(*JobChanged)(nil),            // 7: houle.v1.JobChanged
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(*Bundle)(nil),                // 9: houle.v1.Bundle
-	(*Transition)(nil),            // 10: houle.v1.Transition
-	(RunState)(0),                 // 11: houle.v1.RunState
-	(*Usage)(nil),                 // 12: houle.v1.Usage
-	(JobState)(0),                 // 13: houle.v1.JobState
+	(*WorkDiscarded)(nil),         // 7: houle.v1.WorkDiscarded
+	(*JobChanged)(nil),            // 8: houle.v1.JobChanged
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*Bundle)(nil),                // 10: houle.v1.Bundle
+	(*Transition)(nil),            // 11: houle.v1.Transition
+	(RunState)(0),                 // 12: houle.v1.RunState
+	(*Usage)(nil),                 // 13: houle.v1.Usage
+	(JobState)(0),                 // 14: houle.v1.JobState
 }
 var file_houle_v1_events_proto_depIdxs = []int32{
-	8,  // 0: houle.v1.Event.at:type_name -> google.protobuf.Timestamp
+	9,  // 0: houle.v1.Event.at:type_name -> google.protobuf.Timestamp
 	1,  // 1: houle.v1.Event.project_synced:type_name -> houle.v1.ProjectSynced
 	2,  // 2: houle.v1.Event.plan_edited:type_name -> houle.v1.PlanEdited
 	3,  // 3: houle.v1.Event.run_moved:type_name -> houle.v1.RunMoved
 	4,  // 4: houle.v1.Event.run_ended:type_name -> houle.v1.RunEnded
 	5,  // 5: houle.v1.Event.task_landed:type_name -> houle.v1.TaskLanded
 	6,  // 6: houle.v1.Event.task_failed:type_name -> houle.v1.TaskFailed
-	7,  // 7: houle.v1.Event.job_changed:type_name -> houle.v1.JobChanged
-	9,  // 8: houle.v1.Event.bundle_saved:type_name -> houle.v1.Bundle
-	10, // 9: houle.v1.RunMoved.transition:type_name -> houle.v1.Transition
-	11, // 10: houle.v1.RunEnded.state:type_name -> houle.v1.RunState
-	10, // 11: houle.v1.RunEnded.transitions:type_name -> houle.v1.Transition
-	12, // 12: houle.v1.RunEnded.usage:type_name -> houle.v1.Usage
-	13, // 13: houle.v1.JobChanged.state:type_name -> houle.v1.JobState
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	8,  // 7: houle.v1.Event.job_changed:type_name -> houle.v1.JobChanged
+	10, // 8: houle.v1.Event.bundle_saved:type_name -> houle.v1.Bundle
+	7,  // 9: houle.v1.Event.work_discarded:type_name -> houle.v1.WorkDiscarded
+	11, // 10: houle.v1.RunMoved.transition:type_name -> houle.v1.Transition
+	12, // 11: houle.v1.RunEnded.state:type_name -> houle.v1.RunState
+	11, // 12: houle.v1.RunEnded.transitions:type_name -> houle.v1.Transition
+	13, // 13: houle.v1.RunEnded.usage:type_name -> houle.v1.Usage
+	14, // 14: houle.v1.JobChanged.state:type_name -> houle.v1.JobState
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_events_proto_init() }
@@ -952,6 +1037,7 @@ func file_houle_v1_events_proto_init() {
 		(*Event_TaskFailed)(nil),
 		(*Event_JobChanged)(nil),
 		(*Event_BundleSaved)(nil),
+		(*Event_WorkDiscarded)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -959,7 +1045,7 @@ func file_houle_v1_events_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_events_proto_rawDesc), len(file_houle_v1_events_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

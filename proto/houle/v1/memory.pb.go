@@ -8,8 +8,10 @@ package houlev1
 
 import (
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
+	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -21,6 +23,411 @@ const (
 	// Verify that runtime/protoimpl is sufficiently up-to-date.
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
+
+type NoteKind int32
+
+const (
+	NoteKind_NOTE_KIND_UNSPECIFIED NoteKind = 0
+	NoteKind_NOTE_KIND_GOTCHA      NoteKind = 1
+	NoteKind_NOTE_KIND_GUIDELINE   NoteKind = 2
+	NoteKind_NOTE_KIND_PATTERN     NoteKind = 3
+	NoteKind_NOTE_KIND_CONTEXT     NoteKind = 4
+	NoteKind_NOTE_KIND_TIP         NoteKind = 5
+	NoteKind_NOTE_KIND_OBSERVATION NoteKind = 6
+	NoteKind_NOTE_KIND_DECISION    NoteKind = 7
+	NoteKind_NOTE_KIND_EPISODE     NoteKind = 8
+)
+
+// Enum value maps for NoteKind.
+var (
+	NoteKind_name = map[int32]string{
+		0: "NOTE_KIND_UNSPECIFIED",
+		1: "NOTE_KIND_GOTCHA",
+		2: "NOTE_KIND_GUIDELINE",
+		3: "NOTE_KIND_PATTERN",
+		4: "NOTE_KIND_CONTEXT",
+		5: "NOTE_KIND_TIP",
+		6: "NOTE_KIND_OBSERVATION",
+		7: "NOTE_KIND_DECISION",
+		8: "NOTE_KIND_EPISODE",
+	}
+	NoteKind_value = map[string]int32{
+		"NOTE_KIND_UNSPECIFIED": 0,
+		"NOTE_KIND_GOTCHA":      1,
+		"NOTE_KIND_GUIDELINE":   2,
+		"NOTE_KIND_PATTERN":     3,
+		"NOTE_KIND_CONTEXT":     4,
+		"NOTE_KIND_TIP":         5,
+		"NOTE_KIND_OBSERVATION": 6,
+		"NOTE_KIND_DECISION":    7,
+		"NOTE_KIND_EPISODE":     8,
+	}
+)
+
+func (x NoteKind) Enum() *NoteKind {
+	p := new(NoteKind)
+	*p = x
+	return p
+}
+
+func (x NoteKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (NoteKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_houle_v1_memory_proto_enumTypes[0].Descriptor()
+}
+
+func (NoteKind) Type() protoreflect.EnumType {
+	return &file_houle_v1_memory_proto_enumTypes[0]
+}
+
+func (x NoteKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use NoteKind.Descriptor instead.
+func (NoteKind) EnumDescriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{0}
+}
+
+type NoteStatus int32
+
+const (
+	NoteStatus_NOTE_STATUS_UNSPECIFIED NoteStatus = 0
+	NoteStatus_NOTE_STATUS_ACTIVE      NoteStatus = 1
+	// A decision that is not yet taken. Confirming it makes it active.
+	NoteStatus_NOTE_STATUS_PROPOSED    NoteStatus = 2
+	NoteStatus_NOTE_STATUS_SUPERSEDED  NoteStatus = 3
+	NoteStatus_NOTE_STATUS_INVALIDATED NoteStatus = 4
+)
+
+// Enum value maps for NoteStatus.
+var (
+	NoteStatus_name = map[int32]string{
+		0: "NOTE_STATUS_UNSPECIFIED",
+		1: "NOTE_STATUS_ACTIVE",
+		2: "NOTE_STATUS_PROPOSED",
+		3: "NOTE_STATUS_SUPERSEDED",
+		4: "NOTE_STATUS_INVALIDATED",
+	}
+	NoteStatus_value = map[string]int32{
+		"NOTE_STATUS_UNSPECIFIED": 0,
+		"NOTE_STATUS_ACTIVE":      1,
+		"NOTE_STATUS_PROPOSED":    2,
+		"NOTE_STATUS_SUPERSEDED":  3,
+		"NOTE_STATUS_INVALIDATED": 4,
+	}
+)
+
+func (x NoteStatus) Enum() *NoteStatus {
+	p := new(NoteStatus)
+	*p = x
+	return p
+}
+
+func (x NoteStatus) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (NoteStatus) Descriptor() protoreflect.EnumDescriptor {
+	return file_houle_v1_memory_proto_enumTypes[1].Descriptor()
+}
+
+func (NoteStatus) Type() protoreflect.EnumType {
+	return &file_houle_v1_memory_proto_enumTypes[1]
+}
+
+func (x NoteStatus) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use NoteStatus.Descriptor instead.
+func (NoteStatus) EnumDescriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{1}
+}
+
+type NoteLinkKind int32
+
+const (
+	NoteLinkKind_NOTE_LINK_KIND_UNSPECIFIED NoteLinkKind = 0
+	// A person or an agent made it.
+	NoteLinkKind_NOTE_LINK_KIND_RELATED       NoteLinkKind = 1
+	NoteLinkKind_NOTE_LINK_KIND_DUPLICATE     NoteLinkKind = 2
+	NoteLinkKind_NOTE_LINK_KIND_USED_TOGETHER NoteLinkKind = 3
+)
+
+// Enum value maps for NoteLinkKind.
+var (
+	NoteLinkKind_name = map[int32]string{
+		0: "NOTE_LINK_KIND_UNSPECIFIED",
+		1: "NOTE_LINK_KIND_RELATED",
+		2: "NOTE_LINK_KIND_DUPLICATE",
+		3: "NOTE_LINK_KIND_USED_TOGETHER",
+	}
+	NoteLinkKind_value = map[string]int32{
+		"NOTE_LINK_KIND_UNSPECIFIED":   0,
+		"NOTE_LINK_KIND_RELATED":       1,
+		"NOTE_LINK_KIND_DUPLICATE":     2,
+		"NOTE_LINK_KIND_USED_TOGETHER": 3,
+	}
+)
+
+func (x NoteLinkKind) Enum() *NoteLinkKind {
+	p := new(NoteLinkKind)
+	*p = x
+	return p
+}
+
+func (x NoteLinkKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (NoteLinkKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_houle_v1_memory_proto_enumTypes[2].Descriptor()
+}
+
+func (NoteLinkKind) Type() protoreflect.EnumType {
+	return &file_houle_v1_memory_proto_enumTypes[2]
+}
+
+func (x NoteLinkKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use NoteLinkKind.Descriptor instead.
+func (NoteLinkKind) EnumDescriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{2}
+}
+
+type SkillKind int32
+
+const (
+	SkillKind_SKILL_KIND_UNSPECIFIED SkillKind = 0
+	// Steps to follow. The default.
+	SkillKind_SKILL_KIND_WORKFLOW SkillKind = 1
+	// Facts to look up.
+	SkillKind_SKILL_KIND_REFERENCE SkillKind = 2
+	SkillKind_SKILL_KIND_PERSONA   SkillKind = 3
+)
+
+// Enum value maps for SkillKind.
+var (
+	SkillKind_name = map[int32]string{
+		0: "SKILL_KIND_UNSPECIFIED",
+		1: "SKILL_KIND_WORKFLOW",
+		2: "SKILL_KIND_REFERENCE",
+		3: "SKILL_KIND_PERSONA",
+	}
+	SkillKind_value = map[string]int32{
+		"SKILL_KIND_UNSPECIFIED": 0,
+		"SKILL_KIND_WORKFLOW":    1,
+		"SKILL_KIND_REFERENCE":   2,
+		"SKILL_KIND_PERSONA":     3,
+	}
+)
+
+func (x SkillKind) Enum() *SkillKind {
+	p := new(SkillKind)
+	*p = x
+	return p
+}
+
+func (x SkillKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (SkillKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_houle_v1_memory_proto_enumTypes[3].Descriptor()
+}
+
+func (SkillKind) Type() protoreflect.EnumType {
+	return &file_houle_v1_memory_proto_enumTypes[3]
+}
+
+func (x SkillKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use SkillKind.Descriptor instead.
+func (SkillKind) EnumDescriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{3}
+}
+
+type RecallStage int32
+
+const (
+	RecallStage_RECALL_STAGE_UNSPECIFIED RecallStage = 0
+	RecallStage_RECALL_STAGE_WORDS       RecallStage = 1
+	RecallStage_RECALL_STAGE_MEANING     RecallStage = 2
+	RecallStage_RECALL_STAGE_FILES       RecallStage = 3
+	RecallStage_RECALL_STAGE_RECENCY     RecallStage = 4
+	RecallStage_RECALL_STAGE_LINKS       RecallStage = 5
+)
+
+// Enum value maps for RecallStage.
+var (
+	RecallStage_name = map[int32]string{
+		0: "RECALL_STAGE_UNSPECIFIED",
+		1: "RECALL_STAGE_WORDS",
+		2: "RECALL_STAGE_MEANING",
+		3: "RECALL_STAGE_FILES",
+		4: "RECALL_STAGE_RECENCY",
+		5: "RECALL_STAGE_LINKS",
+	}
+	RecallStage_value = map[string]int32{
+		"RECALL_STAGE_UNSPECIFIED": 0,
+		"RECALL_STAGE_WORDS":       1,
+		"RECALL_STAGE_MEANING":     2,
+		"RECALL_STAGE_FILES":       3,
+		"RECALL_STAGE_RECENCY":     4,
+		"RECALL_STAGE_LINKS":       5,
+	}
+)
+
+func (x RecallStage) Enum() *RecallStage {
+	p := new(RecallStage)
+	*p = x
+	return p
+}
+
+func (x RecallStage) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (RecallStage) Descriptor() protoreflect.EnumDescriptor {
+	return file_houle_v1_memory_proto_enumTypes[4].Descriptor()
+}
+
+func (RecallStage) Type() protoreflect.EnumType {
+	return &file_houle_v1_memory_proto_enumTypes[4]
+}
+
+func (x RecallStage) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use RecallStage.Descriptor instead.
+func (RecallStage) EnumDescriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{4}
+}
+
+type EmbeddingState int32
+
+const (
+	EmbeddingState_EMBEDDING_STATE_UNSPECIFIED EmbeddingState = 0
+	EmbeddingState_EMBEDDING_STATE_OFF         EmbeddingState = 1
+	// Nothing has needed the model yet.
+	EmbeddingState_EMBEDDING_STATE_IDLE    EmbeddingState = 2
+	EmbeddingState_EMBEDDING_STATE_LOADING EmbeddingState = 3
+	EmbeddingState_EMBEDDING_STATE_READY   EmbeddingState = 4
+	// It is tried again later.
+	EmbeddingState_EMBEDDING_STATE_FAILED EmbeddingState = 5
+)
+
+// Enum value maps for EmbeddingState.
+var (
+	EmbeddingState_name = map[int32]string{
+		0: "EMBEDDING_STATE_UNSPECIFIED",
+		1: "EMBEDDING_STATE_OFF",
+		2: "EMBEDDING_STATE_IDLE",
+		3: "EMBEDDING_STATE_LOADING",
+		4: "EMBEDDING_STATE_READY",
+		5: "EMBEDDING_STATE_FAILED",
+	}
+	EmbeddingState_value = map[string]int32{
+		"EMBEDDING_STATE_UNSPECIFIED": 0,
+		"EMBEDDING_STATE_OFF":         1,
+		"EMBEDDING_STATE_IDLE":        2,
+		"EMBEDDING_STATE_LOADING":     3,
+		"EMBEDDING_STATE_READY":       4,
+		"EMBEDDING_STATE_FAILED":      5,
+	}
+)
+
+func (x EmbeddingState) Enum() *EmbeddingState {
+	p := new(EmbeddingState)
+	*p = x
+	return p
+}
+
+func (x EmbeddingState) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (EmbeddingState) Descriptor() protoreflect.EnumDescriptor {
+	return file_houle_v1_memory_proto_enumTypes[5].Descriptor()
+}
+
+func (EmbeddingState) Type() protoreflect.EnumType {
+	return &file_houle_v1_memory_proto_enumTypes[5]
+}
+
+func (x EmbeddingState) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use EmbeddingState.Descriptor instead.
+func (EmbeddingState) EnumDescriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{5}
+}
+
+type NoteVerdict int32
+
+const (
+	NoteVerdict_NOTE_VERDICT_UNSPECIFIED NoteVerdict = 0
+	// It is true of the code as it is now.
+	NoteVerdict_NOTE_VERDICT_CONFIRM    NoteVerdict = 1
+	NoteVerdict_NOTE_VERDICT_SUPERSEDE  NoteVerdict = 2
+	NoteVerdict_NOTE_VERDICT_INVALIDATE NoteVerdict = 3
+	// Make it active again, with full energy.
+	NoteVerdict_NOTE_VERDICT_REVIVE NoteVerdict = 4
+)
+
+// Enum value maps for NoteVerdict.
+var (
+	NoteVerdict_name = map[int32]string{
+		0: "NOTE_VERDICT_UNSPECIFIED",
+		1: "NOTE_VERDICT_CONFIRM",
+		2: "NOTE_VERDICT_SUPERSEDE",
+		3: "NOTE_VERDICT_INVALIDATE",
+		4: "NOTE_VERDICT_REVIVE",
+	}
+	NoteVerdict_value = map[string]int32{
+		"NOTE_VERDICT_UNSPECIFIED": 0,
+		"NOTE_VERDICT_CONFIRM":     1,
+		"NOTE_VERDICT_SUPERSEDE":   2,
+		"NOTE_VERDICT_INVALIDATE":  3,
+		"NOTE_VERDICT_REVIVE":      4,
+	}
+)
+
+func (x NoteVerdict) Enum() *NoteVerdict {
+	p := new(NoteVerdict)
+	*p = x
+	return p
+}
+
+func (x NoteVerdict) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (NoteVerdict) Descriptor() protoreflect.EnumDescriptor {
+	return file_houle_v1_memory_proto_enumTypes[6].Descriptor()
+}
+
+func (NoteVerdict) Type() protoreflect.EnumType {
+	return &file_houle_v1_memory_proto_enumTypes[6]
+}
+
+func (x NoteVerdict) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use NoteVerdict.Descriptor instead.
+func (NoteVerdict) EnumDescriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{6}
+}
 
 type ComposeContextRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -198,11 +605,3151 @@ func (x *ComposeContextResponse) GetNoteIds() []string {
 	return nil
 }
 
+// Note is one thing that a project remembers. Decisions and episodes are notes too.
+type Note struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Derived from the key. Wherever an id is asked for, the key will do.
+	Id    string   `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Key   string   `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
+	Kind  NoteKind `protobuf:"varint,3,opt,name=kind,proto3,enum=houle.v1.NoteKind" json:"kind,omitempty"`
+	Title string   `protobuf:"bytes,4,opt,name=title,proto3" json:"title,omitempty"`
+	// For a decision, its rationale.
+	Text string `protobuf:"bytes,5,opt,name=text,proto3" json:"text,omitempty"`
+	// A critical note never fades.
+	Importance Priority `protobuf:"varint,6,opt,name=importance,proto3,enum=houle.v1.Priority" json:"importance,omitempty"`
+	Tags       []string `protobuf:"bytes,7,rep,name=tags,proto3" json:"tags,omitempty"`
+	// The paths, folders or globs that it is about.
+	Files []string `protobuf:"bytes,8,rep,name=files,proto3" json:"files,omitempty"`
+	// The symbols that it is about, each as PATH#NAME.
+	Symbols []string `protobuf:"bytes,9,rep,name=symbols,proto3" json:"symbols,omitempty"`
+	// What a decision turned down.
+	Alternatives []string   `protobuf:"bytes,10,rep,name=alternatives,proto3" json:"alternatives,omitempty"`
+	Episode      *Episode   `protobuf:"bytes,11,opt,name=episode,proto3" json:"episode,omitempty"`
+	Status       NoteStatus `protobuf:"varint,12,opt,name=status,proto3,enum=houle.v1.NoteStatus" json:"status,omitempty"`
+	// Why it was superseded or invalidated.
+	Reason       string `protobuf:"bytes,13,opt,name=reason,proto3" json:"reason,omitempty"`
+	SupersededBy string `protobuf:"bytes,14,opt,name=superseded_by,json=supersededBy,proto3" json:"superseded_by,omitempty"`
+	// What happened to its code since it was written or confirmed. Empty if it needs no review.
+	Review string `protobuf:"bytes,15,opt,name=review,proto3" json:"review,omitempty"`
+	// It comes from work that has not reached the default branch.
+	Unmerged bool        `protobuf:"varint,16,opt,name=unmerged,proto3" json:"unmerged,omitempty"`
+	Author   string      `protobuf:"bytes,17,opt,name=author,proto3" json:"author,omitempty"`
+	ByAgent  bool        `protobuf:"varint,18,opt,name=by_agent,json=byAgent,proto3" json:"by_agent,omitempty"`
+	Origin   *NoteOrigin `protobuf:"bytes,19,opt,name=origin,proto3" json:"origin,omitempty"`
+	Links    []*NoteLink `protobuf:"bytes,20,rep,name=links,proto3" json:"links,omitempty"`
+	// The plans and tasks whose briefs always hold it.
+	Pins []*NotePin `protobuf:"bytes,21,rep,name=pins,proto3" json:"pins,omitempty"`
+	// From 0 to 1, now. It halves every 90 days from energy_when_used.
+	Energy         float64 `protobuf:"fixed64,22,opt,name=energy,proto3" json:"energy,omitempty"`
+	Stale          bool    `protobuf:"varint,23,opt,name=stale,proto3" json:"stale,omitempty"`
+	EnergyWhenUsed float64 `protobuf:"fixed64,24,opt,name=energy_when_used,json=energyWhenUsed,proto3" json:"energy_when_used,omitempty"`
+	// How many landed tasks had it in their brief.
+	Uses int32 `protobuf:"varint,25,opt,name=uses,proto3" json:"uses,omitempty"`
+	// For each file or symbol, the git blob that changes are measured from.
+	Baselines   map[string]string      `protobuf:"bytes,26,rep,name=baselines,proto3" json:"baselines,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	CreatedAt   *timestamppb.Timestamp `protobuf:"bytes,27,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
+	UpdatedAt   *timestamppb.Timestamp `protobuf:"bytes,28,opt,name=updated_at,json=updatedAt,proto3" json:"updated_at,omitempty"`
+	UsedAt      *timestamppb.Timestamp `protobuf:"bytes,29,opt,name=used_at,json=usedAt,proto3" json:"used_at,omitempty"`
+	ConfirmedAt *timestamppb.Timestamp `protobuf:"bytes,30,opt,name=confirmed_at,json=confirmedAt,proto3" json:"confirmed_at,omitempty"`
+	ConfirmedBy string                 `protobuf:"bytes,31,opt,name=confirmed_by,json=confirmedBy,proto3" json:"confirmed_by,omitempty"`
+	// When it was superseded or invalidated.
+	RetiredAt     *timestamppb.Timestamp `protobuf:"bytes,32,opt,name=retired_at,json=retiredAt,proto3" json:"retired_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Note) Reset() {
+	*x = Note{}
+	mi := &file_houle_v1_memory_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Note) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Note) ProtoMessage() {}
+
+func (x *Note) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Note.ProtoReflect.Descriptor instead.
+func (*Note) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Note) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Note) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Note) GetKind() NoteKind {
+	if x != nil {
+		return x.Kind
+	}
+	return NoteKind_NOTE_KIND_UNSPECIFIED
+}
+
+func (x *Note) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *Note) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Note) GetImportance() Priority {
+	if x != nil {
+		return x.Importance
+	}
+	return Priority_PRIORITY_UNSPECIFIED
+}
+
+func (x *Note) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *Note) GetFiles() []string {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *Note) GetSymbols() []string {
+	if x != nil {
+		return x.Symbols
+	}
+	return nil
+}
+
+func (x *Note) GetAlternatives() []string {
+	if x != nil {
+		return x.Alternatives
+	}
+	return nil
+}
+
+func (x *Note) GetEpisode() *Episode {
+	if x != nil {
+		return x.Episode
+	}
+	return nil
+}
+
+func (x *Note) GetStatus() NoteStatus {
+	if x != nil {
+		return x.Status
+	}
+	return NoteStatus_NOTE_STATUS_UNSPECIFIED
+}
+
+func (x *Note) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *Note) GetSupersededBy() string {
+	if x != nil {
+		return x.SupersededBy
+	}
+	return ""
+}
+
+func (x *Note) GetReview() string {
+	if x != nil {
+		return x.Review
+	}
+	return ""
+}
+
+func (x *Note) GetUnmerged() bool {
+	if x != nil {
+		return x.Unmerged
+	}
+	return false
+}
+
+func (x *Note) GetAuthor() string {
+	if x != nil {
+		return x.Author
+	}
+	return ""
+}
+
+func (x *Note) GetByAgent() bool {
+	if x != nil {
+		return x.ByAgent
+	}
+	return false
+}
+
+func (x *Note) GetOrigin() *NoteOrigin {
+	if x != nil {
+		return x.Origin
+	}
+	return nil
+}
+
+func (x *Note) GetLinks() []*NoteLink {
+	if x != nil {
+		return x.Links
+	}
+	return nil
+}
+
+func (x *Note) GetPins() []*NotePin {
+	if x != nil {
+		return x.Pins
+	}
+	return nil
+}
+
+func (x *Note) GetEnergy() float64 {
+	if x != nil {
+		return x.Energy
+	}
+	return 0
+}
+
+func (x *Note) GetStale() bool {
+	if x != nil {
+		return x.Stale
+	}
+	return false
+}
+
+func (x *Note) GetEnergyWhenUsed() float64 {
+	if x != nil {
+		return x.EnergyWhenUsed
+	}
+	return 0
+}
+
+func (x *Note) GetUses() int32 {
+	if x != nil {
+		return x.Uses
+	}
+	return 0
+}
+
+func (x *Note) GetBaselines() map[string]string {
+	if x != nil {
+		return x.Baselines
+	}
+	return nil
+}
+
+func (x *Note) GetCreatedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CreatedAt
+	}
+	return nil
+}
+
+func (x *Note) GetUpdatedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.UpdatedAt
+	}
+	return nil
+}
+
+func (x *Note) GetUsedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.UsedAt
+	}
+	return nil
+}
+
+func (x *Note) GetConfirmedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ConfirmedAt
+	}
+	return nil
+}
+
+func (x *Note) GetConfirmedBy() string {
+	if x != nil {
+		return x.ConfirmedBy
+	}
+	return ""
+}
+
+func (x *Note) GetRetiredAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.RetiredAt
+	}
+	return nil
+}
+
+// NoteOrigin is the work that a note came from.
+type NoteOrigin struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	RunId   string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	PlanId  string                 `protobuf:"bytes,2,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	TaskKey string                 `protobuf:"bytes,3,opt,name=task_key,json=taskKey,proto3" json:"task_key,omitempty"`
+	// For the note that describes a commit.
+	Commit string `protobuf:"bytes,4,opt,name=commit,proto3" json:"commit,omitempty"`
+	// It records a task's failure, so it outlives the task's work.
+	Failure       bool `protobuf:"varint,5,opt,name=failure,proto3" json:"failure,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NoteOrigin) Reset() {
+	*x = NoteOrigin{}
+	mi := &file_houle_v1_memory_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NoteOrigin) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NoteOrigin) ProtoMessage() {}
+
+func (x *NoteOrigin) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NoteOrigin.ProtoReflect.Descriptor instead.
+func (*NoteOrigin) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *NoteOrigin) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *NoteOrigin) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *NoteOrigin) GetTaskKey() string {
+	if x != nil {
+		return x.TaskKey
+	}
+	return ""
+}
+
+func (x *NoteOrigin) GetCommit() string {
+	if x != nil {
+		return x.Commit
+	}
+	return ""
+}
+
+func (x *NoteOrigin) GetFailure() bool {
+	if x != nil {
+		return x.Failure
+	}
+	return false
+}
+
+// NoteLink is one end of a link; the other note holds the same.
+type NoteLink struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	NoteId string                 `protobuf:"bytes,1,opt,name=note_id,json=noteId,proto3" json:"note_id,omitempty"`
+	Kind   NoteLinkKind           `protobuf:"varint,2,opt,name=kind,proto3,enum=houle.v1.NoteLinkKind" json:"kind,omitempty"`
+	// Above 0, at most 1.
+	Weight        float64                `protobuf:"fixed64,3,opt,name=weight,proto3" json:"weight,omitempty"`
+	CreatedAt     *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NoteLink) Reset() {
+	*x = NoteLink{}
+	mi := &file_houle_v1_memory_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NoteLink) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NoteLink) ProtoMessage() {}
+
+func (x *NoteLink) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NoteLink.ProtoReflect.Descriptor instead.
+func (*NoteLink) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *NoteLink) GetNoteId() string {
+	if x != nil {
+		return x.NoteId
+	}
+	return ""
+}
+
+func (x *NoteLink) GetKind() NoteLinkKind {
+	if x != nil {
+		return x.Kind
+	}
+	return NoteLinkKind_NOTE_LINK_KIND_UNSPECIFIED
+}
+
+func (x *NoteLink) GetWeight() float64 {
+	if x != nil {
+		return x.Weight
+	}
+	return 0
+}
+
+func (x *NoteLink) GetCreatedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CreatedAt
+	}
+	return nil
+}
+
+type NotePin struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	PlanId string                 `protobuf:"bytes,1,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	// Empty for every task of the plan.
+	TaskKey       string `protobuf:"bytes,2,opt,name=task_key,json=taskKey,proto3" json:"task_key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NotePin) Reset() {
+	*x = NotePin{}
+	mi := &file_houle_v1_memory_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NotePin) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NotePin) ProtoMessage() {}
+
+func (x *NotePin) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NotePin.ProtoReflect.Descriptor instead.
+func (*NotePin) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *NotePin) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *NotePin) GetTaskKey() string {
+	if x != nil {
+		return x.TaskKey
+	}
+	return ""
+}
+
+// Episode is how a run went.
+type Episode struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Request       string                 `protobuf:"bytes,1,opt,name=request,proto3" json:"request,omitempty"`
+	Path          []*Transition          `protobuf:"bytes,2,rep,name=path,proto3" json:"path,omitempty"`
+	Outcome       RunState               `protobuf:"varint,3,opt,name=outcome,proto3,enum=houle.v1.RunState" json:"outcome,omitempty"`
+	Reason        string                 `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
+	Landed        int32                  `protobuf:"varint,5,opt,name=landed,proto3" json:"landed,omitempty"`
+	Failures      []string               `protobuf:"bytes,6,rep,name=failures,proto3" json:"failures,omitempty"`
+	Usage         *Usage                 `protobuf:"bytes,7,opt,name=usage,proto3" json:"usage,omitempty"`
+	Branch        string                 `protobuf:"bytes,8,opt,name=branch,proto3" json:"branch,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Episode) Reset() {
+	*x = Episode{}
+	mi := &file_houle_v1_memory_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Episode) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Episode) ProtoMessage() {}
+
+func (x *Episode) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Episode.ProtoReflect.Descriptor instead.
+func (*Episode) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Episode) GetRequest() string {
+	if x != nil {
+		return x.Request
+	}
+	return ""
+}
+
+func (x *Episode) GetPath() []*Transition {
+	if x != nil {
+		return x.Path
+	}
+	return nil
+}
+
+func (x *Episode) GetOutcome() RunState {
+	if x != nil {
+		return x.Outcome
+	}
+	return RunState_RUN_STATE_UNSPECIFIED
+}
+
+func (x *Episode) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *Episode) GetLanded() int32 {
+	if x != nil {
+		return x.Landed
+	}
+	return 0
+}
+
+func (x *Episode) GetFailures() []string {
+	if x != nil {
+		return x.Failures
+	}
+	return nil
+}
+
+func (x *Episode) GetUsage() *Usage {
+	if x != nil {
+		return x.Usage
+	}
+	return nil
+}
+
+func (x *Episode) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
+// Skill is know-how that briefs carry, or a persona that an agent takes on.
+type Skill struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Lower-case letters, digits and hyphens.
+	Name string    `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Kind SkillKind `protobuf:"varint,2,opt,name=kind,proto3,enum=houle.v1.SkillKind" json:"kind,omitempty"`
+	// What it does and when to use it. Tasks are matched against this.
+	Description  string `protobuf:"bytes,3,opt,name=description,proto3" json:"description,omitempty"`
+	Instructions string `protobuf:"bytes,4,opt,name=instructions,proto3" json:"instructions,omitempty"`
+	// It goes to tasks that touch these paths, folders or globs, or that name one of these tags.
+	Files []string `protobuf:"bytes,5,rep,name=files,proto3" json:"files,omitempty"`
+	Tags  []string `protobuf:"bytes,6,rep,name=tags,proto3" json:"tags,omitempty"`
+	// The notes that it was drawn from.
+	NoteIds []string `protobuf:"bytes,7,rep,name=note_ids,json=noteIds,proto3" json:"note_ids,omitempty"`
+	// The rest of its SKILL.md front matter, as YAML, kept for writing it back.
+	FrontMatter   string                 `protobuf:"bytes,8,opt,name=front_matter,json=frontMatter,proto3" json:"front_matter,omitempty"`
+	Author        string                 `protobuf:"bytes,9,opt,name=author,proto3" json:"author,omitempty"`
+	UpdatedAt     *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=updated_at,json=updatedAt,proto3" json:"updated_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Skill) Reset() {
+	*x = Skill{}
+	mi := &file_houle_v1_memory_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Skill) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Skill) ProtoMessage() {}
+
+func (x *Skill) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Skill.ProtoReflect.Descriptor instead.
+func (*Skill) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Skill) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Skill) GetKind() SkillKind {
+	if x != nil {
+		return x.Kind
+	}
+	return SkillKind_SKILL_KIND_UNSPECIFIED
+}
+
+func (x *Skill) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Skill) GetInstructions() string {
+	if x != nil {
+		return x.Instructions
+	}
+	return ""
+}
+
+func (x *Skill) GetFiles() []string {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *Skill) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *Skill) GetNoteIds() []string {
+	if x != nil {
+		return x.NoteIds
+	}
+	return nil
+}
+
+func (x *Skill) GetFrontMatter() string {
+	if x != nil {
+		return x.FrontMatter
+	}
+	return ""
+}
+
+func (x *Skill) GetAuthor() string {
+	if x != nil {
+		return x.Author
+	}
+	return ""
+}
+
+func (x *Skill) GetUpdatedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.UpdatedAt
+	}
+	return nil
+}
+
+type ProjectContext struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Text          string                 `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ProjectContext) Reset() {
+	*x = ProjectContext{}
+	mi := &file_houle_v1_memory_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ProjectContext) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ProjectContext) ProtoMessage() {}
+
+func (x *ProjectContext) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ProjectContext.ProtoReflect.Descriptor instead.
+func (*ProjectContext) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ProjectContext) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+type RecallHit struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Key   string                 `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
+	Title string                 `protobuf:"bytes,3,opt,name=title,proto3" json:"title,omitempty"`
+	Score float64                `protobuf:"fixed64,4,opt,name=score,proto3" json:"score,omitempty"`
+	// The matched words, meaning, file or path of links that brought it.
+	Why string `protobuf:"bytes,5,opt,name=why,proto3" json:"why,omitempty"`
+	// Without its links.
+	Note          *Note `protobuf:"bytes,6,opt,name=note,proto3" json:"note,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RecallHit) Reset() {
+	*x = RecallHit{}
+	mi := &file_houle_v1_memory_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RecallHit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RecallHit) ProtoMessage() {}
+
+func (x *RecallHit) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RecallHit.ProtoReflect.Descriptor instead.
+func (*RecallHit) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *RecallHit) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *RecallHit) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *RecallHit) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *RecallHit) GetScore() float64 {
+	if x != nil {
+		return x.Score
+	}
+	return 0
+}
+
+func (x *RecallHit) GetWhy() string {
+	if x != nil {
+		return x.Why
+	}
+	return ""
+}
+
+func (x *RecallHit) GetNote() *Note {
+	if x != nil {
+		return x.Note
+	}
+	return nil
+}
+
+type RecallStatus struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	State EmbeddingState         `protobuf:"varint,1,opt,name=state,proto3,enum=houle.v1.EmbeddingState" json:"state,omitempty"`
+	Model string                 `protobuf:"bytes,2,opt,name=model,proto3" json:"model,omitempty"`
+	// The state in a sentence, with a download's progress or a failure's cause.
+	Summary string `protobuf:"bytes,3,opt,name=summary,proto3" json:"summary,omitempty"`
+	// What is under way, such as "reading history: 2000 of 3842 commits".
+	Indexing      []string `protobuf:"bytes,4,rep,name=indexing,proto3" json:"indexing,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RecallStatus) Reset() {
+	*x = RecallStatus{}
+	mi := &file_houle_v1_memory_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RecallStatus) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RecallStatus) ProtoMessage() {}
+
+func (x *RecallStatus) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RecallStatus.ProtoReflect.Descriptor instead.
+func (*RecallStatus) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *RecallStatus) GetState() EmbeddingState {
+	if x != nil {
+		return x.State
+	}
+	return EmbeddingState_EMBEDDING_STATE_UNSPECIFIED
+}
+
+func (x *RecallStatus) GetModel() string {
+	if x != nil {
+		return x.Model
+	}
+	return ""
+}
+
+func (x *RecallStatus) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
+func (x *RecallStatus) GetIndexing() []string {
+	if x != nil {
+		return x.Indexing
+	}
+	return nil
+}
+
+type MemoryStatus struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its indexing is this project's alone.
+	Recall   *RecallStatus `protobuf:"bytes,1,opt,name=recall,proto3" json:"recall,omitempty"`
+	Notes    int32         `protobuf:"varint,2,opt,name=notes,proto3" json:"notes,omitempty"`
+	Embedded int32         `protobuf:"varint,3,opt,name=embedded,proto3" json:"embedded,omitempty"`
+	ToReview int32         `protobuf:"varint,4,opt,name=to_review,json=toReview,proto3" json:"to_review,omitempty"`
+	// The user's commit whose history has been read.
+	HistoryCommit string `protobuf:"bytes,5,opt,name=history_commit,json=historyCommit,proto3" json:"history_commit,omitempty"`
+	CodeCommit    string `protobuf:"bytes,6,opt,name=code_commit,json=codeCommit,proto3" json:"code_commit,omitempty"`
+	CodeFiles     int32  `protobuf:"varint,7,opt,name=code_files,json=codeFiles,proto3" json:"code_files,omitempty"`
+	// Nothing is left to index, or the rest waits for a model that is off or has failed.
+	Settled bool `protobuf:"varint,8,opt,name=settled,proto3" json:"settled,omitempty"`
+	// Why some indexing failed. It is tried again.
+	Problems      []string `protobuf:"bytes,9,rep,name=problems,proto3" json:"problems,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MemoryStatus) Reset() {
+	*x = MemoryStatus{}
+	mi := &file_houle_v1_memory_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MemoryStatus) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MemoryStatus) ProtoMessage() {}
+
+func (x *MemoryStatus) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MemoryStatus.ProtoReflect.Descriptor instead.
+func (*MemoryStatus) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *MemoryStatus) GetRecall() *RecallStatus {
+	if x != nil {
+		return x.Recall
+	}
+	return nil
+}
+
+func (x *MemoryStatus) GetNotes() int32 {
+	if x != nil {
+		return x.Notes
+	}
+	return 0
+}
+
+func (x *MemoryStatus) GetEmbedded() int32 {
+	if x != nil {
+		return x.Embedded
+	}
+	return 0
+}
+
+func (x *MemoryStatus) GetToReview() int32 {
+	if x != nil {
+		return x.ToReview
+	}
+	return 0
+}
+
+func (x *MemoryStatus) GetHistoryCommit() string {
+	if x != nil {
+		return x.HistoryCommit
+	}
+	return ""
+}
+
+func (x *MemoryStatus) GetCodeCommit() string {
+	if x != nil {
+		return x.CodeCommit
+	}
+	return ""
+}
+
+func (x *MemoryStatus) GetCodeFiles() int32 {
+	if x != nil {
+		return x.CodeFiles
+	}
+	return 0
+}
+
+func (x *MemoryStatus) GetSettled() bool {
+	if x != nil {
+		return x.Settled
+	}
+	return false
+}
+
+func (x *MemoryStatus) GetProblems() []string {
+	if x != nil {
+		return x.Problems
+	}
+	return nil
+}
+
+type CodeSymbol struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Such as function, method, class or type.
+	Kind      string `protobuf:"bytes,2,opt,name=kind,proto3" json:"kind,omitempty"`
+	Signature string `protobuf:"bytes,3,opt,name=signature,proto3" json:"signature,omitempty"`
+	// From 1.
+	Line    int32 `protobuf:"varint,4,opt,name=line,proto3" json:"line,omitempty"`
+	EndLine int32 `protobuf:"varint,5,opt,name=end_line,json=endLine,proto3" json:"end_line,omitempty"`
+	// Only in a search.
+	Path          string `protobuf:"bytes,6,opt,name=path,proto3" json:"path,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CodeSymbol) Reset() {
+	*x = CodeSymbol{}
+	mi := &file_houle_v1_memory_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CodeSymbol) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CodeSymbol) ProtoMessage() {}
+
+func (x *CodeSymbol) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CodeSymbol.ProtoReflect.Descriptor instead.
+func (*CodeSymbol) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *CodeSymbol) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *CodeSymbol) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *CodeSymbol) GetSignature() string {
+	if x != nil {
+		return x.Signature
+	}
+	return ""
+}
+
+func (x *CodeSymbol) GetLine() int32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *CodeSymbol) GetEndLine() int32 {
+	if x != nil {
+		return x.EndLine
+	}
+	return 0
+}
+
+func (x *CodeSymbol) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+// CodeFile is a file and its neighbours. Each list is cut at 200.
+type CodeFile struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Path     string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	Language string                 `protobuf:"bytes,2,opt,name=language,proto3" json:"language,omitempty"`
+	Symbols  []*CodeSymbol          `protobuf:"bytes,3,rep,name=symbols,proto3" json:"symbols,omitempty"`
+	// As the file writes them.
+	Imports       []string `protobuf:"bytes,4,rep,name=imports,proto3" json:"imports,omitempty"`
+	ImportedBy    []string `protobuf:"bytes,5,rep,name=imported_by,json=importedBy,proto3" json:"imported_by,omitempty"`
+	Tests         []string `protobuf:"bytes,6,rep,name=tests,proto3" json:"tests,omitempty"`
+	ChangesWith   []string `protobuf:"bytes,7,rep,name=changes_with,json=changesWith,proto3" json:"changes_with,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CodeFile) Reset() {
+	*x = CodeFile{}
+	mi := &file_houle_v1_memory_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CodeFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CodeFile) ProtoMessage() {}
+
+func (x *CodeFile) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CodeFile.ProtoReflect.Descriptor instead.
+func (*CodeFile) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *CodeFile) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *CodeFile) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
+}
+
+func (x *CodeFile) GetSymbols() []*CodeSymbol {
+	if x != nil {
+		return x.Symbols
+	}
+	return nil
+}
+
+func (x *CodeFile) GetImports() []string {
+	if x != nil {
+		return x.Imports
+	}
+	return nil
+}
+
+func (x *CodeFile) GetImportedBy() []string {
+	if x != nil {
+		return x.ImportedBy
+	}
+	return nil
+}
+
+func (x *CodeFile) GetTests() []string {
+	if x != nil {
+		return x.Tests
+	}
+	return nil
+}
+
+func (x *CodeFile) GetChangesWith() []string {
+	if x != nil {
+		return x.ChangesWith
+	}
+	return nil
+}
+
+type PreviewContextRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	Text      string                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	Files     []string               `protobuf:"bytes,3,rep,name=files,proto3" json:"files,omitempty"`
+	PlanId    string                 `protobuf:"bytes,4,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	// Empty to see what drafting a plan is given.
+	TaskKey       string   `protobuf:"bytes,5,opt,name=task_key,json=taskKey,proto3" json:"task_key,omitempty"`
+	Tokens        int32    `protobuf:"varint,6,opt,name=tokens,proto3" json:"tokens,omitempty"`
+	Persona       string   `protobuf:"bytes,7,opt,name=persona,proto3" json:"persona,omitempty"`
+	Skills        []string `protobuf:"bytes,8,rep,name=skills,proto3" json:"skills,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreviewContextRequest) Reset() {
+	*x = PreviewContextRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreviewContextRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreviewContextRequest) ProtoMessage() {}
+
+func (x *PreviewContextRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreviewContextRequest.ProtoReflect.Descriptor instead.
+func (*PreviewContextRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *PreviewContextRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *PreviewContextRequest) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *PreviewContextRequest) GetFiles() []string {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *PreviewContextRequest) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *PreviewContextRequest) GetTaskKey() string {
+	if x != nil {
+		return x.TaskKey
+	}
+	return ""
+}
+
+func (x *PreviewContextRequest) GetTokens() int32 {
+	if x != nil {
+		return x.Tokens
+	}
+	return 0
+}
+
+func (x *PreviewContextRequest) GetPersona() string {
+	if x != nil {
+		return x.Persona
+	}
+	return ""
+}
+
+func (x *PreviewContextRequest) GetSkills() []string {
+	if x != nil {
+		return x.Skills
+	}
+	return nil
+}
+
+type GetProjectContextRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetProjectContextRequest) Reset() {
+	*x = GetProjectContextRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetProjectContextRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetProjectContextRequest) ProtoMessage() {}
+
+func (x *GetProjectContextRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetProjectContextRequest.ProtoReflect.Descriptor instead.
+func (*GetProjectContextRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *GetProjectContextRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+type SetProjectContextRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	Text          string                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetProjectContextRequest) Reset() {
+	*x = SetProjectContextRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetProjectContextRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetProjectContextRequest) ProtoMessage() {}
+
+func (x *SetProjectContextRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetProjectContextRequest.ProtoReflect.Descriptor instead.
+func (*SetProjectContextRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *SetProjectContextRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *SetProjectContextRequest) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+type RecallRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	Text      string                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// Paths, folders or globs.
+	Files []string `protobuf:"bytes,3,rep,name=files,proto3" json:"files,omitempty"`
+	// Answer from what was known strictly before this time.
+	Before *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=before,proto3" json:"before,omitempty"`
+	// 10 unless given.
+	Limit int32      `protobuf:"varint,5,opt,name=limit,proto3" json:"limit,omitempty"`
+	Kinds []NoteKind `protobuf:"varint,6,rep,packed,name=kinds,proto3,enum=houle.v1.NoteKind" json:"kinds,omitempty"`
+	// Stages to leave out, to see what each adds.
+	Without       []RecallStage `protobuf:"varint,7,rep,packed,name=without,proto3,enum=houle.v1.RecallStage" json:"without,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RecallRequest) Reset() {
+	*x = RecallRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RecallRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RecallRequest) ProtoMessage() {}
+
+func (x *RecallRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RecallRequest.ProtoReflect.Descriptor instead.
+func (*RecallRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *RecallRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *RecallRequest) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *RecallRequest) GetFiles() []string {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *RecallRequest) GetBefore() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Before
+	}
+	return nil
+}
+
+func (x *RecallRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *RecallRequest) GetKinds() []NoteKind {
+	if x != nil {
+		return x.Kinds
+	}
+	return nil
+}
+
+func (x *RecallRequest) GetWithout() []RecallStage {
+	if x != nil {
+		return x.Without
+	}
+	return nil
+}
+
+type RecallResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Hits  []*RecallHit           `protobuf:"bytes,1,rep,name=hits,proto3" json:"hits,omitempty"`
+	// Whether meaning took part. If not, GetRecallStatus says why.
+	ByMeaning     bool `protobuf:"varint,2,opt,name=by_meaning,json=byMeaning,proto3" json:"by_meaning,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RecallResponse) Reset() {
+	*x = RecallResponse{}
+	mi := &file_houle_v1_memory_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RecallResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RecallResponse) ProtoMessage() {}
+
+func (x *RecallResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RecallResponse.ProtoReflect.Descriptor instead.
+func (*RecallResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *RecallResponse) GetHits() []*RecallHit {
+	if x != nil {
+		return x.Hits
+	}
+	return nil
+}
+
+func (x *RecallResponse) GetByMeaning() bool {
+	if x != nil {
+		return x.ByMeaning
+	}
+	return false
+}
+
+type GetMemoryStatusRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetMemoryStatusRequest) Reset() {
+	*x = GetMemoryStatusRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetMemoryStatusRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetMemoryStatusRequest) ProtoMessage() {}
+
+func (x *GetMemoryStatusRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetMemoryStatusRequest.ProtoReflect.Descriptor instead.
+func (*GetMemoryStatusRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *GetMemoryStatusRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+type GetRecallStatusRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetRecallStatusRequest) Reset() {
+	*x = GetRecallStatusRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetRecallStatusRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetRecallStatusRequest) ProtoMessage() {}
+
+func (x *GetRecallStatusRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetRecallStatusRequest.ProtoReflect.Descriptor instead.
+func (*GetRecallStatusRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{20}
+}
+
+type CreateNoteRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	// Its key, kind, title, text, importance, tags, files, symbols, alternatives, pins and proposed status are read.
+	Note *Note `protobuf:"bytes,2,opt,name=note,proto3" json:"note,omitempty"`
+	// A note that this one replaces.
+	Supersedes    string `protobuf:"bytes,3,opt,name=supersedes,proto3" json:"supersedes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateNoteRequest) Reset() {
+	*x = CreateNoteRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateNoteRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateNoteRequest) ProtoMessage() {}
+
+func (x *CreateNoteRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateNoteRequest.ProtoReflect.Descriptor instead.
+func (*CreateNoteRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *CreateNoteRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *CreateNoteRequest) GetNote() *Note {
+	if x != nil {
+		return x.Note
+	}
+	return nil
+}
+
+func (x *CreateNoteRequest) GetSupersedes() string {
+	if x != nil {
+		return x.Supersedes
+	}
+	return ""
+}
+
+type GetNoteRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	NoteId        string                 `protobuf:"bytes,2,opt,name=note_id,json=noteId,proto3" json:"note_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetNoteRequest) Reset() {
+	*x = GetNoteRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetNoteRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetNoteRequest) ProtoMessage() {}
+
+func (x *GetNoteRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetNoteRequest.ProtoReflect.Descriptor instead.
+func (*GetNoteRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *GetNoteRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *GetNoteRequest) GetNoteId() string {
+	if x != nil {
+		return x.NoteId
+	}
+	return ""
+}
+
+type ListNotesRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	Kinds     []NoteKind             `protobuf:"varint,2,rep,packed,name=kinds,proto3,enum=houle.v1.NoteKind" json:"kinds,omitempty"`
+	Tag       string                 `protobuf:"bytes,3,opt,name=tag,proto3" json:"tag,omitempty"`
+	// A path, folder or glob.
+	File string `protobuf:"bytes,4,opt,name=file,proto3" json:"file,omitempty"`
+	// Those that came from, or are linked to, this plan or task.
+	PlanId   string `protobuf:"bytes,5,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	TaskKey  string `protobuf:"bytes,6,opt,name=task_key,json=taskKey,proto3" json:"task_key,omitempty"`
+	ToReview bool   `protobuf:"varint,7,opt,name=to_review,json=toReview,proto3" json:"to_review,omitempty"`
+	Stale    bool   `protobuf:"varint,8,opt,name=stale,proto3" json:"stale,omitempty"`
+	// Superseded and invalidated notes too.
+	Retired       bool   `protobuf:"varint,9,opt,name=retired,proto3" json:"retired,omitempty"`
+	PageSize      int32  `protobuf:"varint,10,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string `protobuf:"bytes,11,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListNotesRequest) Reset() {
+	*x = ListNotesRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListNotesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListNotesRequest) ProtoMessage() {}
+
+func (x *ListNotesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListNotesRequest.ProtoReflect.Descriptor instead.
+func (*ListNotesRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *ListNotesRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *ListNotesRequest) GetKinds() []NoteKind {
+	if x != nil {
+		return x.Kinds
+	}
+	return nil
+}
+
+func (x *ListNotesRequest) GetTag() string {
+	if x != nil {
+		return x.Tag
+	}
+	return ""
+}
+
+func (x *ListNotesRequest) GetFile() string {
+	if x != nil {
+		return x.File
+	}
+	return ""
+}
+
+func (x *ListNotesRequest) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *ListNotesRequest) GetTaskKey() string {
+	if x != nil {
+		return x.TaskKey
+	}
+	return ""
+}
+
+func (x *ListNotesRequest) GetToReview() bool {
+	if x != nil {
+		return x.ToReview
+	}
+	return false
+}
+
+func (x *ListNotesRequest) GetStale() bool {
+	if x != nil {
+		return x.Stale
+	}
+	return false
+}
+
+func (x *ListNotesRequest) GetRetired() bool {
+	if x != nil {
+		return x.Retired
+	}
+	return false
+}
+
+func (x *ListNotesRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListNotesRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ListNotesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Notes         []*Note                `protobuf:"bytes,1,rep,name=notes,proto3" json:"notes,omitempty"`
+	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListNotesResponse) Reset() {
+	*x = ListNotesResponse{}
+	mi := &file_houle_v1_memory_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListNotesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListNotesResponse) ProtoMessage() {}
+
+func (x *ListNotesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListNotesResponse.ProtoReflect.Descriptor instead.
+func (*ListNotesResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *ListNotesResponse) GetNotes() []*Note {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+func (x *ListNotesResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+type UpdateNoteRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	NoteId    string                 `protobuf:"bytes,2,opt,name=note_id,json=noteId,proto3" json:"note_id,omitempty"`
+	Note      *Note                  `protobuf:"bytes,3,opt,name=note,proto3" json:"note,omitempty"`
+	// Which of kind, title, text, importance, tags, files, symbols and alternatives to take: those set, unless given.
+	Fields        []string `protobuf:"bytes,4,rep,name=fields,proto3" json:"fields,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdateNoteRequest) Reset() {
+	*x = UpdateNoteRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateNoteRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateNoteRequest) ProtoMessage() {}
+
+func (x *UpdateNoteRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateNoteRequest.ProtoReflect.Descriptor instead.
+func (*UpdateNoteRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *UpdateNoteRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *UpdateNoteRequest) GetNoteId() string {
+	if x != nil {
+		return x.NoteId
+	}
+	return ""
+}
+
+func (x *UpdateNoteRequest) GetNote() *Note {
+	if x != nil {
+		return x.Note
+	}
+	return nil
+}
+
+func (x *UpdateNoteRequest) GetFields() []string {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+type ReviewNoteRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	NoteId    string                 `protobuf:"bytes,2,opt,name=note_id,json=noteId,proto3" json:"note_id,omitempty"`
+	Verdict   NoteVerdict            `protobuf:"varint,3,opt,name=verdict,proto3,enum=houle.v1.NoteVerdict" json:"verdict,omitempty"`
+	Reason    string                 `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
+	// The note that supersedes it.
+	By            string `protobuf:"bytes,5,opt,name=by,proto3" json:"by,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReviewNoteRequest) Reset() {
+	*x = ReviewNoteRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReviewNoteRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReviewNoteRequest) ProtoMessage() {}
+
+func (x *ReviewNoteRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReviewNoteRequest.ProtoReflect.Descriptor instead.
+func (*ReviewNoteRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *ReviewNoteRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *ReviewNoteRequest) GetNoteId() string {
+	if x != nil {
+		return x.NoteId
+	}
+	return ""
+}
+
+func (x *ReviewNoteRequest) GetVerdict() NoteVerdict {
+	if x != nil {
+		return x.Verdict
+	}
+	return NoteVerdict_NOTE_VERDICT_UNSPECIFIED
+}
+
+func (x *ReviewNoteRequest) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *ReviewNoteRequest) GetBy() string {
+	if x != nil {
+		return x.By
+	}
+	return ""
+}
+
+type LinkNoteRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	NoteId    string                 `protobuf:"bytes,2,opt,name=note_id,json=noteId,proto3" json:"note_id,omitempty"`
+	// Types that are valid to be assigned to Target:
+	//
+	//	*LinkNoteRequest_OtherNoteId
+	//	*LinkNoteRequest_Pin
+	Target isLinkNoteRequest_Target `protobuf_oneof:"target"`
+	// For a link to a note: 1 unless given.
+	Weight        float64 `protobuf:"fixed64,5,opt,name=weight,proto3" json:"weight,omitempty"`
+	Remove        bool    `protobuf:"varint,6,opt,name=remove,proto3" json:"remove,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LinkNoteRequest) Reset() {
+	*x = LinkNoteRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LinkNoteRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LinkNoteRequest) ProtoMessage() {}
+
+func (x *LinkNoteRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LinkNoteRequest.ProtoReflect.Descriptor instead.
+func (*LinkNoteRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *LinkNoteRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *LinkNoteRequest) GetNoteId() string {
+	if x != nil {
+		return x.NoteId
+	}
+	return ""
+}
+
+func (x *LinkNoteRequest) GetTarget() isLinkNoteRequest_Target {
+	if x != nil {
+		return x.Target
+	}
+	return nil
+}
+
+func (x *LinkNoteRequest) GetOtherNoteId() string {
+	if x != nil {
+		if x, ok := x.Target.(*LinkNoteRequest_OtherNoteId); ok {
+			return x.OtherNoteId
+		}
+	}
+	return ""
+}
+
+func (x *LinkNoteRequest) GetPin() *NotePin {
+	if x != nil {
+		if x, ok := x.Target.(*LinkNoteRequest_Pin); ok {
+			return x.Pin
+		}
+	}
+	return nil
+}
+
+func (x *LinkNoteRequest) GetWeight() float64 {
+	if x != nil {
+		return x.Weight
+	}
+	return 0
+}
+
+func (x *LinkNoteRequest) GetRemove() bool {
+	if x != nil {
+		return x.Remove
+	}
+	return false
+}
+
+type isLinkNoteRequest_Target interface {
+	isLinkNoteRequest_Target()
+}
+
+type LinkNoteRequest_OtherNoteId struct {
+	OtherNoteId string `protobuf:"bytes,3,opt,name=other_note_id,json=otherNoteId,proto3,oneof"`
+}
+
+type LinkNoteRequest_Pin struct {
+	Pin *NotePin `protobuf:"bytes,4,opt,name=pin,proto3,oneof"`
+}
+
+func (*LinkNoteRequest_OtherNoteId) isLinkNoteRequest_Target() {}
+
+func (*LinkNoteRequest_Pin) isLinkNoteRequest_Target() {}
+
+type DiscardNotesRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	RunId     string                 `protobuf:"bytes,2,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	// Empty for the whole run.
+	TaskKeys      []string `protobuf:"bytes,3,rep,name=task_keys,json=taskKeys,proto3" json:"task_keys,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DiscardNotesRequest) Reset() {
+	*x = DiscardNotesRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DiscardNotesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DiscardNotesRequest) ProtoMessage() {}
+
+func (x *DiscardNotesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DiscardNotesRequest.ProtoReflect.Descriptor instead.
+func (*DiscardNotesRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *DiscardNotesRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *DiscardNotesRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *DiscardNotesRequest) GetTaskKeys() []string {
+	if x != nil {
+		return x.TaskKeys
+	}
+	return nil
+}
+
+type DiscardNotesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Invalidated   int32                  `protobuf:"varint,1,opt,name=invalidated,proto3" json:"invalidated,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DiscardNotesResponse) Reset() {
+	*x = DiscardNotesResponse{}
+	mi := &file_houle_v1_memory_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DiscardNotesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DiscardNotesResponse) ProtoMessage() {}
+
+func (x *DiscardNotesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DiscardNotesResponse.ProtoReflect.Descriptor instead.
+func (*DiscardNotesResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *DiscardNotesResponse) GetInvalidated() int32 {
+	if x != nil {
+		return x.Invalidated
+	}
+	return 0
+}
+
+type ImportNotesRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	// JSON Lines: a Note on each, or {"skill": Skill}, or {"projectContext": TEXT}. At most 64 MiB.
+	Content []byte `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	// For error messages.
+	FileName      string `protobuf:"bytes,3,opt,name=file_name,json=fileName,proto3" json:"file_name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportNotesRequest) Reset() {
+	*x = ImportNotesRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportNotesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportNotesRequest) ProtoMessage() {}
+
+func (x *ImportNotesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportNotesRequest.ProtoReflect.Descriptor instead.
+func (*ImportNotesRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *ImportNotesRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *ImportNotesRequest) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+func (x *ImportNotesRequest) GetFileName() string {
+	if x != nil {
+		return x.FileName
+	}
+	return ""
+}
+
+type ImportNotesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Added         int32                  `protobuf:"varint,1,opt,name=added,proto3" json:"added,omitempty"`
+	Updated       int32                  `protobuf:"varint,2,opt,name=updated,proto3" json:"updated,omitempty"`
+	Unchanged     int32                  `protobuf:"varint,3,opt,name=unchanged,proto3" json:"unchanged,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ImportNotesResponse) Reset() {
+	*x = ImportNotesResponse{}
+	mi := &file_houle_v1_memory_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ImportNotesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ImportNotesResponse) ProtoMessage() {}
+
+func (x *ImportNotesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ImportNotesResponse.ProtoReflect.Descriptor instead.
+func (*ImportNotesResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *ImportNotesResponse) GetAdded() int32 {
+	if x != nil {
+		return x.Added
+	}
+	return 0
+}
+
+func (x *ImportNotesResponse) GetUpdated() int32 {
+	if x != nil {
+		return x.Updated
+	}
+	return 0
+}
+
+func (x *ImportNotesResponse) GetUnchanged() int32 {
+	if x != nil {
+		return x.Unchanged
+	}
+	return 0
+}
+
+type ExportNotesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	PageToken     string                 `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportNotesRequest) Reset() {
+	*x = ExportNotesRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportNotesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportNotesRequest) ProtoMessage() {}
+
+func (x *ExportNotesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportNotesRequest.ProtoReflect.Descriptor instead.
+func (*ExportNotesRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *ExportNotesRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *ExportNotesRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ExportNotesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Lines         string                 `protobuf:"bytes,1,opt,name=lines,proto3" json:"lines,omitempty"`
+	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportNotesResponse) Reset() {
+	*x = ExportNotesResponse{}
+	mi := &file_houle_v1_memory_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportNotesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportNotesResponse) ProtoMessage() {}
+
+func (x *ExportNotesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportNotesResponse.ProtoReflect.Descriptor instead.
+func (*ExportNotesResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *ExportNotesResponse) GetLines() string {
+	if x != nil {
+		return x.Lines
+	}
+	return ""
+}
+
+func (x *ExportNotesResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+type PutSkillRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	// Beside a markdown, what is set here wins, apart from the name.
+	Skill *Skill `protobuf:"bytes,2,opt,name=skill,proto3" json:"skill,omitempty"`
+	// A SKILL.md file.
+	Markdown      []byte `protobuf:"bytes,3,opt,name=markdown,proto3" json:"markdown,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PutSkillRequest) Reset() {
+	*x = PutSkillRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PutSkillRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PutSkillRequest) ProtoMessage() {}
+
+func (x *PutSkillRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PutSkillRequest.ProtoReflect.Descriptor instead.
+func (*PutSkillRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *PutSkillRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *PutSkillRequest) GetSkill() *Skill {
+	if x != nil {
+		return x.Skill
+	}
+	return nil
+}
+
+func (x *PutSkillRequest) GetMarkdown() []byte {
+	if x != nil {
+		return x.Markdown
+	}
+	return nil
+}
+
+type GetSkillRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetSkillRequest) Reset() {
+	*x = GetSkillRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetSkillRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetSkillRequest) ProtoMessage() {}
+
+func (x *GetSkillRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetSkillRequest.ProtoReflect.Descriptor instead.
+func (*GetSkillRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *GetSkillRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *GetSkillRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type GetSkillResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Skill *Skill                 `protobuf:"bytes,1,opt,name=skill,proto3" json:"skill,omitempty"`
+	// The same, as a SKILL.md file.
+	Markdown      string `protobuf:"bytes,2,opt,name=markdown,proto3" json:"markdown,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetSkillResponse) Reset() {
+	*x = GetSkillResponse{}
+	mi := &file_houle_v1_memory_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetSkillResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetSkillResponse) ProtoMessage() {}
+
+func (x *GetSkillResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetSkillResponse.ProtoReflect.Descriptor instead.
+func (*GetSkillResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *GetSkillResponse) GetSkill() *Skill {
+	if x != nil {
+		return x.Skill
+	}
+	return nil
+}
+
+func (x *GetSkillResponse) GetMarkdown() string {
+	if x != nil {
+		return x.Markdown
+	}
+	return ""
+}
+
+type ListSkillsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	Kinds         []SkillKind            `protobuf:"varint,2,rep,packed,name=kinds,proto3,enum=houle.v1.SkillKind" json:"kinds,omitempty"`
+	PageSize      int32                  `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string                 `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSkillsRequest) Reset() {
+	*x = ListSkillsRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSkillsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSkillsRequest) ProtoMessage() {}
+
+func (x *ListSkillsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSkillsRequest.ProtoReflect.Descriptor instead.
+func (*ListSkillsRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *ListSkillsRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *ListSkillsRequest) GetKinds() []SkillKind {
+	if x != nil {
+		return x.Kinds
+	}
+	return nil
+}
+
+func (x *ListSkillsRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListSkillsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ListSkillsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Skills        []*Skill               `protobuf:"bytes,1,rep,name=skills,proto3" json:"skills,omitempty"`
+	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSkillsResponse) Reset() {
+	*x = ListSkillsResponse{}
+	mi := &file_houle_v1_memory_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSkillsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSkillsResponse) ProtoMessage() {}
+
+func (x *ListSkillsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSkillsResponse.ProtoReflect.Descriptor instead.
+func (*ListSkillsResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{38}
+}
+
+func (x *ListSkillsResponse) GetSkills() []*Skill {
+	if x != nil {
+		return x.Skills
+	}
+	return nil
+}
+
+func (x *ListSkillsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+type SuggestSkillsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuggestSkillsRequest) Reset() {
+	*x = SuggestSkillsRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuggestSkillsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuggestSkillsRequest) ProtoMessage() {}
+
+func (x *SuggestSkillsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuggestSkillsRequest.ProtoReflect.Descriptor instead.
+func (*SuggestSkillsRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *SuggestSkillsRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+type SuggestSkillsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The largest clusters first, at most 20.
+	Skills        []*Skill `protobuf:"bytes,1,rep,name=skills,proto3" json:"skills,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuggestSkillsResponse) Reset() {
+	*x = SuggestSkillsResponse{}
+	mi := &file_houle_v1_memory_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuggestSkillsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuggestSkillsResponse) ProtoMessage() {}
+
+func (x *SuggestSkillsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuggestSkillsResponse.ProtoReflect.Descriptor instead.
+func (*SuggestSkillsResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *SuggestSkillsResponse) GetSkills() []*Skill {
+	if x != nil {
+		return x.Skills
+	}
+	return nil
+}
+
+type DescribeCodeRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	// Paths, folders or globs. With none, they are guessed from the text.
+	Files         []string `protobuf:"bytes,2,rep,name=files,proto3" json:"files,omitempty"`
+	Text          string   `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DescribeCodeRequest) Reset() {
+	*x = DescribeCodeRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[41]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DescribeCodeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DescribeCodeRequest) ProtoMessage() {}
+
+func (x *DescribeCodeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[41]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DescribeCodeRequest.ProtoReflect.Descriptor instead.
+func (*DescribeCodeRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{41}
+}
+
+func (x *DescribeCodeRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *DescribeCodeRequest) GetFiles() []string {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *DescribeCodeRequest) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+type DescribeCodeResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At most 100.
+	Files         []*CodeFile `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
+	Commit        string      `protobuf:"bytes,2,opt,name=commit,proto3" json:"commit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DescribeCodeResponse) Reset() {
+	*x = DescribeCodeResponse{}
+	mi := &file_houle_v1_memory_proto_msgTypes[42]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DescribeCodeResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DescribeCodeResponse) ProtoMessage() {}
+
+func (x *DescribeCodeResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[42]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DescribeCodeResponse.ProtoReflect.Descriptor instead.
+func (*DescribeCodeResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{42}
+}
+
+func (x *DescribeCodeResponse) GetFiles() []*CodeFile {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+func (x *DescribeCodeResponse) GetCommit() string {
+	if x != nil {
+		return x.Commit
+	}
+	return ""
+}
+
+type SearchSymbolsRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	// A name, or part of one, in any case.
+	Name          string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	PageSize      int32  `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SearchSymbolsRequest) Reset() {
+	*x = SearchSymbolsRequest{}
+	mi := &file_houle_v1_memory_proto_msgTypes[43]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SearchSymbolsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SearchSymbolsRequest) ProtoMessage() {}
+
+func (x *SearchSymbolsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[43]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SearchSymbolsRequest.ProtoReflect.Descriptor instead.
+func (*SearchSymbolsRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{43}
+}
+
+func (x *SearchSymbolsRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *SearchSymbolsRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SearchSymbolsRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+type SearchSymbolsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The closest names first.
+	Symbols       []*CodeSymbol `protobuf:"bytes,1,rep,name=symbols,proto3" json:"symbols,omitempty"`
+	Commit        string        `protobuf:"bytes,2,opt,name=commit,proto3" json:"commit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SearchSymbolsResponse) Reset() {
+	*x = SearchSymbolsResponse{}
+	mi := &file_houle_v1_memory_proto_msgTypes[44]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SearchSymbolsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SearchSymbolsResponse) ProtoMessage() {}
+
+func (x *SearchSymbolsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_memory_proto_msgTypes[44]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SearchSymbolsResponse.ProtoReflect.Descriptor instead.
+func (*SearchSymbolsResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_memory_proto_rawDescGZIP(), []int{44}
+}
+
+func (x *SearchSymbolsResponse) GetSymbols() []*CodeSymbol {
+	if x != nil {
+		return x.Symbols
+	}
+	return nil
+}
+
+func (x *SearchSymbolsResponse) GetCommit() string {
+	if x != nil {
+		return x.Commit
+	}
+	return ""
+}
+
 var File_houle_v1_memory_proto protoreflect.FileDescriptor
 
 const file_houle_v1_memory_proto_rawDesc = "" +
 	"\n" +
-	"\x15houle/v1/memory.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x15houle/v1/common.proto\"\x90\x02\n" +
+	"\x15houle/v1/memory.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15houle/v1/common.proto\x1a\x17houle/v1/executor.proto\"\x90\x02\n" +
 	"\x15ComposeContextRequest\x12%\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x17\n" +
@@ -218,9 +3765,363 @@ const file_houle_v1_memory_proto_rawDesc = "" +
 	" \x03(\tR\x06skills\"G\n" +
 	"\x16ComposeContextResponse\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x19\n" +
-	"\bnote_ids\x18\x02 \x03(\tR\anoteIds2l\n" +
+	"\bnote_ids\x18\x02 \x03(\tR\anoteIds\"\xc3\t\n" +
+	"\x04Note\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
+	"\x03key\x18\x02 \x01(\tR\x03key\x12&\n" +
+	"\x04kind\x18\x03 \x01(\x0e2\x12.houle.v1.NoteKindR\x04kind\x12\x14\n" +
+	"\x05title\x18\x04 \x01(\tR\x05title\x12\x12\n" +
+	"\x04text\x18\x05 \x01(\tR\x04text\x122\n" +
+	"\n" +
+	"importance\x18\x06 \x01(\x0e2\x12.houle.v1.PriorityR\n" +
+	"importance\x12\x12\n" +
+	"\x04tags\x18\a \x03(\tR\x04tags\x12\x14\n" +
+	"\x05files\x18\b \x03(\tR\x05files\x12\x18\n" +
+	"\asymbols\x18\t \x03(\tR\asymbols\x12\"\n" +
+	"\falternatives\x18\n" +
+	" \x03(\tR\falternatives\x12+\n" +
+	"\aepisode\x18\v \x01(\v2\x11.houle.v1.EpisodeR\aepisode\x12,\n" +
+	"\x06status\x18\f \x01(\x0e2\x14.houle.v1.NoteStatusR\x06status\x12\x16\n" +
+	"\x06reason\x18\r \x01(\tR\x06reason\x12#\n" +
+	"\rsuperseded_by\x18\x0e \x01(\tR\fsupersededBy\x12\x16\n" +
+	"\x06review\x18\x0f \x01(\tR\x06review\x12\x1a\n" +
+	"\bunmerged\x18\x10 \x01(\bR\bunmerged\x12\x16\n" +
+	"\x06author\x18\x11 \x01(\tR\x06author\x12\x19\n" +
+	"\bby_agent\x18\x12 \x01(\bR\abyAgent\x12,\n" +
+	"\x06origin\x18\x13 \x01(\v2\x14.houle.v1.NoteOriginR\x06origin\x12(\n" +
+	"\x05links\x18\x14 \x03(\v2\x12.houle.v1.NoteLinkR\x05links\x12%\n" +
+	"\x04pins\x18\x15 \x03(\v2\x11.houle.v1.NotePinR\x04pins\x12\x16\n" +
+	"\x06energy\x18\x16 \x01(\x01R\x06energy\x12\x14\n" +
+	"\x05stale\x18\x17 \x01(\bR\x05stale\x12(\n" +
+	"\x10energy_when_used\x18\x18 \x01(\x01R\x0eenergyWhenUsed\x12\x12\n" +
+	"\x04uses\x18\x19 \x01(\x05R\x04uses\x12;\n" +
+	"\tbaselines\x18\x1a \x03(\v2\x1d.houle.v1.Note.BaselinesEntryR\tbaselines\x129\n" +
+	"\n" +
+	"created_at\x18\x1b \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x129\n" +
+	"\n" +
+	"updated_at\x18\x1c \x01(\v2\x1a.google.protobuf.TimestampR\tupdatedAt\x123\n" +
+	"\aused_at\x18\x1d \x01(\v2\x1a.google.protobuf.TimestampR\x06usedAt\x12=\n" +
+	"\fconfirmed_at\x18\x1e \x01(\v2\x1a.google.protobuf.TimestampR\vconfirmedAt\x12!\n" +
+	"\fconfirmed_by\x18\x1f \x01(\tR\vconfirmedBy\x129\n" +
+	"\n" +
+	"retired_at\x18  \x01(\v2\x1a.google.protobuf.TimestampR\tretiredAt\x1a<\n" +
+	"\x0eBaselinesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x89\x01\n" +
+	"\n" +
+	"NoteOrigin\x12\x15\n" +
+	"\x06run_id\x18\x01 \x01(\tR\x05runId\x12\x17\n" +
+	"\aplan_id\x18\x02 \x01(\tR\x06planId\x12\x19\n" +
+	"\btask_key\x18\x03 \x01(\tR\ataskKey\x12\x16\n" +
+	"\x06commit\x18\x04 \x01(\tR\x06commit\x12\x18\n" +
+	"\afailure\x18\x05 \x01(\bR\afailure\"\xa2\x01\n" +
+	"\bNoteLink\x12\x17\n" +
+	"\anote_id\x18\x01 \x01(\tR\x06noteId\x12*\n" +
+	"\x04kind\x18\x02 \x01(\x0e2\x16.houle.v1.NoteLinkKindR\x04kind\x12\x16\n" +
+	"\x06weight\x18\x03 \x01(\x01R\x06weight\x129\n" +
+	"\n" +
+	"created_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\"S\n" +
+	"\aNotePin\x12#\n" +
+	"\aplan_id\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\xc8\x01R\x06planId\x12#\n" +
+	"\btask_key\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\xc8\x01R\ataskKey\"\x86\x02\n" +
+	"\aEpisode\x12\x18\n" +
+	"\arequest\x18\x01 \x01(\tR\arequest\x12(\n" +
+	"\x04path\x18\x02 \x03(\v2\x14.houle.v1.TransitionR\x04path\x12,\n" +
+	"\aoutcome\x18\x03 \x01(\x0e2\x12.houle.v1.RunStateR\aoutcome\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\x12\x16\n" +
+	"\x06landed\x18\x05 \x01(\x05R\x06landed\x12\x1a\n" +
+	"\bfailures\x18\x06 \x03(\tR\bfailures\x12%\n" +
+	"\x05usage\x18\a \x01(\v2\x0f.houle.v1.UsageR\x05usage\x12\x16\n" +
+	"\x06branch\x18\b \x01(\tR\x06branch\"\xc5\x02\n" +
+	"\x05Skill\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12'\n" +
+	"\x04kind\x18\x02 \x01(\x0e2\x13.houle.v1.SkillKindR\x04kind\x12 \n" +
+	"\vdescription\x18\x03 \x01(\tR\vdescription\x12\"\n" +
+	"\finstructions\x18\x04 \x01(\tR\finstructions\x12\x14\n" +
+	"\x05files\x18\x05 \x03(\tR\x05files\x12\x12\n" +
+	"\x04tags\x18\x06 \x03(\tR\x04tags\x12\x19\n" +
+	"\bnote_ids\x18\a \x03(\tR\anoteIds\x12!\n" +
+	"\ffront_matter\x18\b \x01(\tR\vfrontMatter\x12\x16\n" +
+	"\x06author\x18\t \x01(\tR\x06author\x129\n" +
+	"\n" +
+	"updated_at\x18\n" +
+	" \x01(\v2\x1a.google.protobuf.TimestampR\tupdatedAt\"$\n" +
+	"\x0eProjectContext\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\"\x8f\x01\n" +
+	"\tRecallHit\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
+	"\x03key\x18\x02 \x01(\tR\x03key\x12\x14\n" +
+	"\x05title\x18\x03 \x01(\tR\x05title\x12\x14\n" +
+	"\x05score\x18\x04 \x01(\x01R\x05score\x12\x10\n" +
+	"\x03why\x18\x05 \x01(\tR\x03why\x12\"\n" +
+	"\x04note\x18\x06 \x01(\v2\x0e.houle.v1.NoteR\x04note\"\x8a\x01\n" +
+	"\fRecallStatus\x12.\n" +
+	"\x05state\x18\x01 \x01(\x0e2\x18.houle.v1.EmbeddingStateR\x05state\x12\x14\n" +
+	"\x05model\x18\x02 \x01(\tR\x05model\x12\x18\n" +
+	"\asummary\x18\x03 \x01(\tR\asummary\x12\x1a\n" +
+	"\bindexing\x18\x04 \x03(\tR\bindexing\"\xaa\x02\n" +
+	"\fMemoryStatus\x12.\n" +
+	"\x06recall\x18\x01 \x01(\v2\x16.houle.v1.RecallStatusR\x06recall\x12\x14\n" +
+	"\x05notes\x18\x02 \x01(\x05R\x05notes\x12\x1a\n" +
+	"\bembedded\x18\x03 \x01(\x05R\bembedded\x12\x1b\n" +
+	"\tto_review\x18\x04 \x01(\x05R\btoReview\x12%\n" +
+	"\x0ehistory_commit\x18\x05 \x01(\tR\rhistoryCommit\x12\x1f\n" +
+	"\vcode_commit\x18\x06 \x01(\tR\n" +
+	"codeCommit\x12\x1d\n" +
+	"\n" +
+	"code_files\x18\a \x01(\x05R\tcodeFiles\x12\x18\n" +
+	"\asettled\x18\b \x01(\bR\asettled\x12\x1a\n" +
+	"\bproblems\x18\t \x03(\tR\bproblems\"\x95\x01\n" +
+	"\n" +
+	"CodeSymbol\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x1c\n" +
+	"\tsignature\x18\x03 \x01(\tR\tsignature\x12\x12\n" +
+	"\x04line\x18\x04 \x01(\x05R\x04line\x12\x19\n" +
+	"\bend_line\x18\x05 \x01(\x05R\aendLine\x12\x12\n" +
+	"\x04path\x18\x06 \x01(\tR\x04path\"\xde\x01\n" +
+	"\bCodeFile\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x1a\n" +
+	"\blanguage\x18\x02 \x01(\tR\blanguage\x12.\n" +
+	"\asymbols\x18\x03 \x03(\v2\x14.houle.v1.CodeSymbolR\asymbols\x12\x18\n" +
+	"\aimports\x18\x04 \x03(\tR\aimports\x12\x1f\n" +
+	"\vimported_by\x18\x05 \x03(\tR\n" +
+	"importedBy\x12\x14\n" +
+	"\x05tests\x18\x06 \x03(\tR\x05tests\x12!\n" +
+	"\fchanges_with\x18\a \x03(\tR\vchangesWith\"\x89\x02\n" +
+	"\x15PreviewContextRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1d\n" +
+	"\x04text\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x18\xa0\x8d\x06R\x04text\x12\x1f\n" +
+	"\x05files\x18\x03 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\x05files\x12\x17\n" +
+	"\aplan_id\x18\x04 \x01(\tR\x06planId\x12\x19\n" +
+	"\btask_key\x18\x05 \x01(\tR\ataskKey\x12#\n" +
+	"\x06tokens\x18\x06 \x01(\x05B\v\xbaH\b\x1a\x06\x18\xc0\x9a\f(\x00R\x06tokens\x12\x18\n" +
+	"\apersona\x18\a \x01(\tR\apersona\x12\x16\n" +
+	"\x06skills\x18\b \x03(\tR\x06skills\"A\n" +
+	"\x18GetProjectContextRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\"U\n" +
+	"\x18SetProjectContextRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"\xb6\x02\n" +
+	"\rRecallRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1d\n" +
+	"\x04text\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x18\xa0\x8d\x06R\x04text\x12\x1f\n" +
+	"\x05files\x18\x03 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\x05files\x122\n" +
+	"\x06before\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x06before\x12 \n" +
+	"\x05limit\x18\x05 \x01(\x05B\n" +
+	"\xbaH\a\x1a\x05\x18\xe8\a(\x00R\x05limit\x127\n" +
+	"\x05kinds\x18\x06 \x03(\x0e2\x12.houle.v1.NoteKindB\r\xbaH\n" +
+	"\x92\x01\a\"\x05\x82\x01\x02\x10\x01R\x05kinds\x12/\n" +
+	"\awithout\x18\a \x03(\x0e2\x15.houle.v1.RecallStageR\awithout\"X\n" +
+	"\x0eRecallResponse\x12'\n" +
+	"\x04hits\x18\x01 \x03(\v2\x13.houle.v1.RecallHitR\x04hits\x12\x1d\n" +
+	"\n" +
+	"by_meaning\x18\x02 \x01(\bR\tbyMeaning\"?\n" +
+	"\x16GetMemoryStatusRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\"\x18\n" +
+	"\x16GetRecallStatusRequest\"\x86\x01\n" +
+	"\x11CreateNoteRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12*\n" +
+	"\x04note\x18\x02 \x01(\v2\x0e.houle.v1.NoteB\x06\xbaH\x03\xc8\x01\x01R\x04note\x12\x1e\n" +
+	"\n" +
+	"supersedes\x18\x03 \x01(\tR\n" +
+	"supersedes\"X\n" +
+	"\x0eGetNoteRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\anote_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06noteId\"\xc6\x02\n" +
+	"\x10ListNotesRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12(\n" +
+	"\x05kinds\x18\x02 \x03(\x0e2\x12.houle.v1.NoteKindR\x05kinds\x12\x10\n" +
+	"\x03tag\x18\x03 \x01(\tR\x03tag\x12\x12\n" +
+	"\x04file\x18\x04 \x01(\tR\x04file\x12\x17\n" +
+	"\aplan_id\x18\x05 \x01(\tR\x06planId\x12\x19\n" +
+	"\btask_key\x18\x06 \x01(\tR\ataskKey\x12\x1b\n" +
+	"\tto_review\x18\a \x01(\bR\btoReview\x12\x14\n" +
+	"\x05stale\x18\b \x01(\bR\x05stale\x12\x18\n" +
+	"\aretired\x18\t \x01(\bR\aretired\x12\x1b\n" +
+	"\tpage_size\x18\n" +
+	" \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\v \x01(\tR\tpageToken\"a\n" +
+	"\x11ListNotesResponse\x12$\n" +
+	"\x05notes\x18\x01 \x03(\v2\x0e.houle.v1.NoteR\x05notes\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x9f\x01\n" +
+	"\x11UpdateNoteRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\anote_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06noteId\x12*\n" +
+	"\x04note\x18\x03 \x01(\v2\x0e.houle.v1.NoteB\x06\xbaH\x03\xc8\x01\x01R\x04note\x12\x16\n" +
+	"\x06fields\x18\x04 \x03(\tR\x06fields\"\xca\x01\n" +
+	"\x11ReviewNoteRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\anote_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06noteId\x12;\n" +
+	"\averdict\x18\x03 \x01(\x0e2\x15.houle.v1.NoteVerdictB\n" +
+	"\xbaH\a\x82\x01\x04\x10\x01 \x00R\averdict\x12 \n" +
+	"\x06reason\x18\x04 \x01(\tB\b\xbaH\x05r\x03\x18\xd0\x0fR\x06reason\x12\x0e\n" +
+	"\x02by\x18\x05 \x01(\tR\x02by\"\x80\x02\n" +
+	"\x0fLinkNoteRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\anote_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06noteId\x12$\n" +
+	"\rother_note_id\x18\x03 \x01(\tH\x00R\votherNoteId\x12%\n" +
+	"\x03pin\x18\x04 \x01(\v2\x11.houle.v1.NotePinH\x00R\x03pin\x12/\n" +
+	"\x06weight\x18\x05 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\x00\xf0?)\x00\x00\x00\x00\x00\x00\x00\x00R\x06weight\x12\x16\n" +
+	"\x06remove\x18\x06 \x01(\bR\x06removeB\x0f\n" +
+	"\x06target\x12\x05\xbaH\x02\b\x01\"x\n" +
+	"\x13DiscardNotesRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1d\n" +
+	"\x06run_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x05runId\x12\x1b\n" +
+	"\ttask_keys\x18\x03 \x03(\tR\btaskKeys\"8\n" +
+	"\x14DiscardNotesResponse\x12 \n" +
+	"\vinvalidated\x18\x01 \x01(\x05R\vinvalidated\"r\n" +
+	"\x12ImportNotesRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x18\n" +
+	"\acontent\x18\x02 \x01(\fR\acontent\x12\x1b\n" +
+	"\tfile_name\x18\x03 \x01(\tR\bfileName\"c\n" +
+	"\x13ImportNotesResponse\x12\x14\n" +
+	"\x05added\x18\x01 \x01(\x05R\x05added\x12\x18\n" +
+	"\aupdated\x18\x02 \x01(\x05R\aupdated\x12\x1c\n" +
+	"\tunchanged\x18\x03 \x01(\x05R\tunchanged\"Z\n" +
+	"\x12ExportNotesRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\"S\n" +
+	"\x13ExportNotesResponse\x12\x14\n" +
+	"\x05lines\x18\x01 \x01(\tR\x05lines\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"{\n" +
+	"\x0fPutSkillRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12%\n" +
+	"\x05skill\x18\x02 \x01(\v2\x0f.houle.v1.SkillR\x05skill\x12\x1a\n" +
+	"\bmarkdown\x18\x03 \x01(\fR\bmarkdown\"T\n" +
+	"\x0fGetSkillRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1a\n" +
+	"\x04name\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\"U\n" +
+	"\x10GetSkillResponse\x12%\n" +
+	"\x05skill\x18\x01 \x01(\v2\x0f.houle.v1.SkillR\x05skill\x12\x1a\n" +
+	"\bmarkdown\x18\x02 \x01(\tR\bmarkdown\"\xa1\x01\n" +
+	"\x11ListSkillsRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12)\n" +
+	"\x05kinds\x18\x02 \x03(\x0e2\x13.houle.v1.SkillKindR\x05kinds\x12\x1b\n" +
+	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\"e\n" +
+	"\x12ListSkillsResponse\x12'\n" +
+	"\x06skills\x18\x01 \x03(\v2\x0f.houle.v1.SkillR\x06skills\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"=\n" +
+	"\x14SuggestSkillsRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\"@\n" +
+	"\x15SuggestSkillsResponse\x12'\n" +
+	"\x06skills\x18\x01 \x03(\v2\x0f.houle.v1.SkillR\x06skills\"|\n" +
+	"\x13DescribeCodeRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
+	"\x05files\x18\x02 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xe8\aR\x05files\x12\x1d\n" +
+	"\x04text\x18\x03 \x01(\tB\t\xbaH\x06r\x04\x18\xa0\x8d\x06R\x04text\"X\n" +
+	"\x14DescribeCodeResponse\x12(\n" +
+	"\x05files\x18\x01 \x03(\v2\x12.houle.v1.CodeFileR\x05files\x12\x16\n" +
+	"\x06commit\x18\x02 \x01(\tR\x06commit\"z\n" +
+	"\x14SearchSymbolsRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1e\n" +
+	"\x04name\x18\x02 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01\x18\xf4\x03R\x04name\x12\x1b\n" +
+	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\"_\n" +
+	"\x15SearchSymbolsResponse\x12.\n" +
+	"\asymbols\x18\x01 \x03(\v2\x14.houle.v1.CodeSymbolR\asymbols\x12\x16\n" +
+	"\x06commit\x18\x02 \x01(\tR\x06commit*\xdf\x01\n" +
+	"\bNoteKind\x12\x19\n" +
+	"\x15NOTE_KIND_UNSPECIFIED\x10\x00\x12\x14\n" +
+	"\x10NOTE_KIND_GOTCHA\x10\x01\x12\x17\n" +
+	"\x13NOTE_KIND_GUIDELINE\x10\x02\x12\x15\n" +
+	"\x11NOTE_KIND_PATTERN\x10\x03\x12\x15\n" +
+	"\x11NOTE_KIND_CONTEXT\x10\x04\x12\x11\n" +
+	"\rNOTE_KIND_TIP\x10\x05\x12\x19\n" +
+	"\x15NOTE_KIND_OBSERVATION\x10\x06\x12\x16\n" +
+	"\x12NOTE_KIND_DECISION\x10\a\x12\x15\n" +
+	"\x11NOTE_KIND_EPISODE\x10\b*\x94\x01\n" +
+	"\n" +
+	"NoteStatus\x12\x1b\n" +
+	"\x17NOTE_STATUS_UNSPECIFIED\x10\x00\x12\x16\n" +
+	"\x12NOTE_STATUS_ACTIVE\x10\x01\x12\x18\n" +
+	"\x14NOTE_STATUS_PROPOSED\x10\x02\x12\x1a\n" +
+	"\x16NOTE_STATUS_SUPERSEDED\x10\x03\x12\x1b\n" +
+	"\x17NOTE_STATUS_INVALIDATED\x10\x04*\x8a\x01\n" +
+	"\fNoteLinkKind\x12\x1e\n" +
+	"\x1aNOTE_LINK_KIND_UNSPECIFIED\x10\x00\x12\x1a\n" +
+	"\x16NOTE_LINK_KIND_RELATED\x10\x01\x12\x1c\n" +
+	"\x18NOTE_LINK_KIND_DUPLICATE\x10\x02\x12 \n" +
+	"\x1cNOTE_LINK_KIND_USED_TOGETHER\x10\x03*r\n" +
+	"\tSkillKind\x12\x1a\n" +
+	"\x16SKILL_KIND_UNSPECIFIED\x10\x00\x12\x17\n" +
+	"\x13SKILL_KIND_WORKFLOW\x10\x01\x12\x18\n" +
+	"\x14SKILL_KIND_REFERENCE\x10\x02\x12\x16\n" +
+	"\x12SKILL_KIND_PERSONA\x10\x03*\xa7\x01\n" +
+	"\vRecallStage\x12\x1c\n" +
+	"\x18RECALL_STAGE_UNSPECIFIED\x10\x00\x12\x16\n" +
+	"\x12RECALL_STAGE_WORDS\x10\x01\x12\x18\n" +
+	"\x14RECALL_STAGE_MEANING\x10\x02\x12\x16\n" +
+	"\x12RECALL_STAGE_FILES\x10\x03\x12\x18\n" +
+	"\x14RECALL_STAGE_RECENCY\x10\x04\x12\x16\n" +
+	"\x12RECALL_STAGE_LINKS\x10\x05*\xb8\x01\n" +
+	"\x0eEmbeddingState\x12\x1f\n" +
+	"\x1bEMBEDDING_STATE_UNSPECIFIED\x10\x00\x12\x17\n" +
+	"\x13EMBEDDING_STATE_OFF\x10\x01\x12\x18\n" +
+	"\x14EMBEDDING_STATE_IDLE\x10\x02\x12\x1b\n" +
+	"\x17EMBEDDING_STATE_LOADING\x10\x03\x12\x19\n" +
+	"\x15EMBEDDING_STATE_READY\x10\x04\x12\x1a\n" +
+	"\x16EMBEDDING_STATE_FAILED\x10\x05*\x97\x01\n" +
+	"\vNoteVerdict\x12\x1c\n" +
+	"\x18NOTE_VERDICT_UNSPECIFIED\x10\x00\x12\x18\n" +
+	"\x14NOTE_VERDICT_CONFIRM\x10\x01\x12\x1a\n" +
+	"\x16NOTE_VERDICT_SUPERSEDE\x10\x02\x12\x1b\n" +
+	"\x17NOTE_VERDICT_INVALIDATE\x10\x03\x12\x17\n" +
+	"\x13NOTE_VERDICT_REVIVE\x10\x042\xbd\x16\n" +
 	"\rMemoryService\x12[\n" +
-	"\x0eComposeContext\x12\x1f.houle.v1.ComposeContextRequest\x1a .houle.v1.ComposeContextResponse\"\x06\xc2\xf3\x18\x02\b\x04B3Z1github.com/houle-dev/houle/proto/houle/v1;houlev1b\x06proto3"
+	"\x0eComposeContext\x12\x1f.houle.v1.ComposeContextRequest\x1a .houle.v1.ComposeContextResponse\"\x06\xc2\xf3\x18\x02\b\x04\x12\x91\x01\n" +
+	"\x0ePreviewContext\x12\x1f.houle.v1.PreviewContextRequest\x1a .houle.v1.ComposeContextResponse\"<\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02.:\x01*\")/v1/projects/{project_id}/context:preview\x12\x84\x01\n" +
+	"\x11GetProjectContext\x12\".houle.v1.GetProjectContextRequest\x1a\x18.houle.v1.ProjectContext\"1\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02#\x12!/v1/projects/{project_id}/context\x12\x87\x01\n" +
+	"\x11SetProjectContext\x12\".houle.v1.SetProjectContextRequest\x1a\x18.houle.v1.ProjectContext\"4\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02&:\x01*\x1a!/v1/projects/{project_id}/context\x12p\n" +
+	"\x06Recall\x12\x17.houle.v1.RecallRequest\x1a\x18.houle.v1.RecallResponse\"3\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02%:\x01*\" /v1/projects/{project_id}:recall\x12}\n" +
+	"\x0fGetMemoryStatus\x12 .houle.v1.GetMemoryStatusRequest\x1a\x16.houle.v1.MemoryStatus\"0\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02\"\x12 /v1/projects/{project_id}/memory\x12e\n" +
+	"\x0fGetRecallStatus\x12 .houle.v1.GetRecallStatusRequest\x1a\x16.houle.v1.RecallStatus\"\x18\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02\f\x12\n" +
+	"/v1/recall\x12m\n" +
+	"\n" +
+	"CreateNote\x12\x1b.houle.v1.CreateNoteRequest\x1a\x0e.houle.v1.Note\"2\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02$:\x01*\"\x1f/v1/projects/{project_id}/notes\x12n\n" +
+	"\aGetNote\x12\x18.houle.v1.GetNoteRequest\x1a\x0e.houle.v1.Note\"9\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02+\x12)/v1/projects/{project_id}/notes/{note_id}\x12u\n" +
+	"\tListNotes\x12\x1a.houle.v1.ListNotesRequest\x1a\x1b.houle.v1.ListNotesResponse\"/\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02!\x12\x1f/v1/projects/{project_id}/notes\x12w\n" +
+	"\n" +
+	"UpdateNote\x12\x1b.houle.v1.UpdateNoteRequest\x1a\x0e.houle.v1.Note\"<\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02.:\x01*2)/v1/projects/{project_id}/notes/{note_id}\x12~\n" +
+	"\n" +
+	"ReviewNote\x12\x1b.houle.v1.ReviewNoteRequest\x1a\x0e.houle.v1.Note\"C\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x025:\x01*\"0/v1/projects/{project_id}/notes/{note_id}:review\x12x\n" +
+	"\bLinkNote\x12\x19.houle.v1.LinkNoteRequest\x1a\x0e.houle.v1.Note\"A\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x023:\x01*\"./v1/projects/{project_id}/notes/{note_id}:link\x12\x87\x01\n" +
+	"\fDiscardNotes\x12\x1d.houle.v1.DiscardNotesRequest\x1a\x1e.houle.v1.DiscardNotesResponse\"8\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02,:\x01*\"'/v1/projects/{project_id}/notes:discard\x12\x83\x01\n" +
+	"\vImportNotes\x12\x1c.houle.v1.ImportNotesRequest\x1a\x1d.houle.v1.ImportNotesResponse\"7\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02+:\x01*\"&/v1/projects/{project_id}/notes:import\x12\x80\x01\n" +
+	"\vExportNotes\x12\x1c.houle.v1.ExportNotesRequest\x1a\x1d.houle.v1.ExportNotesResponse\"4\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02(\x12&/v1/projects/{project_id}/notes:export\x12i\n" +
+	"\bPutSkill\x12\x19.houle.v1.PutSkillRequest\x1a\x0f.houle.v1.Skill\"1\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02%:\x01*\" /v1/projects/{project_id}/skills\x12z\n" +
+	"\bGetSkill\x12\x19.houle.v1.GetSkillRequest\x1a\x1a.houle.v1.GetSkillResponse\"7\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02)\x12'/v1/projects/{project_id}/skills/{name}\x12y\n" +
+	"\n" +
+	"ListSkills\x12\x1b.houle.v1.ListSkillsRequest\x1a\x1c.houle.v1.ListSkillsResponse\"0\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02\"\x12 /v1/projects/{project_id}/skills\x12p\n" +
+	"\vDeleteSkill\x12\x19.houle.v1.GetSkillRequest\x1a\x0f.houle.v1.Skill\"5\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02)*'/v1/projects/{project_id}/skills/{name}\x12\x8a\x01\n" +
+	"\rSuggestSkills\x12\x1e.houle.v1.SuggestSkillsRequest\x1a\x1f.houle.v1.SuggestSkillsResponse\"8\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02*\x12(/v1/projects/{project_id}/skills:suggest\x12\x89\x01\n" +
+	"\fDescribeCode\x12\x1d.houle.v1.DescribeCodeRequest\x1a\x1e.houle.v1.DescribeCodeResponse\":\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02,:\x01*\"'/v1/projects/{project_id}/code:describe\x12\x88\x01\n" +
+	"\rSearchSymbols\x12\x1e.houle.v1.SearchSymbolsRequest\x1a\x1f.houle.v1.SearchSymbolsResponse\"6\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02(\x12&/v1/projects/{project_id}/code/symbolsB3Z1github.com/houle-dev/houle/proto/houle/v1;houlev1b\x06proto3"
 
 var (
 	file_houle_v1_memory_proto_rawDescOnce sync.Once
@@ -234,19 +4135,161 @@ func file_houle_v1_memory_proto_rawDescGZIP() []byte {
 	return file_houle_v1_memory_proto_rawDescData
 }
 
-var file_houle_v1_memory_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_houle_v1_memory_proto_enumTypes = make([]protoimpl.EnumInfo, 7)
+var file_houle_v1_memory_proto_msgTypes = make([]protoimpl.MessageInfo, 46)
 var file_houle_v1_memory_proto_goTypes = []any{
-	(*ComposeContextRequest)(nil),  // 0: houle.v1.ComposeContextRequest
-	(*ComposeContextResponse)(nil), // 1: houle.v1.ComposeContextResponse
+	(NoteKind)(0),                    // 0: houle.v1.NoteKind
+	(NoteStatus)(0),                  // 1: houle.v1.NoteStatus
+	(NoteLinkKind)(0),                // 2: houle.v1.NoteLinkKind
+	(SkillKind)(0),                   // 3: houle.v1.SkillKind
+	(RecallStage)(0),                 // 4: houle.v1.RecallStage
+	(EmbeddingState)(0),              // 5: houle.v1.EmbeddingState
+	(NoteVerdict)(0),                 // 6: houle.v1.NoteVerdict
+	(*ComposeContextRequest)(nil),    // 7: houle.v1.ComposeContextRequest
+	(*ComposeContextResponse)(nil),   // 8: houle.v1.ComposeContextResponse
+	(*Note)(nil),                     // 9: houle.v1.Note
+	(*NoteOrigin)(nil),               // 10: houle.v1.NoteOrigin
+	(*NoteLink)(nil),                 // 11: houle.v1.NoteLink
+	(*NotePin)(nil),                  // 12: houle.v1.NotePin
+	(*Episode)(nil),                  // 13: houle.v1.Episode
+	(*Skill)(nil),                    // 14: houle.v1.Skill
+	(*ProjectContext)(nil),           // 15: houle.v1.ProjectContext
+	(*RecallHit)(nil),                // 16: houle.v1.RecallHit
+	(*RecallStatus)(nil),             // 17: houle.v1.RecallStatus
+	(*MemoryStatus)(nil),             // 18: houle.v1.MemoryStatus
+	(*CodeSymbol)(nil),               // 19: houle.v1.CodeSymbol
+	(*CodeFile)(nil),                 // 20: houle.v1.CodeFile
+	(*PreviewContextRequest)(nil),    // 21: houle.v1.PreviewContextRequest
+	(*GetProjectContextRequest)(nil), // 22: houle.v1.GetProjectContextRequest
+	(*SetProjectContextRequest)(nil), // 23: houle.v1.SetProjectContextRequest
+	(*RecallRequest)(nil),            // 24: houle.v1.RecallRequest
+	(*RecallResponse)(nil),           // 25: houle.v1.RecallResponse
+	(*GetMemoryStatusRequest)(nil),   // 26: houle.v1.GetMemoryStatusRequest
+	(*GetRecallStatusRequest)(nil),   // 27: houle.v1.GetRecallStatusRequest
+	(*CreateNoteRequest)(nil),        // 28: houle.v1.CreateNoteRequest
+	(*GetNoteRequest)(nil),           // 29: houle.v1.GetNoteRequest
+	(*ListNotesRequest)(nil),         // 30: houle.v1.ListNotesRequest
+	(*ListNotesResponse)(nil),        // 31: houle.v1.ListNotesResponse
+	(*UpdateNoteRequest)(nil),        // 32: houle.v1.UpdateNoteRequest
+	(*ReviewNoteRequest)(nil),        // 33: houle.v1.ReviewNoteRequest
+	(*LinkNoteRequest)(nil),          // 34: houle.v1.LinkNoteRequest
+	(*DiscardNotesRequest)(nil),      // 35: houle.v1.DiscardNotesRequest
+	(*DiscardNotesResponse)(nil),     // 36: houle.v1.DiscardNotesResponse
+	(*ImportNotesRequest)(nil),       // 37: houle.v1.ImportNotesRequest
+	(*ImportNotesResponse)(nil),      // 38: houle.v1.ImportNotesResponse
+	(*ExportNotesRequest)(nil),       // 39: houle.v1.ExportNotesRequest
+	(*ExportNotesResponse)(nil),      // 40: houle.v1.ExportNotesResponse
+	(*PutSkillRequest)(nil),          // 41: houle.v1.PutSkillRequest
+	(*GetSkillRequest)(nil),          // 42: houle.v1.GetSkillRequest
+	(*GetSkillResponse)(nil),         // 43: houle.v1.GetSkillResponse
+	(*ListSkillsRequest)(nil),        // 44: houle.v1.ListSkillsRequest
+	(*ListSkillsResponse)(nil),       // 45: houle.v1.ListSkillsResponse
+	(*SuggestSkillsRequest)(nil),     // 46: houle.v1.SuggestSkillsRequest
+	(*SuggestSkillsResponse)(nil),    // 47: houle.v1.SuggestSkillsResponse
+	(*DescribeCodeRequest)(nil),      // 48: houle.v1.DescribeCodeRequest
+	(*DescribeCodeResponse)(nil),     // 49: houle.v1.DescribeCodeResponse
+	(*SearchSymbolsRequest)(nil),     // 50: houle.v1.SearchSymbolsRequest
+	(*SearchSymbolsResponse)(nil),    // 51: houle.v1.SearchSymbolsResponse
+	nil,                              // 52: houle.v1.Note.BaselinesEntry
+	(Priority)(0),                    // 53: houle.v1.Priority
+	(*timestamppb.Timestamp)(nil),    // 54: google.protobuf.Timestamp
+	(*Transition)(nil),               // 55: houle.v1.Transition
+	(RunState)(0),                    // 56: houle.v1.RunState
+	(*Usage)(nil),                    // 57: houle.v1.Usage
 }
 var file_houle_v1_memory_proto_depIdxs = []int32{
-	0, // 0: houle.v1.MemoryService.ComposeContext:input_type -> houle.v1.ComposeContextRequest
-	1, // 1: houle.v1.MemoryService.ComposeContext:output_type -> houle.v1.ComposeContextResponse
-	1, // [1:2] is the sub-list for method output_type
-	0, // [0:1] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	0,  // 0: houle.v1.Note.kind:type_name -> houle.v1.NoteKind
+	53, // 1: houle.v1.Note.importance:type_name -> houle.v1.Priority
+	13, // 2: houle.v1.Note.episode:type_name -> houle.v1.Episode
+	1,  // 3: houle.v1.Note.status:type_name -> houle.v1.NoteStatus
+	10, // 4: houle.v1.Note.origin:type_name -> houle.v1.NoteOrigin
+	11, // 5: houle.v1.Note.links:type_name -> houle.v1.NoteLink
+	12, // 6: houle.v1.Note.pins:type_name -> houle.v1.NotePin
+	52, // 7: houle.v1.Note.baselines:type_name -> houle.v1.Note.BaselinesEntry
+	54, // 8: houle.v1.Note.created_at:type_name -> google.protobuf.Timestamp
+	54, // 9: houle.v1.Note.updated_at:type_name -> google.protobuf.Timestamp
+	54, // 10: houle.v1.Note.used_at:type_name -> google.protobuf.Timestamp
+	54, // 11: houle.v1.Note.confirmed_at:type_name -> google.protobuf.Timestamp
+	54, // 12: houle.v1.Note.retired_at:type_name -> google.protobuf.Timestamp
+	2,  // 13: houle.v1.NoteLink.kind:type_name -> houle.v1.NoteLinkKind
+	54, // 14: houle.v1.NoteLink.created_at:type_name -> google.protobuf.Timestamp
+	55, // 15: houle.v1.Episode.path:type_name -> houle.v1.Transition
+	56, // 16: houle.v1.Episode.outcome:type_name -> houle.v1.RunState
+	57, // 17: houle.v1.Episode.usage:type_name -> houle.v1.Usage
+	3,  // 18: houle.v1.Skill.kind:type_name -> houle.v1.SkillKind
+	54, // 19: houle.v1.Skill.updated_at:type_name -> google.protobuf.Timestamp
+	9,  // 20: houle.v1.RecallHit.note:type_name -> houle.v1.Note
+	5,  // 21: houle.v1.RecallStatus.state:type_name -> houle.v1.EmbeddingState
+	17, // 22: houle.v1.MemoryStatus.recall:type_name -> houle.v1.RecallStatus
+	19, // 23: houle.v1.CodeFile.symbols:type_name -> houle.v1.CodeSymbol
+	54, // 24: houle.v1.RecallRequest.before:type_name -> google.protobuf.Timestamp
+	0,  // 25: houle.v1.RecallRequest.kinds:type_name -> houle.v1.NoteKind
+	4,  // 26: houle.v1.RecallRequest.without:type_name -> houle.v1.RecallStage
+	16, // 27: houle.v1.RecallResponse.hits:type_name -> houle.v1.RecallHit
+	9,  // 28: houle.v1.CreateNoteRequest.note:type_name -> houle.v1.Note
+	0,  // 29: houle.v1.ListNotesRequest.kinds:type_name -> houle.v1.NoteKind
+	9,  // 30: houle.v1.ListNotesResponse.notes:type_name -> houle.v1.Note
+	9,  // 31: houle.v1.UpdateNoteRequest.note:type_name -> houle.v1.Note
+	6,  // 32: houle.v1.ReviewNoteRequest.verdict:type_name -> houle.v1.NoteVerdict
+	12, // 33: houle.v1.LinkNoteRequest.pin:type_name -> houle.v1.NotePin
+	14, // 34: houle.v1.PutSkillRequest.skill:type_name -> houle.v1.Skill
+	14, // 35: houle.v1.GetSkillResponse.skill:type_name -> houle.v1.Skill
+	3,  // 36: houle.v1.ListSkillsRequest.kinds:type_name -> houle.v1.SkillKind
+	14, // 37: houle.v1.ListSkillsResponse.skills:type_name -> houle.v1.Skill
+	14, // 38: houle.v1.SuggestSkillsResponse.skills:type_name -> houle.v1.Skill
+	20, // 39: houle.v1.DescribeCodeResponse.files:type_name -> houle.v1.CodeFile
+	19, // 40: houle.v1.SearchSymbolsResponse.symbols:type_name -> houle.v1.CodeSymbol
+	7,  // 41: houle.v1.MemoryService.ComposeContext:input_type -> houle.v1.ComposeContextRequest
+	21, // 42: houle.v1.MemoryService.PreviewContext:input_type -> houle.v1.PreviewContextRequest
+	22, // 43: houle.v1.MemoryService.GetProjectContext:input_type -> houle.v1.GetProjectContextRequest
+	23, // 44: houle.v1.MemoryService.SetProjectContext:input_type -> houle.v1.SetProjectContextRequest
+	24, // 45: houle.v1.MemoryService.Recall:input_type -> houle.v1.RecallRequest
+	26, // 46: houle.v1.MemoryService.GetMemoryStatus:input_type -> houle.v1.GetMemoryStatusRequest
+	27, // 47: houle.v1.MemoryService.GetRecallStatus:input_type -> houle.v1.GetRecallStatusRequest
+	28, // 48: houle.v1.MemoryService.CreateNote:input_type -> houle.v1.CreateNoteRequest
+	29, // 49: houle.v1.MemoryService.GetNote:input_type -> houle.v1.GetNoteRequest
+	30, // 50: houle.v1.MemoryService.ListNotes:input_type -> houle.v1.ListNotesRequest
+	32, // 51: houle.v1.MemoryService.UpdateNote:input_type -> houle.v1.UpdateNoteRequest
+	33, // 52: houle.v1.MemoryService.ReviewNote:input_type -> houle.v1.ReviewNoteRequest
+	34, // 53: houle.v1.MemoryService.LinkNote:input_type -> houle.v1.LinkNoteRequest
+	35, // 54: houle.v1.MemoryService.DiscardNotes:input_type -> houle.v1.DiscardNotesRequest
+	37, // 55: houle.v1.MemoryService.ImportNotes:input_type -> houle.v1.ImportNotesRequest
+	39, // 56: houle.v1.MemoryService.ExportNotes:input_type -> houle.v1.ExportNotesRequest
+	41, // 57: houle.v1.MemoryService.PutSkill:input_type -> houle.v1.PutSkillRequest
+	42, // 58: houle.v1.MemoryService.GetSkill:input_type -> houle.v1.GetSkillRequest
+	44, // 59: houle.v1.MemoryService.ListSkills:input_type -> houle.v1.ListSkillsRequest
+	42, // 60: houle.v1.MemoryService.DeleteSkill:input_type -> houle.v1.GetSkillRequest
+	46, // 61: houle.v1.MemoryService.SuggestSkills:input_type -> houle.v1.SuggestSkillsRequest
+	48, // 62: houle.v1.MemoryService.DescribeCode:input_type -> houle.v1.DescribeCodeRequest
+	50, // 63: houle.v1.MemoryService.SearchSymbols:input_type -> houle.v1.SearchSymbolsRequest
+	8,  // 64: houle.v1.MemoryService.ComposeContext:output_type -> houle.v1.ComposeContextResponse
+	8,  // 65: houle.v1.MemoryService.PreviewContext:output_type -> houle.v1.ComposeContextResponse
+	15, // 66: houle.v1.MemoryService.GetProjectContext:output_type -> houle.v1.ProjectContext
+	15, // 67: houle.v1.MemoryService.SetProjectContext:output_type -> houle.v1.ProjectContext
+	25, // 68: houle.v1.MemoryService.Recall:output_type -> houle.v1.RecallResponse
+	18, // 69: houle.v1.MemoryService.GetMemoryStatus:output_type -> houle.v1.MemoryStatus
+	17, // 70: houle.v1.MemoryService.GetRecallStatus:output_type -> houle.v1.RecallStatus
+	9,  // 71: houle.v1.MemoryService.CreateNote:output_type -> houle.v1.Note
+	9,  // 72: houle.v1.MemoryService.GetNote:output_type -> houle.v1.Note
+	31, // 73: houle.v1.MemoryService.ListNotes:output_type -> houle.v1.ListNotesResponse
+	9,  // 74: houle.v1.MemoryService.UpdateNote:output_type -> houle.v1.Note
+	9,  // 75: houle.v1.MemoryService.ReviewNote:output_type -> houle.v1.Note
+	9,  // 76: houle.v1.MemoryService.LinkNote:output_type -> houle.v1.Note
+	36, // 77: houle.v1.MemoryService.DiscardNotes:output_type -> houle.v1.DiscardNotesResponse
+	38, // 78: houle.v1.MemoryService.ImportNotes:output_type -> houle.v1.ImportNotesResponse
+	40, // 79: houle.v1.MemoryService.ExportNotes:output_type -> houle.v1.ExportNotesResponse
+	14, // 80: houle.v1.MemoryService.PutSkill:output_type -> houle.v1.Skill
+	43, // 81: houle.v1.MemoryService.GetSkill:output_type -> houle.v1.GetSkillResponse
+	45, // 82: houle.v1.MemoryService.ListSkills:output_type -> houle.v1.ListSkillsResponse
+	14, // 83: houle.v1.MemoryService.DeleteSkill:output_type -> houle.v1.Skill
+	47, // 84: houle.v1.MemoryService.SuggestSkills:output_type -> houle.v1.SuggestSkillsResponse
+	49, // 85: houle.v1.MemoryService.DescribeCode:output_type -> houle.v1.DescribeCodeResponse
+	51, // 86: houle.v1.MemoryService.SearchSymbols:output_type -> houle.v1.SearchSymbolsResponse
+	64, // [64:87] is the sub-list for method output_type
+	41, // [41:64] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_memory_proto_init() }
@@ -255,18 +4298,24 @@ func file_houle_v1_memory_proto_init() {
 		return
 	}
 	file_houle_v1_common_proto_init()
+	file_houle_v1_executor_proto_init()
+	file_houle_v1_memory_proto_msgTypes[27].OneofWrappers = []any{
+		(*LinkNoteRequest_OtherNoteId)(nil),
+		(*LinkNoteRequest_Pin)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_memory_proto_rawDesc), len(file_houle_v1_memory_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   2,
+			NumEnums:      7,
+			NumMessages:   46,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_houle_v1_memory_proto_goTypes,
 		DependencyIndexes: file_houle_v1_memory_proto_depIdxs,
+		EnumInfos:         file_houle_v1_memory_proto_enumTypes,
 		MessageInfos:      file_houle_v1_memory_proto_msgTypes,
 	}.Build()
 	File_houle_v1_memory_proto = out.File

@@ -19,7 +19,29 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	MemoryService_ComposeContext_FullMethodName = "/houle.v1.MemoryService/ComposeContext"
+	MemoryService_ComposeContext_FullMethodName    = "/houle.v1.MemoryService/ComposeContext"
+	MemoryService_PreviewContext_FullMethodName    = "/houle.v1.MemoryService/PreviewContext"
+	MemoryService_GetProjectContext_FullMethodName = "/houle.v1.MemoryService/GetProjectContext"
+	MemoryService_SetProjectContext_FullMethodName = "/houle.v1.MemoryService/SetProjectContext"
+	MemoryService_Recall_FullMethodName            = "/houle.v1.MemoryService/Recall"
+	MemoryService_GetMemoryStatus_FullMethodName   = "/houle.v1.MemoryService/GetMemoryStatus"
+	MemoryService_GetRecallStatus_FullMethodName   = "/houle.v1.MemoryService/GetRecallStatus"
+	MemoryService_CreateNote_FullMethodName        = "/houle.v1.MemoryService/CreateNote"
+	MemoryService_GetNote_FullMethodName           = "/houle.v1.MemoryService/GetNote"
+	MemoryService_ListNotes_FullMethodName         = "/houle.v1.MemoryService/ListNotes"
+	MemoryService_UpdateNote_FullMethodName        = "/houle.v1.MemoryService/UpdateNote"
+	MemoryService_ReviewNote_FullMethodName        = "/houle.v1.MemoryService/ReviewNote"
+	MemoryService_LinkNote_FullMethodName          = "/houle.v1.MemoryService/LinkNote"
+	MemoryService_DiscardNotes_FullMethodName      = "/houle.v1.MemoryService/DiscardNotes"
+	MemoryService_ImportNotes_FullMethodName       = "/houle.v1.MemoryService/ImportNotes"
+	MemoryService_ExportNotes_FullMethodName       = "/houle.v1.MemoryService/ExportNotes"
+	MemoryService_PutSkill_FullMethodName          = "/houle.v1.MemoryService/PutSkill"
+	MemoryService_GetSkill_FullMethodName          = "/houle.v1.MemoryService/GetSkill"
+	MemoryService_ListSkills_FullMethodName        = "/houle.v1.MemoryService/ListSkills"
+	MemoryService_DeleteSkill_FullMethodName       = "/houle.v1.MemoryService/DeleteSkill"
+	MemoryService_SuggestSkills_FullMethodName     = "/houle.v1.MemoryService/SuggestSkills"
+	MemoryService_DescribeCode_FullMethodName      = "/houle.v1.MemoryService/DescribeCode"
+	MemoryService_SearchSymbols_FullMethodName     = "/houle.v1.MemoryService/SearchSymbols"
 )
 
 // MemoryServiceClient is the client API for MemoryService service.
@@ -30,6 +52,45 @@ const (
 type MemoryServiceClient interface {
 	// Writes the part of a brief that comes from memory.
 	ComposeContext(ctx context.Context, in *ComposeContextRequest, opts ...grpc.CallOption) (*ComposeContextResponse, error)
+	// Shows what memory would put in the brief of a task.
+	PreviewContext(ctx context.Context, in *PreviewContextRequest, opts ...grpc.CallOption) (*ComposeContextResponse, error)
+	GetProjectContext(ctx context.Context, in *GetProjectContextRequest, opts ...grpc.CallOption) (*ProjectContext, error)
+	// Replaces the text that every brief starts with.
+	SetProjectContext(ctx context.Context, in *SetProjectContextRequest, opts ...grpc.CallOption) (*ProjectContext, error)
+	// Finds the notes, decisions and episodes that bear on a text or on files. It changes nothing.
+	Recall(ctx context.Context, in *RecallRequest, opts ...grpc.CallOption) (*RecallResponse, error)
+	// Says how far indexing has come.
+	GetMemoryStatus(ctx context.Context, in *GetMemoryStatusRequest, opts ...grpc.CallOption) (*MemoryStatus, error)
+	// Says whether recall can search by meaning, and what is being indexed in any project.
+	GetRecallStatus(ctx context.Context, in *GetRecallStatusRequest, opts ...grpc.CallOption) (*RecallStatus, error)
+	// Stores a note or a decision, linked to its near-duplicates.
+	CreateNote(ctx context.Context, in *CreateNoteRequest, opts ...grpc.CallOption) (*Note, error)
+	GetNote(ctx context.Context, in *GetNoteRequest, opts ...grpc.CallOption) (*Note, error)
+	// Lists notes, decisions and episodes, newest first.
+	ListNotes(ctx context.Context, in *ListNotesRequest, opts ...grpc.CallOption) (*ListNotesResponse, error)
+	UpdateNote(ctx context.Context, in *UpdateNoteRequest, opts ...grpc.CallOption) (*Note, error)
+	// Confirms, supersedes, invalidates or revives a note.
+	ReviewNote(ctx context.Context, in *ReviewNoteRequest, opts ...grpc.CallOption) (*Note, error)
+	// Links a note to another, to a plan or to a task, or removes that link.
+	LinkNote(ctx context.Context, in *LinkNoteRequest, opts ...grpc.CallOption) (*Note, error)
+	// Invalidates what a run or some of its tasks taught, failure gotchas and merged work apart.
+	DiscardNotes(ctx context.Context, in *DiscardNotesRequest, opts ...grpc.CallOption) (*DiscardNotesResponse, error)
+	// Stores every line of a file, or none. A line whose key exists replaces that note.
+	ImportNotes(ctx context.Context, in *ImportNotesRequest, opts ...grpc.CallOption) (*ImportNotesResponse, error)
+	// Writes the whole memory as ImportNotes reads it, a page at a time.
+	ExportNotes(ctx context.Context, in *ExportNotesRequest, opts ...grpc.CallOption) (*ExportNotesResponse, error)
+	// Creates or replaces a skill or a persona.
+	PutSkill(ctx context.Context, in *PutSkillRequest, opts ...grpc.CallOption) (*Skill, error)
+	GetSkill(ctx context.Context, in *GetSkillRequest, opts ...grpc.CallOption) (*GetSkillResponse, error)
+	// Lists skills and personas by name, without their instructions.
+	ListSkills(ctx context.Context, in *ListSkillsRequest, opts ...grpc.CallOption) (*ListSkillsResponse, error)
+	// Removes a skill or a persona, and returns it.
+	DeleteSkill(ctx context.Context, in *GetSkillRequest, opts ...grpc.CallOption) (*Skill, error)
+	// Drafts a skill from each cluster of strongly linked notes. It stores nothing.
+	SuggestSkills(ctx context.Context, in *SuggestSkillsRequest, opts ...grpc.CallOption) (*SuggestSkillsResponse, error)
+	// Gives the outline and the neighbours of files, or of those that a text seems to be about.
+	DescribeCode(ctx context.Context, in *DescribeCodeRequest, opts ...grpc.CallOption) (*DescribeCodeResponse, error)
+	SearchSymbols(ctx context.Context, in *SearchSymbolsRequest, opts ...grpc.CallOption) (*SearchSymbolsResponse, error)
 }
 
 type memoryServiceClient struct {
@@ -50,6 +111,226 @@ func (c *memoryServiceClient) ComposeContext(ctx context.Context, in *ComposeCon
 	return out, nil
 }
 
+func (c *memoryServiceClient) PreviewContext(ctx context.Context, in *PreviewContextRequest, opts ...grpc.CallOption) (*ComposeContextResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ComposeContextResponse)
+	err := c.cc.Invoke(ctx, MemoryService_PreviewContext_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) GetProjectContext(ctx context.Context, in *GetProjectContextRequest, opts ...grpc.CallOption) (*ProjectContext, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ProjectContext)
+	err := c.cc.Invoke(ctx, MemoryService_GetProjectContext_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) SetProjectContext(ctx context.Context, in *SetProjectContextRequest, opts ...grpc.CallOption) (*ProjectContext, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ProjectContext)
+	err := c.cc.Invoke(ctx, MemoryService_SetProjectContext_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) Recall(ctx context.Context, in *RecallRequest, opts ...grpc.CallOption) (*RecallResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RecallResponse)
+	err := c.cc.Invoke(ctx, MemoryService_Recall_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) GetMemoryStatus(ctx context.Context, in *GetMemoryStatusRequest, opts ...grpc.CallOption) (*MemoryStatus, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(MemoryStatus)
+	err := c.cc.Invoke(ctx, MemoryService_GetMemoryStatus_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) GetRecallStatus(ctx context.Context, in *GetRecallStatusRequest, opts ...grpc.CallOption) (*RecallStatus, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RecallStatus)
+	err := c.cc.Invoke(ctx, MemoryService_GetRecallStatus_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) CreateNote(ctx context.Context, in *CreateNoteRequest, opts ...grpc.CallOption) (*Note, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Note)
+	err := c.cc.Invoke(ctx, MemoryService_CreateNote_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) GetNote(ctx context.Context, in *GetNoteRequest, opts ...grpc.CallOption) (*Note, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Note)
+	err := c.cc.Invoke(ctx, MemoryService_GetNote_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) ListNotes(ctx context.Context, in *ListNotesRequest, opts ...grpc.CallOption) (*ListNotesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListNotesResponse)
+	err := c.cc.Invoke(ctx, MemoryService_ListNotes_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) UpdateNote(ctx context.Context, in *UpdateNoteRequest, opts ...grpc.CallOption) (*Note, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Note)
+	err := c.cc.Invoke(ctx, MemoryService_UpdateNote_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) ReviewNote(ctx context.Context, in *ReviewNoteRequest, opts ...grpc.CallOption) (*Note, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Note)
+	err := c.cc.Invoke(ctx, MemoryService_ReviewNote_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) LinkNote(ctx context.Context, in *LinkNoteRequest, opts ...grpc.CallOption) (*Note, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Note)
+	err := c.cc.Invoke(ctx, MemoryService_LinkNote_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) DiscardNotes(ctx context.Context, in *DiscardNotesRequest, opts ...grpc.CallOption) (*DiscardNotesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DiscardNotesResponse)
+	err := c.cc.Invoke(ctx, MemoryService_DiscardNotes_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) ImportNotes(ctx context.Context, in *ImportNotesRequest, opts ...grpc.CallOption) (*ImportNotesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ImportNotesResponse)
+	err := c.cc.Invoke(ctx, MemoryService_ImportNotes_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) ExportNotes(ctx context.Context, in *ExportNotesRequest, opts ...grpc.CallOption) (*ExportNotesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ExportNotesResponse)
+	err := c.cc.Invoke(ctx, MemoryService_ExportNotes_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) PutSkill(ctx context.Context, in *PutSkillRequest, opts ...grpc.CallOption) (*Skill, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Skill)
+	err := c.cc.Invoke(ctx, MemoryService_PutSkill_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) GetSkill(ctx context.Context, in *GetSkillRequest, opts ...grpc.CallOption) (*GetSkillResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetSkillResponse)
+	err := c.cc.Invoke(ctx, MemoryService_GetSkill_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) ListSkills(ctx context.Context, in *ListSkillsRequest, opts ...grpc.CallOption) (*ListSkillsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListSkillsResponse)
+	err := c.cc.Invoke(ctx, MemoryService_ListSkills_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) DeleteSkill(ctx context.Context, in *GetSkillRequest, opts ...grpc.CallOption) (*Skill, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Skill)
+	err := c.cc.Invoke(ctx, MemoryService_DeleteSkill_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) SuggestSkills(ctx context.Context, in *SuggestSkillsRequest, opts ...grpc.CallOption) (*SuggestSkillsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SuggestSkillsResponse)
+	err := c.cc.Invoke(ctx, MemoryService_SuggestSkills_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) DescribeCode(ctx context.Context, in *DescribeCodeRequest, opts ...grpc.CallOption) (*DescribeCodeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DescribeCodeResponse)
+	err := c.cc.Invoke(ctx, MemoryService_DescribeCode_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) SearchSymbols(ctx context.Context, in *SearchSymbolsRequest, opts ...grpc.CallOption) (*SearchSymbolsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SearchSymbolsResponse)
+	err := c.cc.Invoke(ctx, MemoryService_SearchSymbols_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // MemoryServiceServer is the server API for MemoryService service.
 // All implementations must embed UnimplementedMemoryServiceServer
 // for forward compatibility.
@@ -58,6 +339,45 @@ func (c *memoryServiceClient) ComposeContext(ctx context.Context, in *ComposeCon
 type MemoryServiceServer interface {
 	// Writes the part of a brief that comes from memory.
 	ComposeContext(context.Context, *ComposeContextRequest) (*ComposeContextResponse, error)
+	// Shows what memory would put in the brief of a task.
+	PreviewContext(context.Context, *PreviewContextRequest) (*ComposeContextResponse, error)
+	GetProjectContext(context.Context, *GetProjectContextRequest) (*ProjectContext, error)
+	// Replaces the text that every brief starts with.
+	SetProjectContext(context.Context, *SetProjectContextRequest) (*ProjectContext, error)
+	// Finds the notes, decisions and episodes that bear on a text or on files. It changes nothing.
+	Recall(context.Context, *RecallRequest) (*RecallResponse, error)
+	// Says how far indexing has come.
+	GetMemoryStatus(context.Context, *GetMemoryStatusRequest) (*MemoryStatus, error)
+	// Says whether recall can search by meaning, and what is being indexed in any project.
+	GetRecallStatus(context.Context, *GetRecallStatusRequest) (*RecallStatus, error)
+	// Stores a note or a decision, linked to its near-duplicates.
+	CreateNote(context.Context, *CreateNoteRequest) (*Note, error)
+	GetNote(context.Context, *GetNoteRequest) (*Note, error)
+	// Lists notes, decisions and episodes, newest first.
+	ListNotes(context.Context, *ListNotesRequest) (*ListNotesResponse, error)
+	UpdateNote(context.Context, *UpdateNoteRequest) (*Note, error)
+	// Confirms, supersedes, invalidates or revives a note.
+	ReviewNote(context.Context, *ReviewNoteRequest) (*Note, error)
+	// Links a note to another, to a plan or to a task, or removes that link.
+	LinkNote(context.Context, *LinkNoteRequest) (*Note, error)
+	// Invalidates what a run or some of its tasks taught, failure gotchas and merged work apart.
+	DiscardNotes(context.Context, *DiscardNotesRequest) (*DiscardNotesResponse, error)
+	// Stores every line of a file, or none. A line whose key exists replaces that note.
+	ImportNotes(context.Context, *ImportNotesRequest) (*ImportNotesResponse, error)
+	// Writes the whole memory as ImportNotes reads it, a page at a time.
+	ExportNotes(context.Context, *ExportNotesRequest) (*ExportNotesResponse, error)
+	// Creates or replaces a skill or a persona.
+	PutSkill(context.Context, *PutSkillRequest) (*Skill, error)
+	GetSkill(context.Context, *GetSkillRequest) (*GetSkillResponse, error)
+	// Lists skills and personas by name, without their instructions.
+	ListSkills(context.Context, *ListSkillsRequest) (*ListSkillsResponse, error)
+	// Removes a skill or a persona, and returns it.
+	DeleteSkill(context.Context, *GetSkillRequest) (*Skill, error)
+	// Drafts a skill from each cluster of strongly linked notes. It stores nothing.
+	SuggestSkills(context.Context, *SuggestSkillsRequest) (*SuggestSkillsResponse, error)
+	// Gives the outline and the neighbours of files, or of those that a text seems to be about.
+	DescribeCode(context.Context, *DescribeCodeRequest) (*DescribeCodeResponse, error)
+	SearchSymbols(context.Context, *SearchSymbolsRequest) (*SearchSymbolsResponse, error)
 	mustEmbedUnimplementedMemoryServiceServer()
 }
 
@@ -70,6 +390,72 @@ type UnimplementedMemoryServiceServer struct{}
 
 func (UnimplementedMemoryServiceServer) ComposeContext(context.Context, *ComposeContextRequest) (*ComposeContextResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ComposeContext not implemented")
+}
+func (UnimplementedMemoryServiceServer) PreviewContext(context.Context, *PreviewContextRequest) (*ComposeContextResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PreviewContext not implemented")
+}
+func (UnimplementedMemoryServiceServer) GetProjectContext(context.Context, *GetProjectContextRequest) (*ProjectContext, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetProjectContext not implemented")
+}
+func (UnimplementedMemoryServiceServer) SetProjectContext(context.Context, *SetProjectContextRequest) (*ProjectContext, error) {
+	return nil, status.Error(codes.Unimplemented, "method SetProjectContext not implemented")
+}
+func (UnimplementedMemoryServiceServer) Recall(context.Context, *RecallRequest) (*RecallResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Recall not implemented")
+}
+func (UnimplementedMemoryServiceServer) GetMemoryStatus(context.Context, *GetMemoryStatusRequest) (*MemoryStatus, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetMemoryStatus not implemented")
+}
+func (UnimplementedMemoryServiceServer) GetRecallStatus(context.Context, *GetRecallStatusRequest) (*RecallStatus, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetRecallStatus not implemented")
+}
+func (UnimplementedMemoryServiceServer) CreateNote(context.Context, *CreateNoteRequest) (*Note, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateNote not implemented")
+}
+func (UnimplementedMemoryServiceServer) GetNote(context.Context, *GetNoteRequest) (*Note, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetNote not implemented")
+}
+func (UnimplementedMemoryServiceServer) ListNotes(context.Context, *ListNotesRequest) (*ListNotesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListNotes not implemented")
+}
+func (UnimplementedMemoryServiceServer) UpdateNote(context.Context, *UpdateNoteRequest) (*Note, error) {
+	return nil, status.Error(codes.Unimplemented, "method UpdateNote not implemented")
+}
+func (UnimplementedMemoryServiceServer) ReviewNote(context.Context, *ReviewNoteRequest) (*Note, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReviewNote not implemented")
+}
+func (UnimplementedMemoryServiceServer) LinkNote(context.Context, *LinkNoteRequest) (*Note, error) {
+	return nil, status.Error(codes.Unimplemented, "method LinkNote not implemented")
+}
+func (UnimplementedMemoryServiceServer) DiscardNotes(context.Context, *DiscardNotesRequest) (*DiscardNotesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DiscardNotes not implemented")
+}
+func (UnimplementedMemoryServiceServer) ImportNotes(context.Context, *ImportNotesRequest) (*ImportNotesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ImportNotes not implemented")
+}
+func (UnimplementedMemoryServiceServer) ExportNotes(context.Context, *ExportNotesRequest) (*ExportNotesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ExportNotes not implemented")
+}
+func (UnimplementedMemoryServiceServer) PutSkill(context.Context, *PutSkillRequest) (*Skill, error) {
+	return nil, status.Error(codes.Unimplemented, "method PutSkill not implemented")
+}
+func (UnimplementedMemoryServiceServer) GetSkill(context.Context, *GetSkillRequest) (*GetSkillResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetSkill not implemented")
+}
+func (UnimplementedMemoryServiceServer) ListSkills(context.Context, *ListSkillsRequest) (*ListSkillsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListSkills not implemented")
+}
+func (UnimplementedMemoryServiceServer) DeleteSkill(context.Context, *GetSkillRequest) (*Skill, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteSkill not implemented")
+}
+func (UnimplementedMemoryServiceServer) SuggestSkills(context.Context, *SuggestSkillsRequest) (*SuggestSkillsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SuggestSkills not implemented")
+}
+func (UnimplementedMemoryServiceServer) DescribeCode(context.Context, *DescribeCodeRequest) (*DescribeCodeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DescribeCode not implemented")
+}
+func (UnimplementedMemoryServiceServer) SearchSymbols(context.Context, *SearchSymbolsRequest) (*SearchSymbolsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SearchSymbols not implemented")
 }
 func (UnimplementedMemoryServiceServer) mustEmbedUnimplementedMemoryServiceServer() {}
 func (UnimplementedMemoryServiceServer) testEmbeddedByValue()                       {}
@@ -110,6 +496,402 @@ func _MemoryService_ComposeContext_Handler(srv interface{}, ctx context.Context,
 	return interceptor(ctx, in, info, handler)
 }
 
+func _MemoryService_PreviewContext_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PreviewContextRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).PreviewContext(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_PreviewContext_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).PreviewContext(ctx, req.(*PreviewContextRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_GetProjectContext_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetProjectContextRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).GetProjectContext(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_GetProjectContext_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).GetProjectContext(ctx, req.(*GetProjectContextRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_SetProjectContext_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SetProjectContextRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).SetProjectContext(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_SetProjectContext_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).SetProjectContext(ctx, req.(*SetProjectContextRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_Recall_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RecallRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).Recall(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_Recall_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).Recall(ctx, req.(*RecallRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_GetMemoryStatus_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetMemoryStatusRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).GetMemoryStatus(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_GetMemoryStatus_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).GetMemoryStatus(ctx, req.(*GetMemoryStatusRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_GetRecallStatus_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetRecallStatusRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).GetRecallStatus(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_GetRecallStatus_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).GetRecallStatus(ctx, req.(*GetRecallStatusRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_CreateNote_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateNoteRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).CreateNote(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_CreateNote_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).CreateNote(ctx, req.(*CreateNoteRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_GetNote_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetNoteRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).GetNote(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_GetNote_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).GetNote(ctx, req.(*GetNoteRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_ListNotes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListNotesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).ListNotes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_ListNotes_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).ListNotes(ctx, req.(*ListNotesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_UpdateNote_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(UpdateNoteRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).UpdateNote(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_UpdateNote_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).UpdateNote(ctx, req.(*UpdateNoteRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_ReviewNote_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReviewNoteRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).ReviewNote(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_ReviewNote_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).ReviewNote(ctx, req.(*ReviewNoteRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_LinkNote_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(LinkNoteRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).LinkNote(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_LinkNote_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).LinkNote(ctx, req.(*LinkNoteRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_DiscardNotes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DiscardNotesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).DiscardNotes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_DiscardNotes_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).DiscardNotes(ctx, req.(*DiscardNotesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_ImportNotes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ImportNotesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).ImportNotes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_ImportNotes_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).ImportNotes(ctx, req.(*ImportNotesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_ExportNotes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ExportNotesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).ExportNotes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_ExportNotes_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).ExportNotes(ctx, req.(*ExportNotesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_PutSkill_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PutSkillRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).PutSkill(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_PutSkill_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).PutSkill(ctx, req.(*PutSkillRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_GetSkill_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetSkillRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).GetSkill(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_GetSkill_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).GetSkill(ctx, req.(*GetSkillRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_ListSkills_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListSkillsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).ListSkills(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_ListSkills_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).ListSkills(ctx, req.(*ListSkillsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_DeleteSkill_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetSkillRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).DeleteSkill(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_DeleteSkill_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).DeleteSkill(ctx, req.(*GetSkillRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_SuggestSkills_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SuggestSkillsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).SuggestSkills(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_SuggestSkills_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).SuggestSkills(ctx, req.(*SuggestSkillsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_DescribeCode_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DescribeCodeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).DescribeCode(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_DescribeCode_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).DescribeCode(ctx, req.(*DescribeCodeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_SearchSymbols_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SearchSymbolsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).SearchSymbols(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_SearchSymbols_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).SearchSymbols(ctx, req.(*SearchSymbolsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // MemoryService_ServiceDesc is the grpc.ServiceDesc for MemoryService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -120,6 +902,94 @@ var MemoryService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ComposeContext",
 			Handler:    _MemoryService_ComposeContext_Handler,
+		},
+		{
+			MethodName: "PreviewContext",
+			Handler:    _MemoryService_PreviewContext_Handler,
+		},
+		{
+			MethodName: "GetProjectContext",
+			Handler:    _MemoryService_GetProjectContext_Handler,
+		},
+		{
+			MethodName: "SetProjectContext",
+			Handler:    _MemoryService_SetProjectContext_Handler,
+		},
+		{
+			MethodName: "Recall",
+			Handler:    _MemoryService_Recall_Handler,
+		},
+		{
+			MethodName: "GetMemoryStatus",
+			Handler:    _MemoryService_GetMemoryStatus_Handler,
+		},
+		{
+			MethodName: "GetRecallStatus",
+			Handler:    _MemoryService_GetRecallStatus_Handler,
+		},
+		{
+			MethodName: "CreateNote",
+			Handler:    _MemoryService_CreateNote_Handler,
+		},
+		{
+			MethodName: "GetNote",
+			Handler:    _MemoryService_GetNote_Handler,
+		},
+		{
+			MethodName: "ListNotes",
+			Handler:    _MemoryService_ListNotes_Handler,
+		},
+		{
+			MethodName: "UpdateNote",
+			Handler:    _MemoryService_UpdateNote_Handler,
+		},
+		{
+			MethodName: "ReviewNote",
+			Handler:    _MemoryService_ReviewNote_Handler,
+		},
+		{
+			MethodName: "LinkNote",
+			Handler:    _MemoryService_LinkNote_Handler,
+		},
+		{
+			MethodName: "DiscardNotes",
+			Handler:    _MemoryService_DiscardNotes_Handler,
+		},
+		{
+			MethodName: "ImportNotes",
+			Handler:    _MemoryService_ImportNotes_Handler,
+		},
+		{
+			MethodName: "ExportNotes",
+			Handler:    _MemoryService_ExportNotes_Handler,
+		},
+		{
+			MethodName: "PutSkill",
+			Handler:    _MemoryService_PutSkill_Handler,
+		},
+		{
+			MethodName: "GetSkill",
+			Handler:    _MemoryService_GetSkill_Handler,
+		},
+		{
+			MethodName: "ListSkills",
+			Handler:    _MemoryService_ListSkills_Handler,
+		},
+		{
+			MethodName: "DeleteSkill",
+			Handler:    _MemoryService_DeleteSkill_Handler,
+		},
+		{
+			MethodName: "SuggestSkills",
+			Handler:    _MemoryService_SuggestSkills_Handler,
+		},
+		{
+			MethodName: "DescribeCode",
+			Handler:    _MemoryService_DescribeCode_Handler,
+		},
+		{
+			MethodName: "SearchSymbols",
+			Handler:    _MemoryService_SearchSymbols_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

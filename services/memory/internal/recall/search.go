@@ -1,0 +1,163 @@
+package recall
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+	"github.com/houle-dev/houle/services/memory/internal/notes"
+)
+
+// Query is what to recall. Text, Vector and Files may each be empty.
+type Query struct {
+	Text   string
+	Vector Vector
+	Files  []string
+	// Now is the time that ages are counted to. With AsOf, only what was known strictly before it is seen.
+	Now     time.Time
+	AsOf    bool
+	Without []houlev1.RecallStage
+}
+
+// Hit is a note that a query found.
+type Hit struct {
+	Note  *houlev1.Note
+	Score float32
+	Why   string
+}
+
+// search is one query's working state.
+type search struct {
+	*Index
+	Query
+	Weights
+	now, horizon int64
+	count        int
+	meanLength   float32
+	signals      []signals
+	asked        []queryTerm
+	implied      []string
+	reached      map[int32]activation
+}
+
+// signals are how well one note matches, each from 0 to about 1.
+type signals struct{ words, meaning, files float32 }
+
+type scored struct {
+	slot  int32
+	score float32
+}
+
+// Results are a query's scores for every note. They are valid until the index changes.
+type Results struct{ search *search }
+
+// Search scores every note.
+func (x *Index) Search(query Query) Results {
+	s := &search{Index: x, Query: query, Weights: Tuned, signals: make([]signals, len(x.entries))}
+	s.survey()
+	if s.uses(houlev1.RecallStage_RECALL_STAGE_WORDS) {
+		s.matchWords()
+	}
+	if s.uses(houlev1.RecallStage_RECALL_STAGE_MEANING) {
+		s.matchMeaning()
+	}
+	if s.uses(houlev1.RecallStage_RECALL_STAGE_FILES) {
+		if len(query.Files) > 0 {
+			shares := map[string]float32{}
+			for _, file := range query.Files {
+				shares[file] = 1
+			}
+			s.matchFiles(shares, s.Given)
+		} else {
+			shares := s.impliedFiles()
+			s.implied = ranked(shares)
+			s.matchFiles(shares, s.Implied)
+		}
+	}
+	if s.uses(houlev1.RecallStage_RECALL_STAGE_LINKS) {
+		s.spread()
+	}
+	return Results{s}
+}
+
+// Top returns the best notes among those that keep accepts.
+func (r Results) Top(limit int, keep func(kind houlev1.NoteKind, lasting bool) bool) (hits []Hit) {
+	s := r.search
+	best := s.best(limit, func(slot int32) float32 {
+		if e := &s.entries[slot]; !keep(e.kind, e.lasting) {
+			return 0
+		}
+		return max(s.seed(slot), s.reached[slot].score)
+	})
+	for _, hit := range best {
+		hits = append(hits, Hit{s.entries[hit.slot].note, hit.score, s.why(hit.slot)})
+	}
+	return hits
+}
+
+// Implied returns the files that a query without any seems to be about, the likeliest first.
+func (r Results) Implied() []string { return r.search.implied }
+
+func (s *search) uses(stage houlev1.RecallStage) bool { return !slices.Contains(s.Without, stage) }
+
+func (s *search) visible(e *entry) bool { return e.created < s.horizon && e.retired >= s.horizon }
+
+func (s *search) survey() {
+	s.now, s.horizon = s.Now.UnixMicro(), math.MaxInt64
+	if s.AsOf {
+		s.horizon = s.now
+	}
+	var length float64
+	for i := range s.entries {
+		if e := &s.entries[i]; s.visible(e) {
+			s.count++
+			length += float64(e.length)
+		}
+	}
+	s.meanLength = float32(max(length, 1) / float64(max(s.count, 1)))
+}
+
+// seed fuses a note's own signals.
+func (s *search) seed(slot int32) float32 {
+	match := s.signals[slot]
+	if match == (signals{}) {
+		return 0
+	}
+	e, said := &s.entries[slot], match.words+s.Meaning*match.meaning
+	return (said + match.files + s.Both*said*match.files) * e.standing * s.freshness(e)
+}
+
+// freshness lets history fade with the time since it was last used. Knowledge barely does: old gotchas still bite.
+func (s *search) freshness(e *entry) float32 {
+	if !s.uses(houlev1.RecallStage_RECALL_STAGE_RECENCY) {
+		return 1
+	}
+	since, floor := e.created, s.AgeFloor
+	if e.used <= s.now {
+		since = e.used
+	}
+	if e.lasting {
+		floor = 0.9
+	}
+	days := float32(max(s.now-since, 0)) / float32(24*time.Hour/time.Microsecond)
+	return floor + (1-floor)/(1+days/s.AgeDays)
+}
+
+// best returns the highest scores above 0, in order. The newer note wins a tie.
+func (s *search) best(limit int, score func(slot int32) float32) (top []scored) {
+	order := func(a, b scored) int {
+		if a.score != b.score {
+			return cmp.Compare(b.score, a.score)
+		}
+		return notes.NewestFirst(s.entries[a.slot].note, s.entries[b.slot].note)
+	}
+	for slot := int32(len(s.entries)) - 1; slot >= 0 && limit > 0; slot-- {
+		if next := (scored{slot, score(slot)}); next.score > 0 && (len(top) < limit || order(next, top[limit-1]) < 0) {
+			at, _ := slices.BinarySearchFunc(top, next, order)
+			top = slices.Insert(top[:min(len(top), limit-1)], at, next)
+		}
+	}
+	return top
+}

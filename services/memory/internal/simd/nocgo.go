@@ -1,0 +1,12 @@
+//go:build !cgo
+
+package simd
+
+// Products sets out[i][j] to the dot product of row i of a and row j of b.
+func Products(out []int32, a, b []int16, width int) { productsGo(out, a, b, width) }
+
+// Scan sets out[i] to the dot product of row i and the query.
+func Scan(out []int32, rows, query []int8) { scanGo(out, rows, query) }
+
+// Multiply sets out to the matrix product of a, which has inner columns, and b.
+func Multiply(out, a, b []float32, inner int) { multiplyGo(out, a, b, inner) }
