@@ -11,6 +11,7 @@ import (
 	"github.com/houle-dev/houle/cmd/houle/internal/local"
 	"github.com/houle-dev/houle/gateway"
 	"github.com/houle-dev/houle/internal/service"
+	"github.com/houle-dev/houle/services/memory"
 	"github.com/houle-dev/houle/services/planner"
 )
 
@@ -33,7 +34,8 @@ func (w wiring) runService(ctx context.Context, name string, env service.Env) (e
 	case "planner":
 		return planner.Run(ctx, env)
 
-	// case "memory":
+	case "memory":
+		return memory.Run(ctx, env, memory.ConfigFromEnv())
 
 	// case "session-runner":
 

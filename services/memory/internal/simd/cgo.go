@@ -48,6 +48,22 @@ KERNEL(multiply, (float *restrict out, const float *a, const float *b, long m, l
 		for (long k = 0; k < inner; k++)
 			for (long j = 0; j < n; j++) out[i*n+j] += a[i*inner+k] * b[k*n+j];
 }
+
+KERNEL(quantise, (int16_t *out, float *scale, const float *values, long n, float limit), (out, scale, values, n, limit)) {
+	// Magnitudes compare as their bits do, and the compiler will only vectorise the comparison of integers.
+	union { float value; int32_t bits; } largest = {1e-20f};
+	int32_t top = largest.bits;
+	for (long i = 0; i < n; i++) {
+		int32_t bits;
+		__builtin_memcpy(&bits, values + i, sizeof bits);
+		bits &= 0x7fffffff;
+		top = bits > top ? bits : top;
+	}
+	largest.bits = top;
+	float factor = limit / largest.value;
+	for (long i = 0; i < n; i++) out[i] = (int32_t)(values[i] * factor + __builtin_copysignf(0.5f, values[i]));
+	*scale = largest.value / limit;
+}
 */
 import "C"
 
@@ -71,4 +87,11 @@ func Multiply(out, a, b []float32, inner int) {
 	m, n := len(a)/inner, len(b)/inner
 	clear(out[:m*n])
 	C.multiply((*C.float)(&out[0]), (*C.float)(&a[0]), (*C.float)(&b[0]), C.long(m), C.long(n), C.long(inner))
+}
+
+// Quantise rounds values to integers whose largest magnitude is limit, and returns what 1 then stands for.
+func Quantise(out []int16, values []float32, limit float32) float32 {
+	var scale C.float
+	C.quantise((*C.int16_t)(&out[:len(values)][0]), &scale, (*C.float)(&values[0]), C.long(len(values)), C.float(limit))
+	return float32(scale)
 }

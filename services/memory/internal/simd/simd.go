@@ -1,6 +1,8 @@
-// Package simd holds the three loops that embedding and searching by meaning spend their time in. They are plain C,
+// Package simd holds the loops that embedding and searching by meaning spend their time in. They are plain C,
 // which the compiler turns into vector instructions; a build without cgo uses the Go versions, about ten times slower.
 package simd
+
+import "math"
 
 // Tile is what the row counts given to Products must be a multiple of.
 const Tile = 4
@@ -33,4 +35,15 @@ func multiplyGo(out, a, b []float32, inner int) {
 			row[j] += x * y
 		}
 	}
+}
+
+func quantiseGo(out []int16, values []float32, limit float32) float32 {
+	largest := float32(1e-20)
+	for _, x := range values {
+		largest = max(largest, x, -x)
+	}
+	for i, x := range values {
+		out[i] = int16(math.Round(float64(x * (limit / largest))))
+	}
+	return largest / limit
 }
