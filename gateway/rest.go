@@ -28,6 +28,7 @@ func newREST(ctx context.Context, services router) (restAPI, error) {
 		houlev1.RegisterGatewayServiceHandlerClient(ctx, mux, houlev1.NewGatewayServiceClient(services)),
 		houlev1.RegisterPlannerServiceHandlerClient(ctx, mux, houlev1.NewPlannerServiceClient(services)),
 		houlev1.RegisterExecutorServiceHandlerClient(ctx, mux, houlev1.NewExecutorServiceClient(services)),
+		houlev1.RegisterMemoryServiceHandlerClient(ctx, mux, houlev1.NewMemoryServiceClient(services)),
 		houlev1.RegisterSessionRunnerServiceHandlerClient(ctx, mux, houlev1.NewSessionRunnerServiceClient(services)),
 	)
 }
