@@ -108,7 +108,7 @@ func tidyTask(task *houlev1.Task, place int) error {
 	switch {
 	case task.Key == "":
 		return problem(place, "", "The task %q has no key. Give it a short name that other tasks can need.", text.Head(task.Title, 60))
-	case !validKey(task.Key):
+	case Key(task.Key) != task.Key:
 		return problem(place, "", `%q cannot be a key. Use up to %d letters, digits and "_", with "." or "-" between them.`, text.Head(task.Key, maxKey), maxKey)
 	case task.Title == "":
 		return problem(place, "", "Task %s has no title. Give it one.", task.Key)
@@ -137,13 +137,16 @@ func tidyTask(task *houlev1.Task, place int) error {
 	return nil
 }
 
-// validKey allows what needs no quoting in a shell, a URL's path, a file name, a git ref or a commit's trailer.
-func validKey(key string) bool {
-	odd := func(r rune) bool {
-		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune("._-", r)
-	}
-	return len([]rune(key)) <= maxKey && !strings.ContainsFunc(key, odd) &&
-		strings.Trim(key, ".-") == key && !strings.Contains(key, "..")
+// Key returns the nearest thing to name that can be a key: one that needs no quoting in a shell, a URL's path, a
+// file name, a git ref or a commit's trailer.
+func Key(name string) string {
+	key := []rune(strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) || r == '.' || r == '_' {
+			return r
+		}
+		return '-'
+	}, strings.ReplaceAll(name, "..", "--")))
+	return strings.Trim(string(key[:min(len(key), maxKey)]), ".-")
 }
 
 func (p *Plan) checkNeeds(task *houlev1.Task, place int) error {

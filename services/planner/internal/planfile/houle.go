@@ -168,6 +168,8 @@ func setStatus(task *houlev1.Task, status string) {
 	for _, step := range task.Steps {
 		if step.Progress == nil {
 			step.Progress = stepProgress(status)
+		} else if step.Progress.Status == houlev1.StepStatus_STEP_STATUS_PENDING { // the file says that nobody did it
+			step.Progress = stepProgress("skipped")
 		}
 	}
 }
@@ -178,6 +180,8 @@ func stepProgress(status string) *houlev1.StepProgress {
 		return &houlev1.StepProgress{Status: houlev1.StepStatus_STEP_STATUS_DONE, Basis: houlev1.StepBasis_STEP_BASIS_IMPORTED}
 	case "skipped":
 		return &houlev1.StepProgress{Status: houlev1.StepStatus_STEP_STATUS_SKIPPED, Basis: houlev1.StepBasis_STEP_BASIS_IMPORTED}
+	case "pending":
+		return &houlev1.StepProgress{Status: houlev1.StepStatus_STEP_STATUS_PENDING}
 	}
 	return nil
 }

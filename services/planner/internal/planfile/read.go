@@ -2,7 +2,6 @@
 package planfile
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -27,6 +26,8 @@ type file struct {
 	tasks    []*houlev1.Task
 	places   []place
 	warnings []string
+	// implied are dependencies that another tool's file only suggests.
+	implied []link
 }
 
 // place is where a task is written.
@@ -80,7 +81,7 @@ func (f *file) read(content []byte) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	source := strings.ReplaceAll(string(content), "\r\n", "\n")
+	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))
 	if err := checkText(source); err != nil {
 		return nil, err
 	}
@@ -136,16 +137,4 @@ func (f *file) locate(err error) string {
 		return f.name + ": " + message
 	}
 	return fmt.Sprintf("%s:%d: %s", f.name, line, message)
-}
-
-func (f *file) parse(source string) error {
-	parse := parseYAML
-	if bytes.HasPrefix(bytes.TrimSpace([]byte(source)), []byte("{")) {
-		parse = parseJSON
-	}
-	documents, err := parse(source)
-	if err != nil || len(documents) == 0 {
-		return err
-	}
-	return f.readHoule(documents[0])
 }

@@ -88,7 +88,7 @@ func written(p *plan.Plan) writtenPlan {
 			line := writtenStep{Do: prose(step.Do), Check: prose(step.Check), Once: step.Once, Optional: step.Optional}
 			// What an attempt that never landed did to a step is not part of the plan.
 			lasting := task.Status.Finished() || step.Progress.GetBasis() == houlev1.StepBasis_STEP_BASIS_IMPORTED
-			if status := houlev1.Word(step.Progress.GetStatus()); lasting && status != entry.Status && stepProgress(status) != nil {
+			if status := houlev1.Word(step.Progress.GetStatus()); lasting && status != entry.Status && step.Progress.GetStatus() > houlev1.StepStatus_STEP_STATUS_PENDING {
 				line.Status = status
 			}
 			entry.Steps = append(entry.Steps, line)
