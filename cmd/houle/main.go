@@ -15,9 +15,11 @@ import (
 
 	"github.com/houle-dev/houle/internal/rpc"
 	"github.com/houle-dev/houle/internal/text"
+	sessionrunner "github.com/houle-dev/houle/services/session-runner"
 )
 
 func main() {
+	sessionrunner.SuperviseIfAsked()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 	os.Exit(execute(ctx, rootCommand()))
@@ -51,7 +53,7 @@ func rootCommand() *cobra.Command {
 
 	// runner: section("Agents", ...)
 
-	section("Server", upCommand(), downCommand(), statusCommand(), tokenCommand(), projectCommand(), serveCommand())
+	section("Server", upCommand(), downCommand(), statusCommand(), tokenCommand(), projectCommand(), serveCommand(), workerCommand())
 	return root
 }
 

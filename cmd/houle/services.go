@@ -13,6 +13,7 @@ import (
 	"github.com/houle-dev/houle/internal/service"
 	"github.com/houle-dev/houle/services/memory"
 	"github.com/houle-dev/houle/services/planner"
+	sessionrunner "github.com/houle-dev/houle/services/session-runner"
 )
 
 // serviceNames lists the services so that each comes before those that call it.
@@ -37,7 +38,12 @@ func (w wiring) runService(ctx context.Context, name string, env service.Env) (e
 	case "memory":
 		return memory.Run(ctx, env, memory.ConfigFromEnv())
 
-	// case "session-runner":
+	case "session-runner":
+		config, err := workerConfig(w.home, w.url)
+		if err != nil {
+			return err
+		}
+		return sessionrunner.Run(ctx, env, config)
 
 	// case "executor":
 

@@ -1,0 +1,103 @@
+// Package sandbox confines processes: with Landlock on Linux, and a Seatbelt profile on macOS.
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Policy says what a process may reach. It may read whatever is not hidden, and write only what is listed.
+// Where two paths nest, the deeper one decides.
+type Policy struct {
+	// Hidden can be neither read nor written.
+	Hidden []string
+	// Read can be read, though it lies in something hidden.
+	Read []string
+	// Write can be read and written, and the sockets in it reached.
+	Write []string
+	// ReadOnly cannot be written, though it lies in something writable.
+	ReadOnly []string
+	// NoDelete lies among Write, but nothing in it may be removed or renamed.
+	NoDelete []string
+}
+
+// Credentials lists where a home folder keeps keys and logins.
+func Credentials(home string) []string {
+	paths := []string{
+		".ssh", ".gnupg", ".netrc", ".git-credentials", ".config/git/credentials", ".password-store", ".local/share/keyrings",
+		".aws", ".azure", ".config/gcloud", ".kube", ".oci", ".docker/config.json", ".config/gh", ".config/glab-cli",
+		".terraform.d/credentials.tfrc.json", ".vault-token", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml",
+		".claude/.credentials.json", ".claude.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".local/share/opencode/auth.json",
+		".mozilla", ".config/google-chrome", ".config/chromium", "Library/Keychains",
+	}
+	for i, path := range paths {
+		paths[i] = filepath.Join(home, path)
+	}
+	return paths
+}
+
+// CanRead says whether the policy lets a file be read.
+func (p Policy) CanRead(path string) bool {
+	path = Resolve(path)
+	return depth(slices.Concat(p.Read, p.Write), path) >= depth(p.Hidden, path)
+}
+
+// CanWrite says whether the policy lets a file be written.
+func (p Policy) CanWrite(path string) bool {
+	path = Resolve(path)
+	return depth(p.Write, path) > max(depth(p.ReadOnly, path), depth(p.Hidden, path)-1, 0)
+}
+
+// depth is the length of the deepest root that holds path, or 0.
+func depth(roots []string, path string) int {
+	deepest := 0
+	for _, root := range resolveAll(roots) {
+		if Within(root, path) {
+			deepest = max(deepest, len(root))
+		}
+	}
+	return deepest
+}
+
+// Within says whether path is root or lies beneath it.
+func Within(root, path string) bool {
+	return path == root || strings.HasPrefix(path, strings.TrimSuffix(root, "/")+"/")
+}
+
+// Resolve follows the symbolic links of as much of a path as exists.
+func Resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func resolveAll(paths []string) []string {
+	var resolved []string
+	for _, path := range paths {
+		if filepath.IsAbs(path) {
+			resolved = append(resolved, Resolve(path))
+		}
+	}
+	return resolved
+}
+
+// Rules are a compiled policy. Nil rules confine nothing.
+type Rules struct {
+	// File is a Landlock ruleset, which Enter applies.
+	File *os.File
+	// Prefix is a command that runs another under the policy.
+	Prefix []string
+}
+
+// Close frees the rules. Processes already under them stay so.
+func (r *Rules) Close() {
+	if r != nil && r.File != nil {
+		_ = r.File.Close()
+	}
+}

@@ -1,0 +1,191 @@
+package worker
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/houle-dev/houle/internal/rpc"
+	"github.com/houle-dev/houle/internal/text"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+	"github.com/houle-dev/houle/services/session-runner/internal/awake"
+	"github.com/houle-dev/houle/services/session-runner/internal/supervisor"
+	"github.com/houle-dev/houle/services/session-runner/internal/workspace"
+)
+
+const (
+	pieceBytes = 1 << 20
+	// saveTimeout ends a git that a job has made hang, for example on a pipe named .gitignore.
+	saveTimeout = 10 * time.Minute
+	// homeLife is how long a run's conversation stays resumable once a clean-up is asked for.
+	homeLife = 7 * 24 * time.Hour
+)
+
+// bundle is a session's work, ready to send.
+type bundle struct {
+	id, commit string
+	file       *os.File
+}
+
+// handOver saves what a session left in its workspace, ends its job with that, and frees the workspace. unchanged is
+// called first if the session changed nothing. It returns false if the workspace could not be freed.
+func (w *worker) handOver(ctx, working context.Context, held *workspace.Workspace, last *houlev1.Progress, result *houlev1.JobResult, unchanged func()) bool {
+	if held == nil || !held.HadSession() {
+		if held != nil {
+			held.Release()
+		}
+		w.finish(ctx, last, result, bundle{})
+		return true
+	}
+	saved, err := w.save(ctx, held, last.Lease.JobId)
+	defer saved.file.Close()
+	switch {
+	case ctx.Err() != nil: // the next start takes it up
+	case rpc.IsDiskFull(err):
+		full := diskFull(w.root, "The session's work stays in "+held.Dir+", and will be saved when there is room.")
+		w.finish(ctx, last, &houlev1.JobResult{Outcome: full.Outcome, Error: full.Message}, bundle{})
+		w.running.Go(func() {
+			if awake.Sleep(working, reconcilePeriod) {
+				w.rescue(working, held)
+			}
+		})
+	case err != nil:
+		result.Error = text.Valid(strings.TrimSpace(fmt.Sprintf("%s\nIts work could not be saved (%v), and is kept in %s.", result.Error, err, held.SetAside())))
+		result.Outcome = houlev1.JobOutcome_JOB_OUTCOME_FAILED
+		w.finish(ctx, last, result, bundle{})
+	default:
+		if result.Commit = saved.commit; saved.commit == "" {
+			unchanged()
+		}
+		held.Returning() // so that the job which this one's end sets off waits for it, rather than make another
+		if w.finish(ctx, last, result, saved) {
+			held.Saved()
+			held.Release()
+			return true
+		} else if ctx.Err() == nil {
+			held.SetAside()
+		} else {
+			held.Release()
+		}
+	}
+	return false
+}
+
+func (w *worker) save(ctx context.Context, held *workspace.Workspace, jobID string) (saved bundle, err error) {
+	ctx, cancel := awake.WithTimeout(ctx, saveTimeout, errors.New("git timed out"))
+	defer cancel()
+	work, err := held.Save(ctx)
+	if err == nil && !work.Empty() {
+		sum := sha256.Sum256(fmt.Append(nil, jobID, work))
+		saved.id, saved.commit = fmt.Sprintf("bundle_%x", sum[:8]), work.Commit
+		if saved.file, err = os.CreateTemp(w.root, "bundle"); err == nil {
+			err = errors.Join(os.Remove(saved.file.Name()), held.WriteBundle(ctx, work, saved.file))
+		}
+	}
+	if errors.Is(err, supervisor.ErrKilled) {
+		_ = saved.file.Close()
+		return w.save(ctx, held, jobID)
+	}
+	return saved, err
+}
+
+// finish ends a job, and says whether the control has taken its bundle.
+func (w *worker) finish(ctx context.Context, last *houlev1.Progress, result *houlev1.JobResult, saved bundle) bool {
+	err := persist(ctx, func() error {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		stream, err := w.control.FinishJob(ctx)
+		if err != nil {
+			return err
+		}
+		err = stream.Send(&houlev1.FinishJobRequest{Progress: last, Result: result, BundleId: saved.id})
+		for offset := int64(0); err == nil && saved.file != nil; offset += pieceBytes {
+			piece, readErr := io.ReadAll(io.NewSectionReader(saved.file, offset, pieceBytes))
+			if readErr != nil {
+				return readErr
+			} else if len(piece) == 0 {
+				break
+			}
+			err = stream.Send(&houlev1.FinishJobRequest{Bundle: piece})
+		}
+		_, err = stream.CloseAndRecv() // which also tells why a send failed
+		return err
+	})
+	if err != nil {
+		slog.Warn("cannot report a job's end", "job", last.Lease.JobId, "error", err)
+	}
+	return err == nil
+}
+
+// rescue hands over whatever a workspace holds, in the name of its last session.
+func (w *worker) rescue(working context.Context, held *workspace.Workspace) bool {
+	job, token := held.LastSession()
+	last := &houlev1.Progress{Lease: &houlev1.Lease{JobId: job, Token: token}}
+	return w.handOver(w.lasting, working, held, last, &houlev1.JobResult{Outcome: errShutdown.Outcome, Error: errShutdown.Message}, func() {})
+}
+
+// recover ends the jobs of this worker's last life: first those that left work, with it, and then the rest.
+func (w *worker) recover(ctx context.Context, unsaved []*workspace.Workspace) {
+	var rescues sync.WaitGroup
+	for _, held := range unsaved {
+		rescues.Go(func() { w.rescue(ctx, held) })
+	}
+	rescues.Wait()
+	w.abandon(ctx)
+}
+
+func (w *worker) abandon(ctx context.Context) {
+	err := persist(ctx, func() error {
+		_, err := w.control.AbandonJobs(ctx, &houlev1.AbandonJobsRequest{WorkerId: w.id})
+		return err
+	})
+	if err != nil && ctx.Err() == nil {
+		slog.Warn("cannot give up this worker's jobs; their leases will expire", "error", err)
+	}
+}
+
+// clean answers a request to remove a project's idle workspaces.
+func (w *worker) clean(request *nats.Msg) {
+	project, reply := filepath.Base("/"+string(request.Data)), &houlev1.CleanWorkspacesResponse{}
+	for _, idle := range w.pools.TakeIdle(project) {
+		if w.saveIdle(idle) {
+			reply.Removed, reply.FreedBytes = reply.Removed+1, reply.FreedBytes+idle.Remove()
+		} else {
+			idle.SetAside()
+		}
+	}
+	reply.FreedBytes += w.pools.RemoveUnused(project)
+	homes, _ := os.ReadDir(w.homes(project))
+	for _, home := range homes {
+		if info, err := home.Info(); err == nil && time.Since(info.ModTime()) > homeLife && !strings.HasPrefix(home.Name(), chatPrefix) {
+			reply.FreedBytes += workspace.Free(filepath.Join(w.homes(project), home.Name()))
+		}
+	}
+	reply.SetAside = w.pools.SetAside(project)
+	encoded, _ := proto.Marshal(reply)
+	_ = request.Respond(encoded) // the control stops waiting by itself
+}
+
+// saveIdle looks at a workspace once more, since a person may have worked in it, and says whether it may go.
+func (w *worker) saveIdle(idle *workspace.Workspace) bool {
+	job, _ := idle.LastSession()
+	if job == "" {
+		return true
+	}
+	saved, err := w.save(w.lasting, idle, job)
+	defer saved.file.Close()
+	return err == nil && (saved.id == "" || w.finish(w.lasting, &houlev1.Progress{Lease: &houlev1.Lease{JobId: job}}, nil, saved))
+}
+
+const chatPrefix = "chat_"

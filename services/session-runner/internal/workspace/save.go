@@ -1,0 +1,238 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/houle-dev/houle/internal/git"
+	"github.com/houle-dev/houle/internal/ids"
+)
+
+const catchAllSubject = "Save uncommitted work"
+
+// Work is what a session left.
+type Work struct {
+	// Commit holds the working tree. It is empty if the session changed nothing.
+	Commit string
+	// Others are the tips of what Commit does not reach: stashes, other branches, abandoned commits.
+	Others []string
+}
+
+// Empty says whether there is nothing to save.
+func (w Work) Empty() bool { return w.Commit == "" && len(w.Others) == 0 }
+
+// Save commits all that the last session left. Its processes must have gone.
+func (w *Workspace) Save(ctx context.Context) (Work, error) {
+	work, err := w.save(ctx)
+	if err != nil && strings.Contains(strings.ToLower(err.Error()), "permission denied") {
+		unlock(w.Dir)
+		return w.save(ctx)
+	}
+	return work, err
+}
+
+func (w *Workspace) save(ctx context.Context) (work Work, err error) {
+	base := w.state.Commit
+	if err := RemoveAll(filepath.Join(w.gitDir(), "index.lock")); err != nil {
+		return work, err
+	}
+	history, err := w.readHistory(ctx)
+	if err != nil {
+		return work, err
+	}
+	parents := []string{base}
+	if head := history.head; history.parents[head] != nil {
+		// Starting from the job's last commit keeps what it chose to track, or not to, against .gitignore.
+		if _, err := w.git(ctx, w.withJobObjects(), "read-tree", "-m", "-i", head); err != nil {
+			return work, err
+		}
+		if work.Commit, parents = head, []string{head}; !history.reachedFrom(head)[base] {
+			parents = append(parents, base) // it rewrote history
+		}
+	}
+	work.Others = history.otherTips()
+
+	if err := w.stageAll(ctx); errors.Is(err, errNoChange) && len(parents) == 1 {
+		return work, nil
+	} else if err != nil && !errors.Is(err, errNoChange) {
+		return work, err
+	}
+	tree, err := w.git(ctx, w.withJobObjects(), "write-tree")
+	if err != nil {
+		return work, err
+	}
+	args := []string{"commit-tree", tree, "-m", catchAllSubject}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	work.Commit, err = w.git(ctx, w.withJobObjects(), args...)
+	return work, err
+}
+
+// WriteBundle writes work as a git bundle whose prerequisite is the commit that the session began at.
+func (w *Workspace) WriteBundle(ctx context.Context, work Work, to io.Writer) error {
+	header, revisions := "# v2 git bundle\n", "^"+w.state.Commit+"\n"
+	if isSHA256(w.state.Commit) {
+		header = "# v3 git bundle\n@object-format=sha256\n"
+	}
+	header += "-" + w.state.Commit + "\n"
+	for i, commit := range append([]string{work.Commit}, work.Others...) {
+		name := "work"
+		if i > 0 {
+			name = fmt.Sprint("other-", i)
+		}
+		if commit != "" {
+			header, revisions = header+commit+" refs/houle/"+name+"\n", revisions+commit+"\n"
+		}
+	}
+	if _, err := io.WriteString(to, header+"\n"); err != nil {
+		return err
+	}
+	call := w.withJobObjects()
+	call.stdin, call.stdout = strings.NewReader(revisions), to
+	_, err := w.git(ctx, call, "pack-objects", "--quiet", "--stdout", "--revs", "--thin", "--delta-base-offset")
+	return err
+}
+
+func (w *Workspace) withJobObjects() gitCall {
+	return gitCall{env: []string{
+		"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(filepath.Join(w.Dir, ".git", "objects")),
+		// What a crash loses here is made again from the working tree, so nothing need wait for the disk.
+		"GIT_CONFIG_PARAMETERS='core.fsync=none'",
+	}}
+}
+
+var errNoChange = errors.New("the index already matches the working tree")
+
+// stageAll makes Houle's index match the working tree. The usual case costs one look at each file.
+func (w *Workspace) stageAll(ctx context.Context) error {
+	result := errNoChange
+	for {
+		found, err := w.survey(ctx)
+		if err != nil {
+			return err
+		}
+		if len(found.unwanted) == 0 && len(found.nested) == 0 {
+			w.tidy = !found.leftovers && len(w.state.Setup) == 0
+			if len(found.changed) == 0 {
+				return result
+			}
+			return w.updateIndex(ctx, found.changed, "--add", "--remove", "--replace")
+		}
+		if len(found.unwanted) > 0 {
+			if result = w.updateIndex(ctx, found.unwanted, "--force-remove"); result != nil {
+				return result
+			}
+		}
+		for _, dir := range found.nested { // without its .git, a nested repository is plain files
+			if err := os.Rename(filepath.Join(w.Dir, dir, ".git"), filepath.Join(w.gitDir(), "objects", ids.New("nested"))); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (w *Workspace) updateIndex(ctx context.Context, paths []string, options ...string) error {
+	call := w.withJobObjects()
+	call.stdin = strings.NewReader(strings.Join(paths, "\x00") + "\x00")
+	_, err := w.git(ctx, call, slices.Concat([]string{"update-index"}, options, []string{"-z", "--stdin"})...)
+	return err
+}
+
+type survey struct {
+	changed, nested []string
+	// unwanted are copies and nested repositories that the job committed.
+	unwanted  []string
+	leftovers bool
+}
+
+func (w *Workspace) survey(ctx context.Context) (found survey, err error) {
+	status, err := w.git(ctx, w.withJobObjects(), "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty")
+	for _, line := range git.Fields(status) {
+		kind, path := line[0], line[2:]
+		switch {
+		case kind == '!' || kind == '?' && (w.isInstalled(strings.TrimSuffix(path, "/")) || slices.Contains(w.state.Copies, path)):
+			found.leftovers = true
+		case kind == '?' && strings.HasSuffix(path, "/"):
+			found.nested = append(found.nested, path)
+		case kind == '?':
+			found.changed = append(found.changed, path)
+		default:
+			fields := strings.SplitN(path, " ", 8)
+			states, baseMode, indexMode, treeMode, path := fields[0], fields[2], fields[3], fields[4], fields[7]
+			const gitlink = "160000"
+			newLink := baseMode != gitlink && (indexMode == gitlink || treeMode == gitlink) && !w.declaresSubmodule(path)
+			if newLink || states[0] == 'A' && (slices.Contains(w.state.Copies, path) || w.isInstalled(path)) {
+				found.unwanted = append(found.unwanted, path)
+			} else if states[1] != '.' {
+				found.changed = append(found.changed, path)
+			}
+		}
+	}
+	return found, err
+}
+
+func (w *Workspace) declaresSubmodule(path string) bool {
+	file := filepath.Join(w.Dir, ".gitmodules")
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	declared, _ := os.ReadFile(file)
+	return strings.Contains(string(declared), "path = "+path+"\n")
+}
+
+// history is the commits that a job made.
+type history struct {
+	head    string
+	parents map[string][]string
+}
+
+func (w *Workspace) readHistory(ctx context.Context) (history, error) {
+	found := history{parents: map[string][]string{}}
+	dir := filepath.Join(w.Dir, ".git")
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() || len(names(filepath.Join(dir, "objects"))) <= 1 {
+		return found, nil // only "info", which the reset made
+	}
+	// The job's own settings could break git, or have it run a program.
+	config := filepath.Join(dir, "config")
+	if err := errors.Join(RemoveAll(config), os.WriteFile(config, []byte(skeleton(w.state.Commit, "bare = false")["config"]), 0o644)); err != nil {
+		return found, err
+	}
+	call := gitCall{env: []string{"GIT_DIR=" + dir, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(filepath.Join(w.Store(), "objects"))}}
+	listed, err := w.git(ctx, call, "rev-list", "--parents", "--all", "--reflog", "^"+w.state.Commit, "--")
+	if err != nil || listed == "" {
+		return found, err
+	}
+	for line := range strings.Lines(listed) {
+		commits := strings.Fields(line)
+		found.parents[commits[0]] = commits[1:]
+	}
+	if found.head, err = w.git(ctx, call, "rev-parse", "--verify", "--quiet", "HEAD"); git.ExitedWith(err, 1) {
+		err = nil // a branch with no commit yet
+	}
+	return found, err
+}
+
+func (h history) reachedFrom(commits ...string) map[string]bool {
+	reached := map[string]bool{}
+	for len(commits) > 0 {
+		next := commits[0]
+		if commits = commits[1:]; !reached[next] {
+			reached[next], commits = true, append(commits, h.parents[next]...)
+		}
+	}
+	return reached
+}
+
+func (h history) otherTips() []string {
+	reached := h.reachedFrom(append(slices.Concat(slices.Collect(maps.Values(h.parents))...), h.head)...)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(h.parents)), func(commit string) bool { return reached[commit] })
+}

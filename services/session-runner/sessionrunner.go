@@ -1,0 +1,90 @@
+// Package sessionrunner runs everything that executes a project's code: agents' sessions, set-up and checks. Its
+// control keeps the record; its workers do the work, each job confined in a workspace of its own.
+package sessionrunner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"google.golang.org/grpc"
+
+	"github.com/houle-dev/houle/internal/events"
+	"github.com/houle-dev/houle/internal/postgres"
+	"github.com/houle-dev/houle/internal/rpc"
+	"github.com/houle-dev/houle/internal/service"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+	"github.com/houle-dev/houle/services/session-runner/internal/control"
+	"github.com/houle-dev/houle/services/session-runner/internal/store"
+	"github.com/houle-dev/houle/services/session-runner/internal/supervisor"
+	"github.com/houle-dev/houle/services/session-runner/internal/vault"
+	"github.com/houle-dev/houle/services/session-runner/internal/worker"
+)
+
+// Config is the settings of a worker, embedded or not.
+type Config struct {
+	// URL is the gateway's address, as agents reach it.
+	URL string
+	// Workspaces is the worker's own folder, apart from private state.
+	Workspaces string
+	// Private are folders that no job may read.
+	Private []string
+	// Sessions and Checks are how many of each run at once: 16, and one for every two cores but at least 4.
+	// A negative number is none.
+	Sessions, Checks int
+	// Lease is how long a worker may be silent before it loses its jobs: 30 seconds.
+	Lease time.Duration
+}
+
+// Run serves the control, with one worker, until ctx ends.
+func Run(ctx context.Context, env service.Env, config Config) error {
+	pool, err := postgres.Open(ctx, env.DatabaseURL, "session_runner", store.Migrations)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	secrets, err := vault.Open(filepath.Join(env.Dir, "key"))
+	if err != nil {
+		return err
+	}
+	outbox := events.NewOutbox(pool, env.Bus)
+	server := control.New(pool, outbox, env.Bus, secrets, cmp.Or(config.Lease, 30*time.Second))
+
+	// The embedded worker has a door of its own, which stays open until it has handed over its work.
+	listener, conn, err := rpc.InProcess(env.Token)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	door := service.Env{Token: env.Token, Listener: listener}
+	config.Private = append([]string{env.Dir}, config.Private...)
+	embedded := func(ctx context.Context) error {
+		return door.Serve(ctx, server.Register, func(ctx context.Context) error { return RunWorker(ctx, conn, env.Bus, config) })
+	}
+	return env.Serve(ctx, server.Register, outbox.Relay, server.ExpireLeases, embedded)
+}
+
+// RunWorker runs the jobs of the control at the other end of conn, until ctx ends.
+func RunWorker(ctx context.Context, conn grpc.ClientConnInterface, bus *events.Bus, config Config) error {
+	return worker.Run(ctx, worker.Config{
+		URL: config.URL, Workspaces: config.Workspaces, Private: config.Private,
+		Sessions: cmp.Or(config.Sessions, 16), Checks: cmp.Or(config.Checks, max(4, runtime.NumCPU()/2)),
+	}, houlev1.NewWorkerServiceClient(conn), bus)
+}
+
+// SuperviseIfAsked must come first in main, and in the TestMain of tests that run a worker. A worker starts copies
+// of its own program as supervisors, and in those it never returns.
+func SuperviseIfAsked() {
+	if len(os.Args) < 2 || os.Args[1] != supervisor.Word {
+		return
+	}
+	if err := supervisor.Main(); err != nil {
+		fmt.Fprintln(os.Stderr, "houle:", err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
