@@ -45,9 +45,10 @@ func rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	section("Plans", planCommand(), taskCommand(), stepCommand(), ticketCommand())
+	section("Runs", demoCommand(), runCommand(), runsCommand(), evidenceCommand(), logsCommand(), diffCommand(), briefCommand(),
+		recoverCommand(), allowCommand(), configCommand(), gcCommand())
 
-	// lead: section("Runs", ...)
+	section("Plans", planCommand(), taskCommand(), stepCommand(), ticketCommand())
 
 	// memory: section("Memory", ...)
 

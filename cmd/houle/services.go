@@ -11,6 +11,7 @@ import (
 	"github.com/houle-dev/houle/cmd/houle/internal/local"
 	"github.com/houle-dev/houle/gateway"
 	"github.com/houle-dev/houle/internal/service"
+	"github.com/houle-dev/houle/services/executor"
 	"github.com/houle-dev/houle/services/memory"
 	"github.com/houle-dev/houle/services/planner"
 	sessionrunner "github.com/houle-dev/houle/services/session-runner"
@@ -45,7 +46,8 @@ func (w wiring) runService(ctx context.Context, name string, env service.Env) (e
 		}
 		return sessionrunner.Run(ctx, env, config)
 
-	// case "executor":
+	case "executor":
+		return executor.Run(ctx, env, executor.Peers{Planner: w.conns["planner"], Memory: w.conns["memory"], SessionRunner: w.conns["session-runner"]})
 
 	// case "scheduler":
 

@@ -135,7 +135,7 @@ func taskStatusCommand(name, summary string, status houlev1.TaskStatus) *cobra.C
 
 func stepCommand() *cobra.Command {
 	return group("step", "Edit a task's steps, or report one from a run",
-		// lead: step done, step skip
+		stepDoneCommand(), stepSkipCommand(),
 		stepAddCommand(), stepEditCommand(), stepRemoveCommand(),
 	)
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -28,24 +29,38 @@ var pinned = [][2]string{
 	{"maintenance.auto", "false"},
 	{"fetch.writeCommitGraph", "false"},
 	{"commit.gpgSign", "false"},
-	{"user.name", "Houle"},
-	{"user.email", "houle@localhost"},
+	{"protocol.file.allow", "always"},
 }
+
+var ownIdentity = [][2]string{{"user.name", "Houle"}, {"user.email", "houle@localhost"}}
 
 // Env returns the variables that make git behave as this package promises.
 func Env() []string {
+	return append(envWith(slices.Concat(pinned, ownIdentity)), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+}
+
+// userEnv lets git find the user's configuration, beneath what is pinned.
+func userEnv() []string {
+	env := envWith(pinned)
+	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"} {
+		if value, set := os.LookupEnv(name); set {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+func envWith(settings [][2]string) []string {
 	env := []string{
 		"PATH=" + os.Getenv("PATH"),
 		"LC_ALL=C", // callers read git's messages
-		"GIT_CONFIG_GLOBAL=" + os.DevNull,
-		"GIT_CONFIG_NOSYSTEM=1",
 		"GIT_TERMINAL_PROMPT=0",
 		"GIT_OPTIONAL_LOCKS=0", // or `git status` rewrites the index
 		"GIT_NO_REPLACE_OBJECTS=1",
 		"GIT_LITERAL_PATHSPECS=1",
-		fmt.Sprint("GIT_CONFIG_COUNT=", len(pinned)),
+		fmt.Sprint("GIT_CONFIG_COUNT=", len(settings)),
 	}
-	for i, setting := range pinned {
+	for i, setting := range settings {
 		env = append(env, fmt.Sprint("GIT_CONFIG_KEY_", i, "=", setting[0]), fmt.Sprint("GIT_CONFIG_VALUE_", i, "=", setting[1]))
 	}
 	return env
@@ -56,6 +71,8 @@ type Repo struct {
 	Dir string
 	// Env adds to, or overrides, the package's variables.
 	Env []string
+	// Users says that it is the user's own checkout, where their identity, ignore rules and trusted folders apply.
+	Users bool
 }
 
 // Error is a git command that failed.
@@ -94,7 +111,10 @@ func (r Repo) Feed(ctx context.Context, stdin io.Reader, args ...string) (string
 func (r Repo) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", r.Dir}, args...)...)
-	cmd.Env = append(Env(), r.Env...)
+	if cmd.Env = Env(); r.Users {
+		cmd.Env = userEnv()
+	}
+	cmd.Env = append(cmd.Env, r.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
 	// TERM, unlike KILL, lets git remove its lock files.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }

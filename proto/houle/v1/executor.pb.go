@@ -111,7 +111,9 @@ const (
 	Trigger_TRIGGER_PAUSE     Trigger = 14
 	Trigger_TRIGGER_PAUSE_NOW Trigger = 15
 	Trigger_TRIGGER_RESUME    Trigger = 16
-	Trigger_TRIGGER_CANCEL    Trigger = 17
+	// Resuming a run whose preflight never passed.
+	Trigger_TRIGGER_RETRY_PREFLIGHT Trigger = 17
+	Trigger_TRIGGER_CANCEL          Trigger = 18
 )
 
 // Enum value maps for Trigger.
@@ -134,7 +136,8 @@ var (
 		14: "TRIGGER_PAUSE",
 		15: "TRIGGER_PAUSE_NOW",
 		16: "TRIGGER_RESUME",
-		17: "TRIGGER_CANCEL",
+		17: "TRIGGER_RETRY_PREFLIGHT",
+		18: "TRIGGER_CANCEL",
 	}
 	Trigger_value = map[string]int32{
 		"TRIGGER_UNSPECIFIED":         0,
@@ -154,7 +157,8 @@ var (
 		"TRIGGER_PAUSE":               14,
 		"TRIGGER_PAUSE_NOW":           15,
 		"TRIGGER_RESUME":              16,
-		"TRIGGER_CANCEL":              17,
+		"TRIGGER_RETRY_PREFLIGHT":     17,
+		"TRIGGER_CANCEL":              18,
 	}
 )
 
@@ -297,12 +301,14 @@ const (
 	FlagKind_FLAG_KIND_UNSPECIFIED FlagKind = 0
 	// A step's check passed before the work too, so it proves nothing.
 	FlagKind_FLAG_KIND_ALREADY_PASSED FlagKind = 1
-	FlagKind_FLAG_KIND_TESTS_CHANGED  FlagKind = 2
-	FlagKind_FLAG_KIND_CI_CHANGED     FlagKind = 3
-	FlagKind_FLAG_KIND_BUILD_CHANGED  FlagKind = 4
-	FlagKind_FLAG_KIND_FLAKY          FlagKind = 5
+	// Tests were edited or deleted.
+	FlagKind_FLAG_KIND_TESTS_CHANGED FlagKind = 2
+	FlagKind_FLAG_KIND_CI_CHANGED    FlagKind = 3
+	FlagKind_FLAG_KIND_BUILD_CHANGED FlagKind = 4
+	FlagKind_FLAG_KIND_FLAKY         FlagKind = 5
 	// After a conflict the agent kept its own version of a file whole.
 	FlagKind_FLAG_KIND_ONE_SIDED_MERGE FlagKind = 6
+	FlagKind_FLAG_KIND_TESTS_ADDED     FlagKind = 7
 )
 
 // Enum value maps for FlagKind.
@@ -315,6 +321,7 @@ var (
 		4: "FLAG_KIND_BUILD_CHANGED",
 		5: "FLAG_KIND_FLAKY",
 		6: "FLAG_KIND_ONE_SIDED_MERGE",
+		7: "FLAG_KIND_TESTS_ADDED",
 	}
 	FlagKind_value = map[string]int32{
 		"FLAG_KIND_UNSPECIFIED":     0,
@@ -324,6 +331,7 @@ var (
 		"FLAG_KIND_BUILD_CHANGED":   4,
 		"FLAG_KIND_FLAKY":           5,
 		"FLAG_KIND_ONE_SIDED_MERGE": 6,
+		"FLAG_KIND_TESTS_ADDED":     7,
 	}
 )
 
@@ -434,7 +442,7 @@ type Run struct {
 	PlanId    string                 `protobuf:"bytes,3,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
 	Title     string                 `protobuf:"bytes,4,opt,name=title,proto3" json:"title,omitempty"`
 	State     RunState               `protobuf:"varint,5,opt,name=state,proto3,enum=houle.v1.RunState" json:"state,omitempty"`
-	// Why it is paused, failed or cancelled, and what to do next.
+	// Why it is paused, failed or waiting, and what to do next.
 	Reason string `protobuf:"bytes,6,opt,name=reason,proto3" json:"reason,omitempty"`
 	// Where the result is, in the user's repository.
 	Branch string `protobuf:"bytes,7,opt,name=branch,proto3" json:"branch,omitempty"`
@@ -698,9 +706,11 @@ func (x *Transition) GetAt() *timestamppb.Timestamp {
 
 // Gate is one of the project's own commands, which every landed tree must pass.
 type Gate struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Check         *Check                 `protobuf:"bytes,1,opt,name=check,proto3" json:"check,omitempty"`
-	State         GateState              `protobuf:"varint,2,opt,name=state,proto3,enum=houle.v1.GateState" json:"state,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Check *Check                 `protobuf:"bytes,1,opt,name=check,proto3" json:"check,omitempty"`
+	State GateState              `protobuf:"varint,2,opt,name=state,proto3,enum=houle.v1.GateState" json:"state,omitempty"`
+	// How long it took when it was first tried.
+	Duration      *durationpb.Duration `protobuf:"bytes,3,opt,name=duration,proto3" json:"duration,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -749,14 +759,24 @@ func (x *Gate) GetState() GateState {
 	return GateState_GATE_STATE_UNSPECIFIED
 }
 
+func (x *Gate) GetDuration() *durationpb.Duration {
+	if x != nil {
+		return x.Duration
+	}
+	return nil
+}
+
 // Evidence is one command's result on one tree.
 type Evidence struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Tree   string                 `protobuf:"bytes,1,opt,name=tree,proto3" json:"tree,omitempty"`
 	Result *CheckResult           `protobuf:"bytes,2,opt,name=result,proto3" json:"result,omitempty"`
 	// It failed, and then passed on the same tree.
-	Flaky         bool                   `protobuf:"varint,3,opt,name=flaky,proto3" json:"flaky,omitempty"`
-	At            *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=at,proto3" json:"at,omitempty"`
+	Flaky bool                   `protobuf:"varint,3,opt,name=flaky,proto3" json:"flaky,omitempty"`
+	At    *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=at,proto3" json:"at,omitempty"`
+	Id    string                 `protobuf:"bytes,5,opt,name=id,proto3" json:"id,omitempty"`
+	// It ran on the tree that the task started from, to learn whether the check can fail.
+	BeforeWork    bool `protobuf:"varint,6,opt,name=before_work,json=beforeWork,proto3" json:"before_work,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -819,6 +839,20 @@ func (x *Evidence) GetAt() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Evidence) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Evidence) GetBeforeWork() bool {
+	if x != nil {
+		return x.BeforeWork
+	}
+	return false
+}
+
 // Verification is the tip checked as a whole.
 type Verification struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -826,12 +860,16 @@ type Verification struct {
 	// For STAGE_WAVE.
 	Wave int32 `protobuf:"varint,2,opt,name=wave,proto3" json:"wave,omitempty"`
 	// The landed tasks that it covers.
-	TaskKeys      []string               `protobuf:"bytes,3,rep,name=task_keys,json=taskKeys,proto3" json:"task_keys,omitempty"`
-	Commit        string                 `protobuf:"bytes,4,opt,name=commit,proto3" json:"commit,omitempty"`
-	Passed        bool                   `protobuf:"varint,5,opt,name=passed,proto3" json:"passed,omitempty"`
-	Problems      []string               `protobuf:"bytes,6,rep,name=problems,proto3" json:"problems,omitempty"`
-	Evidence      []*Evidence            `protobuf:"bytes,7,rep,name=evidence,proto3" json:"evidence,omitempty"`
-	At            *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=at,proto3" json:"at,omitempty"`
+	TaskKeys []string `protobuf:"bytes,3,rep,name=task_keys,json=taskKeys,proto3" json:"task_keys,omitempty"`
+	Commit   string   `protobuf:"bytes,4,opt,name=commit,proto3" json:"commit,omitempty"`
+	Passed   bool     `protobuf:"varint,5,opt,name=passed,proto3" json:"passed,omitempty"`
+	Problems []string `protobuf:"bytes,6,rep,name=problems,proto3" json:"problems,omitempty"`
+	// Only in ListVerifications.
+	Evidence []*Evidence            `protobuf:"bytes,7,rep,name=evidence,proto3" json:"evidence,omitempty"`
+	At       *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=at,proto3" json:"at,omitempty"`
+	Id       string                 `protobuf:"bytes,9,opt,name=id,proto3" json:"id,omitempty"`
+	// The commands that failed, and then passed on the same tree.
+	Flaky         []string `protobuf:"bytes,10,rep,name=flaky,proto3" json:"flaky,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -918,6 +956,20 @@ func (x *Verification) GetEvidence() []*Evidence {
 func (x *Verification) GetAt() *timestamppb.Timestamp {
 	if x != nil {
 		return x.At
+	}
+	return nil
+}
+
+func (x *Verification) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Verification) GetFlaky() []string {
+	if x != nil {
+		return x.Flaky
 	}
 	return nil
 }
@@ -1136,10 +1188,10 @@ type Attempt struct {
 	Conflicts []string `protobuf:"bytes,14,rep,name=conflicts,proto3" json:"conflicts,omitempty"`
 	// The agent's last words.
 	Summary string `protobuf:"bytes,15,opt,name=summary,proto3" json:"summary,omitempty"`
-	// By step number.
-	Steps    map[int32]*StepProgress `protobuf:"bytes,16,rep,name=steps,proto3" json:"steps,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Flags    []*Flag                 `protobuf:"bytes,17,rep,name=flags,proto3" json:"flags,omitempty"`
-	Findings []*Finding              `protobuf:"bytes,18,rep,name=findings,proto3" json:"findings,omitempty"`
+	// The task's steps as it was given them, with how far each got.
+	Steps    []*Step    `protobuf:"bytes,16,rep,name=steps,proto3" json:"steps,omitempty"`
+	Flags    []*Flag    `protobuf:"bytes,17,rep,name=flags,proto3" json:"flags,omitempty"`
+	Findings []*Finding `protobuf:"bytes,18,rep,name=findings,proto3" json:"findings,omitempty"`
 	// Only in a TaskReport.
 	Evidence []*Evidence `protobuf:"bytes,19,rep,name=evidence,proto3" json:"evidence,omitempty"`
 	Usage    *Usage      `protobuf:"bytes,20,opt,name=usage,proto3" json:"usage,omitempty"`
@@ -1148,9 +1200,17 @@ type Attempt struct {
 	// A person gave the task its retries back after this attempt.
 	Forgiven bool `protobuf:"varint,22,opt,name=forgiven,proto3" json:"forgiven,omitempty"`
 	// Its session waits on a person or another agent.
-	Waiting       bool                   `protobuf:"varint,23,opt,name=waiting,proto3" json:"waiting,omitempty"`
-	StartedAt     *timestamppb.Timestamp `protobuf:"bytes,24,opt,name=started_at,json=startedAt,proto3" json:"started_at,omitempty"`
-	EndedAt       *timestamppb.Timestamp `protobuf:"bytes,25,opt,name=ended_at,json=endedAt,proto3" json:"ended_at,omitempty"`
+	Waiting   bool                   `protobuf:"varint,23,opt,name=waiting,proto3" json:"waiting,omitempty"`
+	StartedAt *timestamppb.Timestamp `protobuf:"bytes,24,opt,name=started_at,json=startedAt,proto3" json:"started_at,omitempty"`
+	// When its session ended.
+	EndedAt  *timestamppb.Timestamp `protobuf:"bytes,25,opt,name=ended_at,json=endedAt,proto3" json:"ended_at,omitempty"`
+	LandedAt *timestamppb.Timestamp `protobuf:"bytes,26,opt,name=landed_at,json=landedAt,proto3" json:"landed_at,omitempty"`
+	// The landed tasks that it conflicts with, or fails beside.
+	Clashes []string `protobuf:"bytes,27,rep,name=clashes,proto3" json:"clashes,omitempty"`
+	// On a task's first attempt, once its checks have been tried on the base.
+	Baseline *Baseline `protobuf:"bytes,28,opt,name=baseline,proto3" json:"baseline,omitempty"`
+	// The next attempt waits until then.
+	RetryAt       *timestamppb.Timestamp `protobuf:"bytes,29,opt,name=retry_at,json=retryAt,proto3" json:"retry_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1290,7 +1350,7 @@ func (x *Attempt) GetSummary() string {
 	return ""
 }
 
-func (x *Attempt) GetSteps() map[int32]*StepProgress {
+func (x *Attempt) GetSteps() []*Step {
 	if x != nil {
 		return x.Steps
 	}
@@ -1360,14 +1420,87 @@ func (x *Attempt) GetEndedAt() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Attempt) GetLandedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LandedAt
+	}
+	return nil
+}
+
+func (x *Attempt) GetClashes() []string {
+	if x != nil {
+		return x.Clashes
+	}
+	return nil
+}
+
+func (x *Attempt) GetBaseline() *Baseline {
+	if x != nil {
+		return x.Baseline
+	}
+	return nil
+}
+
+func (x *Attempt) GetRetryAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.RetryAt
+	}
+	return nil
+}
+
+type Baseline struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The checks that passed before any work.
+	Passed        []string `protobuf:"bytes,1,rep,name=passed,proto3" json:"passed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Baseline) Reset() {
+	*x = Baseline{}
+	mi := &file_houle_v1_executor_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Baseline) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Baseline) ProtoMessage() {}
+
+func (x *Baseline) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_executor_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Baseline.ProtoReflect.Descriptor instead.
+func (*Baseline) Descriptor() ([]byte, []int) {
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Baseline) GetPassed() []string {
+	if x != nil {
+		return x.Passed
+	}
+	return nil
+}
+
 // Finding is a sensitive file or a secret in a diff.
 type Finding struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// What a person allows if it is harmless.
 	Fingerprint string `protobuf:"bytes,1,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
 	Rule        string `protobuf:"bytes,2,opt,name=rule,proto3" json:"rule,omitempty"`
-	// Empty for the commit message.
-	Path          string `protobuf:"bytes,3,opt,name=path,proto3" json:"path,omitempty"`
+	Path        string `protobuf:"bytes,3,opt,name=path,proto3" json:"path,omitempty"`
+	// 0 if it is the file's name that is sensitive.
 	Line          int32  `protobuf:"varint,4,opt,name=line,proto3" json:"line,omitempty"`
 	Redacted      string `protobuf:"bytes,5,opt,name=redacted,proto3" json:"redacted,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1376,7 +1509,7 @@ type Finding struct {
 
 func (x *Finding) Reset() {
 	*x = Finding{}
-	mi := &file_houle_v1_executor_proto_msgTypes[8]
+	mi := &file_houle_v1_executor_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1388,7 +1521,7 @@ func (x *Finding) String() string {
 func (*Finding) ProtoMessage() {}
 
 func (x *Finding) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[8]
+	mi := &file_houle_v1_executor_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1401,7 +1534,7 @@ func (x *Finding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Finding.ProtoReflect.Descriptor instead.
 func (*Finding) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{8}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Finding) GetFingerprint() string {
@@ -1451,7 +1584,7 @@ type TaskReport struct {
 
 func (x *TaskReport) Reset() {
 	*x = TaskReport{}
-	mi := &file_houle_v1_executor_proto_msgTypes[9]
+	mi := &file_houle_v1_executor_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1463,7 +1596,7 @@ func (x *TaskReport) String() string {
 func (*TaskReport) ProtoMessage() {}
 
 func (x *TaskReport) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[9]
+	mi := &file_houle_v1_executor_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1476,7 +1609,7 @@ func (x *TaskReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskReport.ProtoReflect.Descriptor instead.
 func (*TaskReport) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{9}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *TaskReport) GetTask() *Task {
@@ -1517,7 +1650,7 @@ type Brief struct {
 
 func (x *Brief) Reset() {
 	*x = Brief{}
-	mi := &file_houle_v1_executor_proto_msgTypes[10]
+	mi := &file_houle_v1_executor_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1529,7 +1662,7 @@ func (x *Brief) String() string {
 func (*Brief) ProtoMessage() {}
 
 func (x *Brief) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[10]
+	mi := &file_houle_v1_executor_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1542,7 +1675,7 @@ func (x *Brief) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Brief.ProtoReflect.Descriptor instead.
 func (*Brief) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{10}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Brief) GetAttempt() int32 {
@@ -1571,7 +1704,7 @@ type Diff struct {
 
 func (x *Diff) Reset() {
 	*x = Diff{}
-	mi := &file_houle_v1_executor_proto_msgTypes[11]
+	mi := &file_houle_v1_executor_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1583,7 +1716,7 @@ func (x *Diff) String() string {
 func (*Diff) ProtoMessage() {}
 
 func (x *Diff) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[11]
+	mi := &file_houle_v1_executor_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1596,7 +1729,7 @@ func (x *Diff) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Diff.ProtoReflect.Descriptor instead.
 func (*Diff) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{11}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Diff) GetAttempt() int32 {
@@ -1633,7 +1766,7 @@ type RecoveredWork struct {
 
 func (x *RecoveredWork) Reset() {
 	*x = RecoveredWork{}
-	mi := &file_houle_v1_executor_proto_msgTypes[12]
+	mi := &file_houle_v1_executor_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1645,7 +1778,7 @@ func (x *RecoveredWork) String() string {
 func (*RecoveredWork) ProtoMessage() {}
 
 func (x *RecoveredWork) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[12]
+	mi := &file_houle_v1_executor_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1658,7 +1791,7 @@ func (x *RecoveredWork) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecoveredWork.ProtoReflect.Descriptor instead.
 func (*RecoveredWork) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{12}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *RecoveredWork) GetAttempt() int32 {
@@ -1710,7 +1843,7 @@ type RunPreview struct {
 
 func (x *RunPreview) Reset() {
 	*x = RunPreview{}
-	mi := &file_houle_v1_executor_proto_msgTypes[13]
+	mi := &file_houle_v1_executor_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1722,7 +1855,7 @@ func (x *RunPreview) String() string {
 func (*RunPreview) ProtoMessage() {}
 
 func (x *RunPreview) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[13]
+	mi := &file_houle_v1_executor_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1735,7 +1868,7 @@ func (x *RunPreview) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunPreview.ProtoReflect.Descriptor instead.
 func (*RunPreview) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{13}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *RunPreview) GetPlanId() string {
@@ -1826,7 +1959,7 @@ type Overlap struct {
 
 func (x *Overlap) Reset() {
 	*x = Overlap{}
-	mi := &file_houle_v1_executor_proto_msgTypes[14]
+	mi := &file_houle_v1_executor_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1838,7 +1971,7 @@ func (x *Overlap) String() string {
 func (*Overlap) ProtoMessage() {}
 
 func (x *Overlap) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[14]
+	mi := &file_houle_v1_executor_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1851,7 +1984,7 @@ func (x *Overlap) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Overlap.ProtoReflect.Descriptor instead.
 func (*Overlap) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{14}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Overlap) GetFirst() string {
@@ -1880,7 +2013,7 @@ type UncheckedStep struct {
 
 func (x *UncheckedStep) Reset() {
 	*x = UncheckedStep{}
-	mi := &file_houle_v1_executor_proto_msgTypes[15]
+	mi := &file_houle_v1_executor_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1892,7 +2025,7 @@ func (x *UncheckedStep) String() string {
 func (*UncheckedStep) ProtoMessage() {}
 
 func (x *UncheckedStep) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[15]
+	mi := &file_houle_v1_executor_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1905,7 +2038,7 @@ func (x *UncheckedStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UncheckedStep.ProtoReflect.Descriptor instead.
 func (*UncheckedStep) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{15}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *UncheckedStep) GetTaskKey() string {
@@ -1929,6 +2062,100 @@ func (x *UncheckedStep) GetDo() string {
 	return ""
 }
 
+// Notice is what a project's notify command or webhook receives.
+type Notice struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One line for people, under the name that chat webhooks read.
+	Text          string   `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	ProjectId     string   `protobuf:"bytes,2,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	RunId         string   `protobuf:"bytes,3,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	Title         string   `protobuf:"bytes,4,opt,name=title,proto3" json:"title,omitempty"`
+	State         RunState `protobuf:"varint,5,opt,name=state,proto3,enum=houle.v1.RunState" json:"state,omitempty"`
+	Reason        string   `protobuf:"bytes,6,opt,name=reason,proto3" json:"reason,omitempty"`
+	Branch        string   `protobuf:"bytes,7,opt,name=branch,proto3" json:"branch,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Notice) Reset() {
+	*x = Notice{}
+	mi := &file_houle_v1_executor_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Notice) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Notice) ProtoMessage() {}
+
+func (x *Notice) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_executor_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Notice.ProtoReflect.Descriptor instead.
+func (*Notice) Descriptor() ([]byte, []int) {
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Notice) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Notice) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *Notice) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *Notice) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *Notice) GetState() RunState {
+	if x != nil {
+		return x.State
+	}
+	return RunState_RUN_STATE_UNSPECIFIED
+}
+
+func (x *Notice) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *Notice) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
 type Activity struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Those that are neither paused nor ended.
@@ -1940,7 +2167,7 @@ type Activity struct {
 
 func (x *Activity) Reset() {
 	*x = Activity{}
-	mi := &file_houle_v1_executor_proto_msgTypes[16]
+	mi := &file_houle_v1_executor_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1952,7 +2179,7 @@ func (x *Activity) String() string {
 func (*Activity) ProtoMessage() {}
 
 func (x *Activity) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[16]
+	mi := &file_houle_v1_executor_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1965,7 +2192,7 @@ func (x *Activity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Activity.ProtoReflect.Descriptor instead.
 func (*Activity) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{16}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Activity) GetWorkingRuns() int32 {
@@ -1992,7 +2219,7 @@ type RegisterProjectRequest struct {
 
 func (x *RegisterProjectRequest) Reset() {
 	*x = RegisterProjectRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[17]
+	mi := &file_houle_v1_executor_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2004,7 +2231,7 @@ func (x *RegisterProjectRequest) String() string {
 func (*RegisterProjectRequest) ProtoMessage() {}
 
 func (x *RegisterProjectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[17]
+	mi := &file_houle_v1_executor_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2017,7 +2244,7 @@ func (x *RegisterProjectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterProjectRequest.ProtoReflect.Descriptor instead.
 func (*RegisterProjectRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{17}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *RegisterProjectRequest) GetPath() string {
@@ -2036,7 +2263,7 @@ type CollectGarbageRequest struct {
 
 func (x *CollectGarbageRequest) Reset() {
 	*x = CollectGarbageRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[18]
+	mi := &file_houle_v1_executor_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2048,7 +2275,7 @@ func (x *CollectGarbageRequest) String() string {
 func (*CollectGarbageRequest) ProtoMessage() {}
 
 func (x *CollectGarbageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[18]
+	mi := &file_houle_v1_executor_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2061,7 +2288,7 @@ func (x *CollectGarbageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CollectGarbageRequest.ProtoReflect.Descriptor instead.
 func (*CollectGarbageRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{18}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *CollectGarbageRequest) GetProjectId() string {
@@ -2079,7 +2306,7 @@ type GetActivityRequest struct {
 
 func (x *GetActivityRequest) Reset() {
 	*x = GetActivityRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[19]
+	mi := &file_houle_v1_executor_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2091,7 +2318,7 @@ func (x *GetActivityRequest) String() string {
 func (*GetActivityRequest) ProtoMessage() {}
 
 func (x *GetActivityRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[19]
+	mi := &file_houle_v1_executor_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2104,7 +2331,7 @@ func (x *GetActivityRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetActivityRequest.ProtoReflect.Descriptor instead.
 func (*GetActivityRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{19}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{21}
 }
 
 type StartRunRequest struct {
@@ -2126,7 +2353,7 @@ type StartRunRequest struct {
 
 func (x *StartRunRequest) Reset() {
 	*x = StartRunRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[20]
+	mi := &file_houle_v1_executor_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2138,7 +2365,7 @@ func (x *StartRunRequest) String() string {
 func (*StartRunRequest) ProtoMessage() {}
 
 func (x *StartRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[20]
+	mi := &file_houle_v1_executor_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2151,7 +2378,7 @@ func (x *StartRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartRunRequest.ProtoReflect.Descriptor instead.
 func (*StartRunRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{20}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *StartRunRequest) GetProjectId() string {
@@ -2213,7 +2440,7 @@ type GetRunRequest struct {
 
 func (x *GetRunRequest) Reset() {
 	*x = GetRunRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[21]
+	mi := &file_houle_v1_executor_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2225,7 +2452,7 @@ func (x *GetRunRequest) String() string {
 func (*GetRunRequest) ProtoMessage() {}
 
 func (x *GetRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[21]
+	mi := &file_houle_v1_executor_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2238,7 +2465,7 @@ func (x *GetRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRunRequest.ProtoReflect.Descriptor instead.
 func (*GetRunRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{21}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *GetRunRequest) GetProjectId() string {
@@ -2270,7 +2497,7 @@ type ListRunsRequest struct {
 
 func (x *ListRunsRequest) Reset() {
 	*x = ListRunsRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[22]
+	mi := &file_houle_v1_executor_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2282,7 +2509,7 @@ func (x *ListRunsRequest) String() string {
 func (*ListRunsRequest) ProtoMessage() {}
 
 func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[22]
+	mi := &file_houle_v1_executor_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2295,7 +2522,7 @@ func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListRunsRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{22}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ListRunsRequest) GetProjectId() string {
@@ -2343,7 +2570,7 @@ type ListRunsResponse struct {
 
 func (x *ListRunsResponse) Reset() {
 	*x = ListRunsResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[23]
+	mi := &file_houle_v1_executor_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2355,7 +2582,7 @@ func (x *ListRunsResponse) String() string {
 func (*ListRunsResponse) ProtoMessage() {}
 
 func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[23]
+	mi := &file_houle_v1_executor_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2368,7 +2595,7 @@ func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListRunsResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{23}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ListRunsResponse) GetRuns() []*Run {
@@ -2379,6 +2606,118 @@ func (x *ListRunsResponse) GetRuns() []*Run {
 }
 
 func (x *ListRunsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+type ListVerificationsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	RunId         string                 `protobuf:"bytes,2,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	PageToken     string                 `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListVerificationsRequest) Reset() {
+	*x = ListVerificationsRequest{}
+	mi := &file_houle_v1_executor_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListVerificationsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListVerificationsRequest) ProtoMessage() {}
+
+func (x *ListVerificationsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_executor_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListVerificationsRequest.ProtoReflect.Descriptor instead.
+func (*ListVerificationsRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *ListVerificationsRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *ListVerificationsRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *ListVerificationsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ListVerificationsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Verifications []*Verification        `protobuf:"bytes,1,rep,name=verifications,proto3" json:"verifications,omitempty"`
+	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListVerificationsResponse) Reset() {
+	*x = ListVerificationsResponse{}
+	mi := &file_houle_v1_executor_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListVerificationsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListVerificationsResponse) ProtoMessage() {}
+
+func (x *ListVerificationsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_executor_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListVerificationsResponse.ProtoReflect.Descriptor instead.
+func (*ListVerificationsResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *ListVerificationsResponse) GetVerifications() []*Verification {
+	if x != nil {
+		return x.Verifications
+	}
+	return nil
+}
+
+func (x *ListVerificationsResponse) GetNextPageToken() string {
 	if x != nil {
 		return x.NextPageToken
 	}
@@ -2397,7 +2736,7 @@ type PauseRunRequest struct {
 
 func (x *PauseRunRequest) Reset() {
 	*x = PauseRunRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[24]
+	mi := &file_houle_v1_executor_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2409,7 +2748,7 @@ func (x *PauseRunRequest) String() string {
 func (*PauseRunRequest) ProtoMessage() {}
 
 func (x *PauseRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[24]
+	mi := &file_houle_v1_executor_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2422,7 +2761,7 @@ func (x *PauseRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseRunRequest.ProtoReflect.Descriptor instead.
 func (*PauseRunRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{24}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *PauseRunRequest) GetProjectId() string {
@@ -2460,7 +2799,7 @@ type ResumeRunRequest struct {
 
 func (x *ResumeRunRequest) Reset() {
 	*x = ResumeRunRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[25]
+	mi := &file_houle_v1_executor_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2472,7 +2811,7 @@ func (x *ResumeRunRequest) String() string {
 func (*ResumeRunRequest) ProtoMessage() {}
 
 func (x *ResumeRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[25]
+	mi := &file_houle_v1_executor_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2485,7 +2824,7 @@ func (x *ResumeRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeRunRequest.ProtoReflect.Descriptor instead.
 func (*ResumeRunRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{25}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ResumeRunRequest) GetProjectId() string {
@@ -2529,7 +2868,7 @@ type RetryTaskRequest struct {
 
 func (x *RetryTaskRequest) Reset() {
 	*x = RetryTaskRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[26]
+	mi := &file_houle_v1_executor_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2541,7 +2880,7 @@ func (x *RetryTaskRequest) String() string {
 func (*RetryTaskRequest) ProtoMessage() {}
 
 func (x *RetryTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[26]
+	mi := &file_houle_v1_executor_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2554,7 +2893,7 @@ func (x *RetryTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryTaskRequest.ProtoReflect.Descriptor instead.
 func (*RetryTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{26}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *RetryTaskRequest) GetProjectId() string {
@@ -2597,7 +2936,7 @@ type SkipTaskRequest struct {
 
 func (x *SkipTaskRequest) Reset() {
 	*x = SkipTaskRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[27]
+	mi := &file_houle_v1_executor_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2609,7 +2948,7 @@ func (x *SkipTaskRequest) String() string {
 func (*SkipTaskRequest) ProtoMessage() {}
 
 func (x *SkipTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[27]
+	mi := &file_houle_v1_executor_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2622,7 +2961,7 @@ func (x *SkipTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SkipTaskRequest.ProtoReflect.Descriptor instead.
 func (*SkipTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{27}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *SkipTaskRequest) GetProjectId() string {
@@ -2665,7 +3004,7 @@ type MessageTaskRequest struct {
 
 func (x *MessageTaskRequest) Reset() {
 	*x = MessageTaskRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[28]
+	mi := &file_houle_v1_executor_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2677,7 +3016,7 @@ func (x *MessageTaskRequest) String() string {
 func (*MessageTaskRequest) ProtoMessage() {}
 
 func (x *MessageTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[28]
+	mi := &file_houle_v1_executor_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2690,7 +3029,7 @@ func (x *MessageTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessageTaskRequest.ProtoReflect.Descriptor instead.
 func (*MessageTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{28}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *MessageTaskRequest) GetProjectId() string {
@@ -2731,7 +3070,7 @@ type MessageTaskResponse struct {
 
 func (x *MessageTaskResponse) Reset() {
 	*x = MessageTaskResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[29]
+	mi := &file_houle_v1_executor_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2743,7 +3082,7 @@ func (x *MessageTaskResponse) String() string {
 func (*MessageTaskResponse) ProtoMessage() {}
 
 func (x *MessageTaskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[29]
+	mi := &file_houle_v1_executor_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2756,7 +3095,7 @@ func (x *MessageTaskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessageTaskResponse.ProtoReflect.Descriptor instead.
 func (*MessageTaskResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{29}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *MessageTaskResponse) GetSent() bool {
@@ -2780,7 +3119,7 @@ type ReportStepRequest struct {
 
 func (x *ReportStepRequest) Reset() {
 	*x = ReportStepRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[30]
+	mi := &file_houle_v1_executor_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2792,7 +3131,7 @@ func (x *ReportStepRequest) String() string {
 func (*ReportStepRequest) ProtoMessage() {}
 
 func (x *ReportStepRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[30]
+	mi := &file_houle_v1_executor_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2805,7 +3144,7 @@ func (x *ReportStepRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportStepRequest.ProtoReflect.Descriptor instead.
 func (*ReportStepRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{30}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ReportStepRequest) GetProjectId() string {
@@ -2846,7 +3185,7 @@ type ReportStepResponse struct {
 
 func (x *ReportStepResponse) Reset() {
 	*x = ReportStepResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[31]
+	mi := &file_houle_v1_executor_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2858,7 +3197,7 @@ func (x *ReportStepResponse) String() string {
 func (*ReportStepResponse) ProtoMessage() {}
 
 func (x *ReportStepResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[31]
+	mi := &file_houle_v1_executor_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2871,7 +3210,7 @@ func (x *ReportStepResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportStepResponse.ProtoReflect.Descriptor instead.
 func (*ReportStepResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{31}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ReportStepResponse) GetMessage() string {
@@ -2894,7 +3233,7 @@ type AttemptRequest struct {
 
 func (x *AttemptRequest) Reset() {
 	*x = AttemptRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[32]
+	mi := &file_houle_v1_executor_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2906,7 +3245,7 @@ func (x *AttemptRequest) String() string {
 func (*AttemptRequest) ProtoMessage() {}
 
 func (x *AttemptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[32]
+	mi := &file_houle_v1_executor_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2919,7 +3258,7 @@ func (x *AttemptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptRequest.ProtoReflect.Descriptor instead.
 func (*AttemptRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{32}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *AttemptRequest) GetProjectId() string {
@@ -2984,15 +3323,19 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x02to\x18\x02 \x01(\x0e2\x12.houle.v1.RunStateR\x02to\x12+\n" +
 	"\atrigger\x18\x03 \x01(\x0e2\x11.houle.v1.TriggerR\atrigger\x12\x16\n" +
 	"\x06reason\x18\x04 \x01(\tR\x06reason\x12*\n" +
-	"\x02at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"X\n" +
+	"\x02at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\x8f\x01\n" +
 	"\x04Gate\x12%\n" +
 	"\x05check\x18\x01 \x01(\v2\x0f.houle.v1.CheckR\x05check\x12)\n" +
-	"\x05state\x18\x02 \x01(\x0e2\x13.houle.v1.GateStateR\x05state\"\x8f\x01\n" +
+	"\x05state\x18\x02 \x01(\x0e2\x13.houle.v1.GateStateR\x05state\x125\n" +
+	"\bduration\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\bduration\"\xc0\x01\n" +
 	"\bEvidence\x12\x12\n" +
 	"\x04tree\x18\x01 \x01(\tR\x04tree\x12-\n" +
 	"\x06result\x18\x02 \x01(\v2\x15.houle.v1.CheckResultR\x06result\x12\x14\n" +
 	"\x05flaky\x18\x03 \x01(\bR\x05flaky\x12*\n" +
-	"\x02at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\x8e\x02\n" +
+	"\x02at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x0e\n" +
+	"\x02id\x18\x05 \x01(\tR\x02id\x12\x1f\n" +
+	"\vbefore_work\x18\x06 \x01(\bR\n" +
+	"beforeWork\"\xb4\x02\n" +
 	"\fVerification\x12%\n" +
 	"\x05stage\x18\x01 \x01(\x0e2\x0f.houle.v1.StageR\x05stage\x12\x12\n" +
 	"\x04wave\x18\x02 \x01(\x05R\x04wave\x12\x1b\n" +
@@ -3001,7 +3344,10 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x06passed\x18\x05 \x01(\bR\x06passed\x12\x1a\n" +
 	"\bproblems\x18\x06 \x03(\tR\bproblems\x12.\n" +
 	"\bevidence\x18\a \x03(\v2\x12.houle.v1.EvidenceR\bevidence\x12*\n" +
-	"\x02at\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\xac\x03\n" +
+	"\x02at\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12\x0e\n" +
+	"\x02id\x18\t \x01(\tR\x02id\x12\x14\n" +
+	"\x05flaky\x18\n" +
+	" \x03(\tR\x05flaky\"\xac\x03\n" +
 	"\aRunTask\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12,\n" +
@@ -3019,7 +3365,7 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\bended_at\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\aendedAt\"F\n" +
 	"\x04Flag\x12&\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x12.houle.v1.FlagKindR\x04kind\x12\x16\n" +
-	"\x06detail\x18\x02 \x01(\tR\x06detail\"\x86\a\n" +
+	"\x06detail\x18\x02 \x01(\tR\x06detail\"\xe0\a\n" +
 	"\aAttempt\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12\x19\n" +
@@ -3036,8 +3382,8 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x06commit\x18\f \x01(\tR\x06commit\x12\x14\n" +
 	"\x05files\x18\r \x03(\tR\x05files\x12\x1c\n" +
 	"\tconflicts\x18\x0e \x03(\tR\tconflicts\x12\x18\n" +
-	"\asummary\x18\x0f \x01(\tR\asummary\x122\n" +
-	"\x05steps\x18\x10 \x03(\v2\x1c.houle.v1.Attempt.StepsEntryR\x05steps\x12$\n" +
+	"\asummary\x18\x0f \x01(\tR\asummary\x12$\n" +
+	"\x05steps\x18\x10 \x03(\v2\x0e.houle.v1.StepR\x05steps\x12$\n" +
 	"\x05flags\x18\x11 \x03(\v2\x0e.houle.v1.FlagR\x05flags\x12-\n" +
 	"\bfindings\x18\x12 \x03(\v2\x11.houle.v1.FindingR\bfindings\x12.\n" +
 	"\bevidence\x18\x13 \x03(\v2\x12.houle.v1.EvidenceR\bevidence\x12%\n" +
@@ -3047,11 +3393,13 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\awaiting\x18\x17 \x01(\bR\awaiting\x129\n" +
 	"\n" +
 	"started_at\x18\x18 \x01(\v2\x1a.google.protobuf.TimestampR\tstartedAt\x125\n" +
-	"\bended_at\x18\x19 \x01(\v2\x1a.google.protobuf.TimestampR\aendedAt\x1aP\n" +
-	"\n" +
-	"StepsEntry\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\x05R\x03key\x12,\n" +
-	"\x05value\x18\x02 \x01(\v2\x16.houle.v1.StepProgressR\x05value:\x028\x01\"\x83\x01\n" +
+	"\bended_at\x18\x19 \x01(\v2\x1a.google.protobuf.TimestampR\aendedAt\x127\n" +
+	"\tlanded_at\x18\x1a \x01(\v2\x1a.google.protobuf.TimestampR\blandedAt\x12\x18\n" +
+	"\aclashes\x18\x1b \x03(\tR\aclashes\x12.\n" +
+	"\bbaseline\x18\x1c \x01(\v2\x12.houle.v1.BaselineR\bbaseline\x125\n" +
+	"\bretry_at\x18\x1d \x01(\v2\x1a.google.protobuf.TimestampR\aretryAt\"\"\n" +
+	"\bBaseline\x12\x16\n" +
+	"\x06passed\x18\x01 \x03(\tR\x06passed\"\x83\x01\n" +
 	"\aFinding\x12 \n" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\x12\x12\n" +
 	"\x04rule\x18\x02 \x01(\tR\x04rule\x12\x12\n" +
@@ -3097,7 +3445,16 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\rUncheckedStep\x12\x19\n" +
 	"\btask_key\x18\x01 \x01(\tR\ataskKey\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\x05R\x06number\x12\x0e\n" +
-	"\x02do\x18\x03 \x01(\tR\x02do\"N\n" +
+	"\x02do\x18\x03 \x01(\tR\x02do\"\xc2\x01\n" +
+	"\x06Notice\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12\x1d\n" +
+	"\n" +
+	"project_id\x18\x02 \x01(\tR\tprojectId\x12\x15\n" +
+	"\x06run_id\x18\x03 \x01(\tR\x05runId\x12\x14\n" +
+	"\x05title\x18\x04 \x01(\tR\x05title\x12(\n" +
+	"\x05state\x18\x05 \x01(\x0e2\x12.houle.v1.RunStateR\x05state\x12\x16\n" +
+	"\x06reason\x18\x06 \x01(\tR\x06reason\x12\x16\n" +
+	"\x06branch\x18\a \x01(\tR\x06branch\"N\n" +
 	"\bActivity\x12!\n" +
 	"\fworking_runs\x18\x01 \x01(\x05R\vworkingRuns\x12\x1f\n" +
 	"\vpaused_runs\x18\x02 \x01(\x05R\n" +
@@ -3134,6 +3491,15 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"page_token\x18\x05 \x01(\tR\tpageToken\"]\n" +
 	"\x10ListRunsResponse\x12!\n" +
 	"\x04runs\x18\x01 \x03(\v2\r.houle.v1.RunR\x04runs\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x7f\n" +
+	"\x18ListVerificationsRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1d\n" +
+	"\x06run_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x05runId\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"\x81\x01\n" +
+	"\x19ListVerificationsResponse\x12<\n" +
+	"\rverifications\x18\x01 \x03(\v2\x16.houle.v1.VerificationR\rverifications\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"i\n" +
 	"\x0fPauseRunRequest\x12%\n" +
 	"\n" +
@@ -3192,7 +3558,7 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x13RUN_STATE_COMPLETED\x10\x04\x12\x14\n" +
 	"\x10RUN_STATE_PAUSED\x10\x05\x12\x14\n" +
 	"\x10RUN_STATE_FAILED\x10\x06\x12\x17\n" +
-	"\x13RUN_STATE_CANCELLED\x10\a*\xd4\x03\n" +
+	"\x13RUN_STATE_CANCELLED\x10\a*\xf1\x03\n" +
 	"\aTrigger\x12\x17\n" +
 	"\x13TRIGGER_UNSPECIFIED\x10\x00\x12\x1c\n" +
 	"\x18TRIGGER_PREFLIGHT_PASSED\x10\x01\x12\x1c\n" +
@@ -3211,8 +3577,9 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\rTRIGGER_FAULT\x10\r\x12\x11\n" +
 	"\rTRIGGER_PAUSE\x10\x0e\x12\x15\n" +
 	"\x11TRIGGER_PAUSE_NOW\x10\x0f\x12\x12\n" +
-	"\x0eTRIGGER_RESUME\x10\x10\x12\x12\n" +
-	"\x0eTRIGGER_CANCEL\x10\x11*p\n" +
+	"\x0eTRIGGER_RESUME\x10\x10\x12\x1b\n" +
+	"\x17TRIGGER_RETRY_PREFLIGHT\x10\x11\x12\x12\n" +
+	"\x0eTRIGGER_CANCEL\x10\x12*p\n" +
 	"\tGateState\x12\x1a\n" +
 	"\x16GATE_STATE_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12GATE_STATE_UNTRIED\x10\x01\x12\x17\n" +
@@ -3223,7 +3590,7 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x0fSTAGE_PREFLIGHT\x10\x01\x12\x0e\n" +
 	"\n" +
 	"STAGE_WAVE\x10\x02\x12\x0f\n" +
-	"\vSTAGE_FINAL\x10\x03*\xcb\x01\n" +
+	"\vSTAGE_FINAL\x10\x03*\xe6\x01\n" +
 	"\bFlagKind\x12\x19\n" +
 	"\x15FLAG_KIND_UNSPECIFIED\x10\x00\x12\x1c\n" +
 	"\x18FLAG_KIND_ALREADY_PASSED\x10\x01\x12\x1b\n" +
@@ -3231,7 +3598,8 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x14FLAG_KIND_CI_CHANGED\x10\x03\x12\x1b\n" +
 	"\x17FLAG_KIND_BUILD_CHANGED\x10\x04\x12\x13\n" +
 	"\x0fFLAG_KIND_FLAKY\x10\x05\x12\x1d\n" +
-	"\x19FLAG_KIND_ONE_SIDED_MERGE\x10\x06*\x8c\x02\n" +
+	"\x19FLAG_KIND_ONE_SIDED_MERGE\x10\x06\x12\x19\n" +
+	"\x15FLAG_KIND_TESTS_ADDED\x10\a*\x8c\x02\n" +
 	"\fAttemptState\x12\x1d\n" +
 	"\x19ATTEMPT_STATE_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15ATTEMPT_STATE_WORKING\x10\x01\x12\x1a\n" +
@@ -3241,7 +3609,7 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x14ATTEMPT_STATE_FAILED\x10\x05\x12\x1b\n" +
 	"\x17ATTEMPT_STATE_SENT_BACK\x10\x06\x12\x1c\n" +
 	"\x18ATTEMPT_STATE_UNREPORTED\x10\a\x12\x1d\n" +
-	"\x19ATTEMPT_STATE_INTERRUPTED\x10\b2\xd6\x12\n" +
+	"\x19ATTEMPT_STATE_INTERRUPTED\x10\b2\xfa\x13\n" +
 	"\x0fExecutorService\x12e\n" +
 	"\x0fRegisterProject\x12 .houle.v1.RegisterProjectRequest\x1a\x11.houle.v1.Project\"\x1d\xc2\xf3\x18\x02\b\x03\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/projects\x12\x83\x01\n" +
 	"\x0eCollectGarbage\x12\x1f.houle.v1.CollectGarbageRequest\x1a!.houle.v1.CleanWorkspacesResponse\"-\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02!:\x01*\"\x1c/v1/projects/{project_id}:gc\x12[\n" +
@@ -3251,7 +3619,8 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"PreviewRun\x12\x19.houle.v1.StartRunRequest\x1a\x14.houle.v1.RunPreview\"7\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02+:\x01*\"&/v1/projects/{project_id}/runs:preview\x12i\n" +
 	"\x06GetRun\x12\x17.houle.v1.GetRunRequest\x1a\r.houle.v1.Run\"7\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02)\x12'/v1/projects/{project_id}/runs/{run_id}\x12o\n" +
 	"\bListRuns\x12\x19.houle.v1.ListRunsRequest\x1a\x1a.houle.v1.ListRunsResponse\",\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02 \x12\x1e/v1/projects/{project_id}/runs\x12q\n" +
-	"\bWatchRun\x12\x17.houle.v1.GetRunRequest\x1a\r.houle.v1.Run\";\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02/\x12-/v1/projects/{project_id}/runs/{run_id}:watch0\x01\x12t\n" +
+	"\bWatchRun\x12\x17.houle.v1.GetRunRequest\x1a\r.houle.v1.Run\";\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02/\x12-/v1/projects/{project_id}/runs/{run_id}:watch0\x01\x12\xa1\x01\n" +
+	"\x11ListVerifications\x12\".houle.v1.ListVerificationsRequest\x1a#.houle.v1.ListVerificationsResponse\"C\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x027\x125/v1/projects/{project_id}/runs/{run_id}/verifications\x12t\n" +
 	"\bPauseRun\x12\x19.houle.v1.PauseRunRequest\x1a\r.houle.v1.Run\">\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x022:\x01*\"-/v1/projects/{project_id}/runs/{run_id}:pause\x12w\n" +
 	"\tResumeRun\x12\x1a.houle.v1.ResumeRunRequest\x1a\r.houle.v1.Run\"?\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x023:\x01*\"./v1/projects/{project_id}/runs/{run_id}:resume\x12t\n" +
 	"\tCancelRun\x12\x17.houle.v1.GetRunRequest\x1a\r.houle.v1.Run\"?\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x023:\x01*\"./v1/projects/{project_id}/runs/{run_id}:cancel\x12\x87\x01\n" +
@@ -3278,160 +3647,171 @@ func file_houle_v1_executor_proto_rawDescGZIP() []byte {
 }
 
 var file_houle_v1_executor_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
-var file_houle_v1_executor_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
+var file_houle_v1_executor_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
 var file_houle_v1_executor_proto_goTypes = []any{
-	(RunState)(0),                   // 0: houle.v1.RunState
-	(Trigger)(0),                    // 1: houle.v1.Trigger
-	(GateState)(0),                  // 2: houle.v1.GateState
-	(Stage)(0),                      // 3: houle.v1.Stage
-	(FlagKind)(0),                   // 4: houle.v1.FlagKind
-	(AttemptState)(0),               // 5: houle.v1.AttemptState
-	(*Run)(nil),                     // 6: houle.v1.Run
-	(*Transition)(nil),              // 7: houle.v1.Transition
-	(*Gate)(nil),                    // 8: houle.v1.Gate
-	(*Evidence)(nil),                // 9: houle.v1.Evidence
-	(*Verification)(nil),            // 10: houle.v1.Verification
-	(*RunTask)(nil),                 // 11: houle.v1.RunTask
-	(*Flag)(nil),                    // 12: houle.v1.Flag
-	(*Attempt)(nil),                 // 13: houle.v1.Attempt
-	(*Finding)(nil),                 // 14: houle.v1.Finding
-	(*TaskReport)(nil),              // 15: houle.v1.TaskReport
-	(*Brief)(nil),                   // 16: houle.v1.Brief
-	(*Diff)(nil),                    // 17: houle.v1.Diff
-	(*RecoveredWork)(nil),           // 18: houle.v1.RecoveredWork
-	(*RunPreview)(nil),              // 19: houle.v1.RunPreview
-	(*Overlap)(nil),                 // 20: houle.v1.Overlap
-	(*UncheckedStep)(nil),           // 21: houle.v1.UncheckedStep
-	(*Activity)(nil),                // 22: houle.v1.Activity
-	(*RegisterProjectRequest)(nil),  // 23: houle.v1.RegisterProjectRequest
-	(*CollectGarbageRequest)(nil),   // 24: houle.v1.CollectGarbageRequest
-	(*GetActivityRequest)(nil),      // 25: houle.v1.GetActivityRequest
-	(*StartRunRequest)(nil),         // 26: houle.v1.StartRunRequest
-	(*GetRunRequest)(nil),           // 27: houle.v1.GetRunRequest
-	(*ListRunsRequest)(nil),         // 28: houle.v1.ListRunsRequest
-	(*ListRunsResponse)(nil),        // 29: houle.v1.ListRunsResponse
-	(*PauseRunRequest)(nil),         // 30: houle.v1.PauseRunRequest
-	(*ResumeRunRequest)(nil),        // 31: houle.v1.ResumeRunRequest
-	(*RetryTaskRequest)(nil),        // 32: houle.v1.RetryTaskRequest
-	(*SkipTaskRequest)(nil),         // 33: houle.v1.SkipTaskRequest
-	(*MessageTaskRequest)(nil),      // 34: houle.v1.MessageTaskRequest
-	(*MessageTaskResponse)(nil),     // 35: houle.v1.MessageTaskResponse
-	(*ReportStepRequest)(nil),       // 36: houle.v1.ReportStepRequest
-	(*ReportStepResponse)(nil),      // 37: houle.v1.ReportStepResponse
-	(*AttemptRequest)(nil),          // 38: houle.v1.AttemptRequest
-	nil,                             // 39: houle.v1.Attempt.StepsEntry
-	nil,                             // 40: houle.v1.StartRunRequest.EnvironmentEntry
-	nil,                             // 41: houle.v1.ResumeRunRequest.EnvironmentEntry
-	(*RunOptions)(nil),              // 42: houle.v1.RunOptions
-	(*ResolvedAgent)(nil),           // 43: houle.v1.ResolvedAgent
-	(*Usage)(nil),                   // 44: houle.v1.Usage
-	(*timestamppb.Timestamp)(nil),   // 45: google.protobuf.Timestamp
-	(*Check)(nil),                   // 46: houle.v1.Check
-	(*CheckResult)(nil),             // 47: houle.v1.CheckResult
-	(TaskStatus)(0),                 // 48: houle.v1.TaskStatus
-	(*StepProgress)(nil),            // 49: houle.v1.StepProgress
-	(*Task)(nil),                    // 50: houle.v1.Task
-	(*durationpb.Duration)(nil),     // 51: google.protobuf.Duration
-	(*Project)(nil),                 // 52: houle.v1.Project
-	(*CleanWorkspacesResponse)(nil), // 53: houle.v1.CleanWorkspacesResponse
+	(RunState)(0),                     // 0: houle.v1.RunState
+	(Trigger)(0),                      // 1: houle.v1.Trigger
+	(GateState)(0),                    // 2: houle.v1.GateState
+	(Stage)(0),                        // 3: houle.v1.Stage
+	(FlagKind)(0),                     // 4: houle.v1.FlagKind
+	(AttemptState)(0),                 // 5: houle.v1.AttemptState
+	(*Run)(nil),                       // 6: houle.v1.Run
+	(*Transition)(nil),                // 7: houle.v1.Transition
+	(*Gate)(nil),                      // 8: houle.v1.Gate
+	(*Evidence)(nil),                  // 9: houle.v1.Evidence
+	(*Verification)(nil),              // 10: houle.v1.Verification
+	(*RunTask)(nil),                   // 11: houle.v1.RunTask
+	(*Flag)(nil),                      // 12: houle.v1.Flag
+	(*Attempt)(nil),                   // 13: houle.v1.Attempt
+	(*Baseline)(nil),                  // 14: houle.v1.Baseline
+	(*Finding)(nil),                   // 15: houle.v1.Finding
+	(*TaskReport)(nil),                // 16: houle.v1.TaskReport
+	(*Brief)(nil),                     // 17: houle.v1.Brief
+	(*Diff)(nil),                      // 18: houle.v1.Diff
+	(*RecoveredWork)(nil),             // 19: houle.v1.RecoveredWork
+	(*RunPreview)(nil),                // 20: houle.v1.RunPreview
+	(*Overlap)(nil),                   // 21: houle.v1.Overlap
+	(*UncheckedStep)(nil),             // 22: houle.v1.UncheckedStep
+	(*Notice)(nil),                    // 23: houle.v1.Notice
+	(*Activity)(nil),                  // 24: houle.v1.Activity
+	(*RegisterProjectRequest)(nil),    // 25: houle.v1.RegisterProjectRequest
+	(*CollectGarbageRequest)(nil),     // 26: houle.v1.CollectGarbageRequest
+	(*GetActivityRequest)(nil),        // 27: houle.v1.GetActivityRequest
+	(*StartRunRequest)(nil),           // 28: houle.v1.StartRunRequest
+	(*GetRunRequest)(nil),             // 29: houle.v1.GetRunRequest
+	(*ListRunsRequest)(nil),           // 30: houle.v1.ListRunsRequest
+	(*ListRunsResponse)(nil),          // 31: houle.v1.ListRunsResponse
+	(*ListVerificationsRequest)(nil),  // 32: houle.v1.ListVerificationsRequest
+	(*ListVerificationsResponse)(nil), // 33: houle.v1.ListVerificationsResponse
+	(*PauseRunRequest)(nil),           // 34: houle.v1.PauseRunRequest
+	(*ResumeRunRequest)(nil),          // 35: houle.v1.ResumeRunRequest
+	(*RetryTaskRequest)(nil),          // 36: houle.v1.RetryTaskRequest
+	(*SkipTaskRequest)(nil),           // 37: houle.v1.SkipTaskRequest
+	(*MessageTaskRequest)(nil),        // 38: houle.v1.MessageTaskRequest
+	(*MessageTaskResponse)(nil),       // 39: houle.v1.MessageTaskResponse
+	(*ReportStepRequest)(nil),         // 40: houle.v1.ReportStepRequest
+	(*ReportStepResponse)(nil),        // 41: houle.v1.ReportStepResponse
+	(*AttemptRequest)(nil),            // 42: houle.v1.AttemptRequest
+	nil,                               // 43: houle.v1.StartRunRequest.EnvironmentEntry
+	nil,                               // 44: houle.v1.ResumeRunRequest.EnvironmentEntry
+	(*RunOptions)(nil),                // 45: houle.v1.RunOptions
+	(*ResolvedAgent)(nil),             // 46: houle.v1.ResolvedAgent
+	(*Usage)(nil),                     // 47: houle.v1.Usage
+	(*timestamppb.Timestamp)(nil),     // 48: google.protobuf.Timestamp
+	(*Check)(nil),                     // 49: houle.v1.Check
+	(*durationpb.Duration)(nil),       // 50: google.protobuf.Duration
+	(*CheckResult)(nil),               // 51: houle.v1.CheckResult
+	(TaskStatus)(0),                   // 52: houle.v1.TaskStatus
+	(*StepProgress)(nil),              // 53: houle.v1.StepProgress
+	(*Step)(nil),                      // 54: houle.v1.Step
+	(*Task)(nil),                      // 55: houle.v1.Task
+	(*Project)(nil),                   // 56: houle.v1.Project
+	(*CleanWorkspacesResponse)(nil),   // 57: houle.v1.CleanWorkspacesResponse
 }
 var file_houle_v1_executor_proto_depIdxs = []int32{
 	0,  // 0: houle.v1.Run.state:type_name -> houle.v1.RunState
-	42, // 1: houle.v1.Run.options:type_name -> houle.v1.RunOptions
-	43, // 2: houle.v1.Run.agent:type_name -> houle.v1.ResolvedAgent
+	45, // 1: houle.v1.Run.options:type_name -> houle.v1.RunOptions
+	46, // 2: houle.v1.Run.agent:type_name -> houle.v1.ResolvedAgent
 	8,  // 3: houle.v1.Run.gates:type_name -> houle.v1.Gate
 	7,  // 4: houle.v1.Run.transitions:type_name -> houle.v1.Transition
 	10, // 5: houle.v1.Run.verifications:type_name -> houle.v1.Verification
-	44, // 6: houle.v1.Run.usage:type_name -> houle.v1.Usage
+	47, // 6: houle.v1.Run.usage:type_name -> houle.v1.Usage
 	11, // 7: houle.v1.Run.tasks:type_name -> houle.v1.RunTask
-	45, // 8: houle.v1.Run.created_at:type_name -> google.protobuf.Timestamp
-	45, // 9: houle.v1.Run.ended_at:type_name -> google.protobuf.Timestamp
+	48, // 8: houle.v1.Run.created_at:type_name -> google.protobuf.Timestamp
+	48, // 9: houle.v1.Run.ended_at:type_name -> google.protobuf.Timestamp
 	0,  // 10: houle.v1.Transition.from:type_name -> houle.v1.RunState
 	0,  // 11: houle.v1.Transition.to:type_name -> houle.v1.RunState
 	1,  // 12: houle.v1.Transition.trigger:type_name -> houle.v1.Trigger
-	45, // 13: houle.v1.Transition.at:type_name -> google.protobuf.Timestamp
-	46, // 14: houle.v1.Gate.check:type_name -> houle.v1.Check
+	48, // 13: houle.v1.Transition.at:type_name -> google.protobuf.Timestamp
+	49, // 14: houle.v1.Gate.check:type_name -> houle.v1.Check
 	2,  // 15: houle.v1.Gate.state:type_name -> houle.v1.GateState
-	47, // 16: houle.v1.Evidence.result:type_name -> houle.v1.CheckResult
-	45, // 17: houle.v1.Evidence.at:type_name -> google.protobuf.Timestamp
-	3,  // 18: houle.v1.Verification.stage:type_name -> houle.v1.Stage
-	9,  // 19: houle.v1.Verification.evidence:type_name -> houle.v1.Evidence
-	45, // 20: houle.v1.Verification.at:type_name -> google.protobuf.Timestamp
-	48, // 21: houle.v1.RunTask.status:type_name -> houle.v1.TaskStatus
-	44, // 22: houle.v1.RunTask.usage:type_name -> houle.v1.Usage
-	12, // 23: houle.v1.RunTask.flags:type_name -> houle.v1.Flag
-	49, // 24: houle.v1.RunTask.steps:type_name -> houle.v1.StepProgress
-	45, // 25: houle.v1.RunTask.started_at:type_name -> google.protobuf.Timestamp
-	45, // 26: houle.v1.RunTask.ended_at:type_name -> google.protobuf.Timestamp
-	4,  // 27: houle.v1.Flag.kind:type_name -> houle.v1.FlagKind
-	5,  // 28: houle.v1.Attempt.state:type_name -> houle.v1.AttemptState
-	43, // 29: houle.v1.Attempt.agent:type_name -> houle.v1.ResolvedAgent
-	39, // 30: houle.v1.Attempt.steps:type_name -> houle.v1.Attempt.StepsEntry
-	12, // 31: houle.v1.Attempt.flags:type_name -> houle.v1.Flag
-	14, // 32: houle.v1.Attempt.findings:type_name -> houle.v1.Finding
-	9,  // 33: houle.v1.Attempt.evidence:type_name -> houle.v1.Evidence
-	44, // 34: houle.v1.Attempt.usage:type_name -> houle.v1.Usage
-	45, // 35: houle.v1.Attempt.started_at:type_name -> google.protobuf.Timestamp
-	45, // 36: houle.v1.Attempt.ended_at:type_name -> google.protobuf.Timestamp
-	50, // 37: houle.v1.TaskReport.task:type_name -> houle.v1.Task
-	13, // 38: houle.v1.TaskReport.attempts:type_name -> houle.v1.Attempt
-	8,  // 39: houle.v1.TaskReport.gates:type_name -> houle.v1.Gate
-	12, // 40: houle.v1.TaskReport.flags:type_name -> houle.v1.Flag
-	42, // 41: houle.v1.RunPreview.options:type_name -> houle.v1.RunOptions
-	8,  // 42: houle.v1.RunPreview.gates:type_name -> houle.v1.Gate
-	11, // 43: houle.v1.RunPreview.tasks:type_name -> houle.v1.RunTask
-	20, // 44: houle.v1.RunPreview.overlaps:type_name -> houle.v1.Overlap
-	21, // 45: houle.v1.RunPreview.unchecked_steps:type_name -> houle.v1.UncheckedStep
-	51, // 46: houle.v1.RunPreview.estimated_time:type_name -> google.protobuf.Duration
-	42, // 47: houle.v1.StartRunRequest.options:type_name -> houle.v1.RunOptions
-	40, // 48: houle.v1.StartRunRequest.environment:type_name -> houle.v1.StartRunRequest.EnvironmentEntry
-	6,  // 49: houle.v1.ListRunsResponse.runs:type_name -> houle.v1.Run
-	42, // 50: houle.v1.ResumeRunRequest.options:type_name -> houle.v1.RunOptions
-	41, // 51: houle.v1.ResumeRunRequest.environment:type_name -> houle.v1.ResumeRunRequest.EnvironmentEntry
-	49, // 52: houle.v1.Attempt.StepsEntry.value:type_name -> houle.v1.StepProgress
-	23, // 53: houle.v1.ExecutorService.RegisterProject:input_type -> houle.v1.RegisterProjectRequest
-	24, // 54: houle.v1.ExecutorService.CollectGarbage:input_type -> houle.v1.CollectGarbageRequest
-	25, // 55: houle.v1.ExecutorService.GetActivity:input_type -> houle.v1.GetActivityRequest
-	26, // 56: houle.v1.ExecutorService.StartRun:input_type -> houle.v1.StartRunRequest
-	26, // 57: houle.v1.ExecutorService.PreviewRun:input_type -> houle.v1.StartRunRequest
-	27, // 58: houle.v1.ExecutorService.GetRun:input_type -> houle.v1.GetRunRequest
-	28, // 59: houle.v1.ExecutorService.ListRuns:input_type -> houle.v1.ListRunsRequest
-	27, // 60: houle.v1.ExecutorService.WatchRun:input_type -> houle.v1.GetRunRequest
-	30, // 61: houle.v1.ExecutorService.PauseRun:input_type -> houle.v1.PauseRunRequest
-	31, // 62: houle.v1.ExecutorService.ResumeRun:input_type -> houle.v1.ResumeRunRequest
-	27, // 63: houle.v1.ExecutorService.CancelRun:input_type -> houle.v1.GetRunRequest
-	32, // 64: houle.v1.ExecutorService.RetryTask:input_type -> houle.v1.RetryTaskRequest
-	33, // 65: houle.v1.ExecutorService.SkipTask:input_type -> houle.v1.SkipTaskRequest
-	34, // 66: houle.v1.ExecutorService.MessageTask:input_type -> houle.v1.MessageTaskRequest
-	36, // 67: houle.v1.ExecutorService.ReportStep:input_type -> houle.v1.ReportStepRequest
-	38, // 68: houle.v1.ExecutorService.GetTaskReport:input_type -> houle.v1.AttemptRequest
-	38, // 69: houle.v1.ExecutorService.GetBrief:input_type -> houle.v1.AttemptRequest
-	38, // 70: houle.v1.ExecutorService.GetDiff:input_type -> houle.v1.AttemptRequest
-	38, // 71: houle.v1.ExecutorService.RecoverWork:input_type -> houle.v1.AttemptRequest
-	52, // 72: houle.v1.ExecutorService.RegisterProject:output_type -> houle.v1.Project
-	53, // 73: houle.v1.ExecutorService.CollectGarbage:output_type -> houle.v1.CleanWorkspacesResponse
-	22, // 74: houle.v1.ExecutorService.GetActivity:output_type -> houle.v1.Activity
-	6,  // 75: houle.v1.ExecutorService.StartRun:output_type -> houle.v1.Run
-	19, // 76: houle.v1.ExecutorService.PreviewRun:output_type -> houle.v1.RunPreview
-	6,  // 77: houle.v1.ExecutorService.GetRun:output_type -> houle.v1.Run
-	29, // 78: houle.v1.ExecutorService.ListRuns:output_type -> houle.v1.ListRunsResponse
-	6,  // 79: houle.v1.ExecutorService.WatchRun:output_type -> houle.v1.Run
-	6,  // 80: houle.v1.ExecutorService.PauseRun:output_type -> houle.v1.Run
-	6,  // 81: houle.v1.ExecutorService.ResumeRun:output_type -> houle.v1.Run
-	6,  // 82: houle.v1.ExecutorService.CancelRun:output_type -> houle.v1.Run
-	6,  // 83: houle.v1.ExecutorService.RetryTask:output_type -> houle.v1.Run
-	6,  // 84: houle.v1.ExecutorService.SkipTask:output_type -> houle.v1.Run
-	35, // 85: houle.v1.ExecutorService.MessageTask:output_type -> houle.v1.MessageTaskResponse
-	37, // 86: houle.v1.ExecutorService.ReportStep:output_type -> houle.v1.ReportStepResponse
-	15, // 87: houle.v1.ExecutorService.GetTaskReport:output_type -> houle.v1.TaskReport
-	16, // 88: houle.v1.ExecutorService.GetBrief:output_type -> houle.v1.Brief
-	17, // 89: houle.v1.ExecutorService.GetDiff:output_type -> houle.v1.Diff
-	18, // 90: houle.v1.ExecutorService.RecoverWork:output_type -> houle.v1.RecoveredWork
-	72, // [72:91] is the sub-list for method output_type
-	53, // [53:72] is the sub-list for method input_type
-	53, // [53:53] is the sub-list for extension type_name
-	53, // [53:53] is the sub-list for extension extendee
-	0,  // [0:53] is the sub-list for field type_name
+	50, // 16: houle.v1.Gate.duration:type_name -> google.protobuf.Duration
+	51, // 17: houle.v1.Evidence.result:type_name -> houle.v1.CheckResult
+	48, // 18: houle.v1.Evidence.at:type_name -> google.protobuf.Timestamp
+	3,  // 19: houle.v1.Verification.stage:type_name -> houle.v1.Stage
+	9,  // 20: houle.v1.Verification.evidence:type_name -> houle.v1.Evidence
+	48, // 21: houle.v1.Verification.at:type_name -> google.protobuf.Timestamp
+	52, // 22: houle.v1.RunTask.status:type_name -> houle.v1.TaskStatus
+	47, // 23: houle.v1.RunTask.usage:type_name -> houle.v1.Usage
+	12, // 24: houle.v1.RunTask.flags:type_name -> houle.v1.Flag
+	53, // 25: houle.v1.RunTask.steps:type_name -> houle.v1.StepProgress
+	48, // 26: houle.v1.RunTask.started_at:type_name -> google.protobuf.Timestamp
+	48, // 27: houle.v1.RunTask.ended_at:type_name -> google.protobuf.Timestamp
+	4,  // 28: houle.v1.Flag.kind:type_name -> houle.v1.FlagKind
+	5,  // 29: houle.v1.Attempt.state:type_name -> houle.v1.AttemptState
+	46, // 30: houle.v1.Attempt.agent:type_name -> houle.v1.ResolvedAgent
+	54, // 31: houle.v1.Attempt.steps:type_name -> houle.v1.Step
+	12, // 32: houle.v1.Attempt.flags:type_name -> houle.v1.Flag
+	15, // 33: houle.v1.Attempt.findings:type_name -> houle.v1.Finding
+	9,  // 34: houle.v1.Attempt.evidence:type_name -> houle.v1.Evidence
+	47, // 35: houle.v1.Attempt.usage:type_name -> houle.v1.Usage
+	48, // 36: houle.v1.Attempt.started_at:type_name -> google.protobuf.Timestamp
+	48, // 37: houle.v1.Attempt.ended_at:type_name -> google.protobuf.Timestamp
+	48, // 38: houle.v1.Attempt.landed_at:type_name -> google.protobuf.Timestamp
+	14, // 39: houle.v1.Attempt.baseline:type_name -> houle.v1.Baseline
+	48, // 40: houle.v1.Attempt.retry_at:type_name -> google.protobuf.Timestamp
+	55, // 41: houle.v1.TaskReport.task:type_name -> houle.v1.Task
+	13, // 42: houle.v1.TaskReport.attempts:type_name -> houle.v1.Attempt
+	8,  // 43: houle.v1.TaskReport.gates:type_name -> houle.v1.Gate
+	12, // 44: houle.v1.TaskReport.flags:type_name -> houle.v1.Flag
+	45, // 45: houle.v1.RunPreview.options:type_name -> houle.v1.RunOptions
+	8,  // 46: houle.v1.RunPreview.gates:type_name -> houle.v1.Gate
+	11, // 47: houle.v1.RunPreview.tasks:type_name -> houle.v1.RunTask
+	21, // 48: houle.v1.RunPreview.overlaps:type_name -> houle.v1.Overlap
+	22, // 49: houle.v1.RunPreview.unchecked_steps:type_name -> houle.v1.UncheckedStep
+	50, // 50: houle.v1.RunPreview.estimated_time:type_name -> google.protobuf.Duration
+	0,  // 51: houle.v1.Notice.state:type_name -> houle.v1.RunState
+	45, // 52: houle.v1.StartRunRequest.options:type_name -> houle.v1.RunOptions
+	43, // 53: houle.v1.StartRunRequest.environment:type_name -> houle.v1.StartRunRequest.EnvironmentEntry
+	6,  // 54: houle.v1.ListRunsResponse.runs:type_name -> houle.v1.Run
+	10, // 55: houle.v1.ListVerificationsResponse.verifications:type_name -> houle.v1.Verification
+	45, // 56: houle.v1.ResumeRunRequest.options:type_name -> houle.v1.RunOptions
+	44, // 57: houle.v1.ResumeRunRequest.environment:type_name -> houle.v1.ResumeRunRequest.EnvironmentEntry
+	25, // 58: houle.v1.ExecutorService.RegisterProject:input_type -> houle.v1.RegisterProjectRequest
+	26, // 59: houle.v1.ExecutorService.CollectGarbage:input_type -> houle.v1.CollectGarbageRequest
+	27, // 60: houle.v1.ExecutorService.GetActivity:input_type -> houle.v1.GetActivityRequest
+	28, // 61: houle.v1.ExecutorService.StartRun:input_type -> houle.v1.StartRunRequest
+	28, // 62: houle.v1.ExecutorService.PreviewRun:input_type -> houle.v1.StartRunRequest
+	29, // 63: houle.v1.ExecutorService.GetRun:input_type -> houle.v1.GetRunRequest
+	30, // 64: houle.v1.ExecutorService.ListRuns:input_type -> houle.v1.ListRunsRequest
+	29, // 65: houle.v1.ExecutorService.WatchRun:input_type -> houle.v1.GetRunRequest
+	32, // 66: houle.v1.ExecutorService.ListVerifications:input_type -> houle.v1.ListVerificationsRequest
+	34, // 67: houle.v1.ExecutorService.PauseRun:input_type -> houle.v1.PauseRunRequest
+	35, // 68: houle.v1.ExecutorService.ResumeRun:input_type -> houle.v1.ResumeRunRequest
+	29, // 69: houle.v1.ExecutorService.CancelRun:input_type -> houle.v1.GetRunRequest
+	36, // 70: houle.v1.ExecutorService.RetryTask:input_type -> houle.v1.RetryTaskRequest
+	37, // 71: houle.v1.ExecutorService.SkipTask:input_type -> houle.v1.SkipTaskRequest
+	38, // 72: houle.v1.ExecutorService.MessageTask:input_type -> houle.v1.MessageTaskRequest
+	40, // 73: houle.v1.ExecutorService.ReportStep:input_type -> houle.v1.ReportStepRequest
+	42, // 74: houle.v1.ExecutorService.GetTaskReport:input_type -> houle.v1.AttemptRequest
+	42, // 75: houle.v1.ExecutorService.GetBrief:input_type -> houle.v1.AttemptRequest
+	42, // 76: houle.v1.ExecutorService.GetDiff:input_type -> houle.v1.AttemptRequest
+	42, // 77: houle.v1.ExecutorService.RecoverWork:input_type -> houle.v1.AttemptRequest
+	56, // 78: houle.v1.ExecutorService.RegisterProject:output_type -> houle.v1.Project
+	57, // 79: houle.v1.ExecutorService.CollectGarbage:output_type -> houle.v1.CleanWorkspacesResponse
+	24, // 80: houle.v1.ExecutorService.GetActivity:output_type -> houle.v1.Activity
+	6,  // 81: houle.v1.ExecutorService.StartRun:output_type -> houle.v1.Run
+	20, // 82: houle.v1.ExecutorService.PreviewRun:output_type -> houle.v1.RunPreview
+	6,  // 83: houle.v1.ExecutorService.GetRun:output_type -> houle.v1.Run
+	31, // 84: houle.v1.ExecutorService.ListRuns:output_type -> houle.v1.ListRunsResponse
+	6,  // 85: houle.v1.ExecutorService.WatchRun:output_type -> houle.v1.Run
+	33, // 86: houle.v1.ExecutorService.ListVerifications:output_type -> houle.v1.ListVerificationsResponse
+	6,  // 87: houle.v1.ExecutorService.PauseRun:output_type -> houle.v1.Run
+	6,  // 88: houle.v1.ExecutorService.ResumeRun:output_type -> houle.v1.Run
+	6,  // 89: houle.v1.ExecutorService.CancelRun:output_type -> houle.v1.Run
+	6,  // 90: houle.v1.ExecutorService.RetryTask:output_type -> houle.v1.Run
+	6,  // 91: houle.v1.ExecutorService.SkipTask:output_type -> houle.v1.Run
+	39, // 92: houle.v1.ExecutorService.MessageTask:output_type -> houle.v1.MessageTaskResponse
+	41, // 93: houle.v1.ExecutorService.ReportStep:output_type -> houle.v1.ReportStepResponse
+	16, // 94: houle.v1.ExecutorService.GetTaskReport:output_type -> houle.v1.TaskReport
+	17, // 95: houle.v1.ExecutorService.GetBrief:output_type -> houle.v1.Brief
+	18, // 96: houle.v1.ExecutorService.GetDiff:output_type -> houle.v1.Diff
+	19, // 97: houle.v1.ExecutorService.RecoverWork:output_type -> houle.v1.RecoveredWork
+	78, // [78:98] is the sub-list for method output_type
+	58, // [58:78] is the sub-list for method input_type
+	58, // [58:58] is the sub-list for extension type_name
+	58, // [58:58] is the sub-list for extension extendee
+	0,  // [0:58] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_executor_proto_init() }
@@ -3443,14 +3823,14 @@ func file_houle_v1_executor_proto_init() {
 	file_houle_v1_planner_proto_init()
 	file_houle_v1_session_runner_proto_init()
 	file_houle_v1_settings_proto_init()
-	file_houle_v1_executor_proto_msgTypes[13].OneofWrappers = []any{}
+	file_houle_v1_executor_proto_msgTypes[14].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_executor_proto_rawDesc), len(file_houle_v1_executor_proto_rawDesc)),
 			NumEnums:      6,
-			NumMessages:   36,
+			NumMessages:   39,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

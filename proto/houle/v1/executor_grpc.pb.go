@@ -19,25 +19,26 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	ExecutorService_RegisterProject_FullMethodName = "/houle.v1.ExecutorService/RegisterProject"
-	ExecutorService_CollectGarbage_FullMethodName  = "/houle.v1.ExecutorService/CollectGarbage"
-	ExecutorService_GetActivity_FullMethodName     = "/houle.v1.ExecutorService/GetActivity"
-	ExecutorService_StartRun_FullMethodName        = "/houle.v1.ExecutorService/StartRun"
-	ExecutorService_PreviewRun_FullMethodName      = "/houle.v1.ExecutorService/PreviewRun"
-	ExecutorService_GetRun_FullMethodName          = "/houle.v1.ExecutorService/GetRun"
-	ExecutorService_ListRuns_FullMethodName        = "/houle.v1.ExecutorService/ListRuns"
-	ExecutorService_WatchRun_FullMethodName        = "/houle.v1.ExecutorService/WatchRun"
-	ExecutorService_PauseRun_FullMethodName        = "/houle.v1.ExecutorService/PauseRun"
-	ExecutorService_ResumeRun_FullMethodName       = "/houle.v1.ExecutorService/ResumeRun"
-	ExecutorService_CancelRun_FullMethodName       = "/houle.v1.ExecutorService/CancelRun"
-	ExecutorService_RetryTask_FullMethodName       = "/houle.v1.ExecutorService/RetryTask"
-	ExecutorService_SkipTask_FullMethodName        = "/houle.v1.ExecutorService/SkipTask"
-	ExecutorService_MessageTask_FullMethodName     = "/houle.v1.ExecutorService/MessageTask"
-	ExecutorService_ReportStep_FullMethodName      = "/houle.v1.ExecutorService/ReportStep"
-	ExecutorService_GetTaskReport_FullMethodName   = "/houle.v1.ExecutorService/GetTaskReport"
-	ExecutorService_GetBrief_FullMethodName        = "/houle.v1.ExecutorService/GetBrief"
-	ExecutorService_GetDiff_FullMethodName         = "/houle.v1.ExecutorService/GetDiff"
-	ExecutorService_RecoverWork_FullMethodName     = "/houle.v1.ExecutorService/RecoverWork"
+	ExecutorService_RegisterProject_FullMethodName   = "/houle.v1.ExecutorService/RegisterProject"
+	ExecutorService_CollectGarbage_FullMethodName    = "/houle.v1.ExecutorService/CollectGarbage"
+	ExecutorService_GetActivity_FullMethodName       = "/houle.v1.ExecutorService/GetActivity"
+	ExecutorService_StartRun_FullMethodName          = "/houle.v1.ExecutorService/StartRun"
+	ExecutorService_PreviewRun_FullMethodName        = "/houle.v1.ExecutorService/PreviewRun"
+	ExecutorService_GetRun_FullMethodName            = "/houle.v1.ExecutorService/GetRun"
+	ExecutorService_ListRuns_FullMethodName          = "/houle.v1.ExecutorService/ListRuns"
+	ExecutorService_WatchRun_FullMethodName          = "/houle.v1.ExecutorService/WatchRun"
+	ExecutorService_ListVerifications_FullMethodName = "/houle.v1.ExecutorService/ListVerifications"
+	ExecutorService_PauseRun_FullMethodName          = "/houle.v1.ExecutorService/PauseRun"
+	ExecutorService_ResumeRun_FullMethodName         = "/houle.v1.ExecutorService/ResumeRun"
+	ExecutorService_CancelRun_FullMethodName         = "/houle.v1.ExecutorService/CancelRun"
+	ExecutorService_RetryTask_FullMethodName         = "/houle.v1.ExecutorService/RetryTask"
+	ExecutorService_SkipTask_FullMethodName          = "/houle.v1.ExecutorService/SkipTask"
+	ExecutorService_MessageTask_FullMethodName       = "/houle.v1.ExecutorService/MessageTask"
+	ExecutorService_ReportStep_FullMethodName        = "/houle.v1.ExecutorService/ReportStep"
+	ExecutorService_GetTaskReport_FullMethodName     = "/houle.v1.ExecutorService/GetTaskReport"
+	ExecutorService_GetBrief_FullMethodName          = "/houle.v1.ExecutorService/GetBrief"
+	ExecutorService_GetDiff_FullMethodName           = "/houle.v1.ExecutorService/GetDiff"
+	ExecutorService_RecoverWork_FullMethodName       = "/houle.v1.ExecutorService/RecoverWork"
 )
 
 // ExecutorServiceClient is the client API for ExecutorService service.
@@ -61,6 +62,8 @@ type ExecutorServiceClient interface {
 	ListRuns(ctx context.Context, in *ListRunsRequest, opts ...grpc.CallOption) (*ListRunsResponse, error)
 	// Sends the run now and after each change, until it has ended.
 	WatchRun(ctx context.Context, in *GetRunRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Run], error)
+	// Lists a run's preflight, wave and final verifications with their evidence, oldest first.
+	ListVerifications(ctx context.Context, in *ListVerificationsRequest, opts ...grpc.CallOption) (*ListVerificationsResponse, error)
 	PauseRun(ctx context.Context, in *PauseRunRequest, opts ...grpc.CallOption) (*Run, error)
 	// Goes on with a paused run, or with a failed one, whose failed tasks get their retries back.
 	ResumeRun(ctx context.Context, in *ResumeRunRequest, opts ...grpc.CallOption) (*Run, error)
@@ -178,6 +181,16 @@ func (c *executorServiceClient) WatchRun(ctx context.Context, in *GetRunRequest,
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type ExecutorService_WatchRunClient = grpc.ServerStreamingClient[Run]
+
+func (c *executorServiceClient) ListVerifications(ctx context.Context, in *ListVerificationsRequest, opts ...grpc.CallOption) (*ListVerificationsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListVerificationsResponse)
+	err := c.cc.Invoke(ctx, ExecutorService_ListVerifications_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
 
 func (c *executorServiceClient) PauseRun(ctx context.Context, in *PauseRunRequest, opts ...grpc.CallOption) (*Run, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
@@ -310,6 +323,8 @@ type ExecutorServiceServer interface {
 	ListRuns(context.Context, *ListRunsRequest) (*ListRunsResponse, error)
 	// Sends the run now and after each change, until it has ended.
 	WatchRun(*GetRunRequest, grpc.ServerStreamingServer[Run]) error
+	// Lists a run's preflight, wave and final verifications with their evidence, oldest first.
+	ListVerifications(context.Context, *ListVerificationsRequest) (*ListVerificationsResponse, error)
 	PauseRun(context.Context, *PauseRunRequest) (*Run, error)
 	// Goes on with a paused run, or with a failed one, whose failed tasks get their retries back.
 	ResumeRun(context.Context, *ResumeRunRequest) (*Run, error)
@@ -362,6 +377,9 @@ func (UnimplementedExecutorServiceServer) ListRuns(context.Context, *ListRunsReq
 }
 func (UnimplementedExecutorServiceServer) WatchRun(*GetRunRequest, grpc.ServerStreamingServer[Run]) error {
 	return status.Error(codes.Unimplemented, "method WatchRun not implemented")
+}
+func (UnimplementedExecutorServiceServer) ListVerifications(context.Context, *ListVerificationsRequest) (*ListVerificationsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListVerifications not implemented")
 }
 func (UnimplementedExecutorServiceServer) PauseRun(context.Context, *PauseRunRequest) (*Run, error) {
 	return nil, status.Error(codes.Unimplemented, "method PauseRun not implemented")
@@ -553,6 +571,24 @@ func _ExecutorService_WatchRun_Handler(srv interface{}, stream grpc.ServerStream
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type ExecutorService_WatchRunServer = grpc.ServerStreamingServer[Run]
+
+func _ExecutorService_ListVerifications_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListVerificationsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ExecutorServiceServer).ListVerifications(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ExecutorService_ListVerifications_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ExecutorServiceServer).ListVerifications(ctx, req.(*ListVerificationsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
 
 func _ExecutorService_PauseRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(PauseRunRequest)
@@ -786,6 +822,10 @@ var ExecutorService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListRuns",
 			Handler:    _ExecutorService_ListRuns_Handler,
+		},
+		{
+			MethodName: "ListVerifications",
+			Handler:    _ExecutorService_ListVerifications_Handler,
 		},
 		{
 			MethodName: "PauseRun",

@@ -1,0 +1,146 @@
+// Package runview shows a run to a person: as it goes, when it has ended, and down to its evidence.
+package runview
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/houle-dev/houle/cmd/houle/internal/screen"
+	"github.com/houle-dev/houle/internal/text"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+)
+
+// Cost says what agents cost. An unknown cost never shows as zero.
+func Cost(usage *houlev1.Usage) string {
+	if usage == nil || usage.CostUsd == nil {
+		return "cost unknown"
+	}
+	cost := fmt.Sprintf("$%.2f", usage.GetCostUsd())
+	if usage.GetCostUsd() > 0 && usage.GetCostUsd() < 0.005 {
+		cost = fmt.Sprintf("$%.4f", usage.GetCostUsd())
+	}
+	if usage.Partial {
+		cost = "at least " + cost
+	}
+	if usage.Estimate {
+		cost += " (estimate)"
+	}
+	return cost
+}
+
+// spending is Cost with the tokens, where there are any.
+func spending(usage *houlev1.Usage) string {
+	if usage.GetInputTokens()+usage.GetOutputTokens() == 0 {
+		return Cost(usage)
+	}
+	return fmt.Sprintf("%s, %d tokens in and %d out", Cost(usage), usage.InputTokens+usage.CachedTokens, usage.OutputTokens)
+}
+
+// StateStyle is the colour of a run's state.
+func StateStyle(state houlev1.RunState) screen.Style {
+	switch state {
+	case houlev1.RunState_RUN_STATE_COMPLETED:
+		return screen.Green
+	case houlev1.RunState_RUN_STATE_FAILED:
+		return screen.Red
+	case houlev1.RunState_RUN_STATE_PAUSED, houlev1.RunState_RUN_STATE_CANCELLED:
+		return screen.Yellow
+	}
+	return screen.Cyan
+}
+
+// phase says what a run is doing.
+func phase(run *houlev1.Run) string {
+	switch run.State {
+	case houlev1.RunState_RUN_STATE_APPROVED:
+		return "checking the base"
+	case houlev1.RunState_RUN_STATE_POST_RUN:
+		return "checking the result"
+	}
+	return houlev1.Word(run.State)
+}
+
+func mark(status houlev1.TaskStatus) (string, screen.Style) {
+	switch status {
+	case houlev1.TaskStatus_TASK_STATUS_DONE:
+		return "✓", screen.Green
+	case houlev1.TaskStatus_TASK_STATUS_FAILED:
+		return "✗", screen.Red
+	case houlev1.TaskStatus_TASK_STATUS_RUNNING:
+		return "●", screen.Cyan
+	case houlev1.TaskStatus_TASK_STATUS_VERIFYING:
+		return "◐", screen.Cyan
+	case houlev1.TaskStatus_TASK_STATUS_BLOCKED, houlev1.TaskStatus_TASK_STATUS_SKIPPED:
+		return "–", screen.Yellow
+	}
+	return "·", screen.Dim
+}
+
+func passMark(passed bool) string {
+	if passed {
+		return screen.Green.Of("✓")
+	}
+	return screen.Red.Of("✗")
+}
+
+// taskTime is how long a task has taken so far, or "" before it starts.
+func taskTime(task *houlev1.RunTask, now time.Time) string {
+	if task.StartedAt == nil || task.Status == houlev1.TaskStatus_TASK_STATUS_PENDING {
+		return ""
+	}
+	if task.EndedAt != nil {
+		now = task.EndedAt.AsTime()
+	}
+	return screen.Duration(now.Sub(task.StartedAt.AsTime()))
+}
+
+// Elapsed is how long a run has taken so far.
+func Elapsed(run *houlev1.Run, now time.Time) string {
+	if run.EndedAt != nil {
+		now = run.EndedAt.AsTime()
+	}
+	return screen.Duration(now.Sub(run.CreatedAt.AsTime()))
+}
+
+func firstLine(lines string) string {
+	first, _, _ := strings.Cut(lines, "\n")
+	return text.Head(strings.TrimSuffix(first, ":"), 300)
+}
+
+func indented(lines string) string {
+	return "    " + strings.ReplaceAll(strings.TrimSpace(text.Printable(lines)), "\n", "\n    ")
+}
+
+func verificationName(verification *houlev1.Verification) string {
+	switch verification.Stage {
+	case houlev1.Stage_STAGE_PREFLIGHT:
+		return "the base"
+	case houlev1.Stage_STAGE_WAVE:
+		return fmt.Sprint("wave ", verification.Wave)
+	}
+	return "the result"
+}
+
+func commandOf(check *houlev1.Check) string {
+	if check.Dir == "" {
+		return check.Command
+	}
+	return check.Command + " (in " + check.Dir + ")"
+}
+
+func describeFlag(flag *houlev1.Flag) string {
+	switch flag.Kind {
+	case houlev1.FlagKind_FLAG_KIND_ALREADY_PASSED:
+		return "a check already passed before the work, so it proves nothing: " + flag.Detail
+	case houlev1.FlagKind_FLAG_KIND_CI_CHANGED:
+		return "CI changed: " + flag.Detail
+	case houlev1.FlagKind_FLAG_KIND_BUILD_CHANGED:
+		return "build configuration changed: " + flag.Detail
+	case houlev1.FlagKind_FLAG_KIND_FLAKY:
+		return "flaky: failed, then passed on the same tree: " + flag.Detail
+	case houlev1.FlagKind_FLAG_KIND_ONE_SIDED_MERGE:
+		return "resolved a conflict by keeping only its own side: " + flag.Detail
+	}
+	return houlev1.Word(flag.Kind) + ": " + flag.Detail
+}

@@ -1,0 +1,90 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/houle-dev/houle/internal/rpc"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+	"github.com/houle-dev/houle/services/executor/internal/jobs"
+	"github.com/houle-dev/houle/services/executor/internal/runs"
+)
+
+func (s *Server) GetRun(ctx context.Context, request *houlev1.GetRunRequest) (*houlev1.Run, error) {
+	record, err := s.load(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return s.report(ctx, record)
+}
+
+func (s *Server) ListRuns(ctx context.Context, request *houlev1.ListRunsRequest) (*houlev1.ListRunsResponse, error) {
+	records, next, err := s.Store.List(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	page := &houlev1.ListRunsResponse{NextPageToken: next}
+	for _, record := range records {
+		record.Usage, record.Tasks, record.Verifications = runs.Total(record.Attempts), nil, nil
+		page.Runs = append(page.Runs, record.Run)
+	}
+	return page, nil
+}
+
+func (s *Server) WatchRun(request *houlev1.GetRunRequest, stream grpc.ServerStreamingServer[houlev1.Run]) error {
+	return s.watch(stream.Context(), request, stream.Send)
+}
+
+// watch hands over a run each time that it differs, until it has ended.
+func (s *Server) watch(ctx context.Context, request *houlev1.GetRunRequest, send func(*houlev1.Run) error) error {
+	changed, stop := s.Store.Signals.Watch(request.RunId)
+	defer stop()
+	var sent *houlev1.Run
+	for {
+		began := time.Now()
+		run, err := s.GetRun(ctx, request)
+		if err == nil && !proto.Equal(run, sent) {
+			sent, err = run, send(run)
+		}
+		if err != nil || run.EndedAt != nil {
+			return err
+		}
+		// However large the run, watching it takes a small share of the server's time.
+		time.Sleep(max(20*time.Millisecond, min(10*time.Since(began), time.Second)))
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-changed:
+		case <-time.After(jobs.Reconcile):
+		}
+	}
+}
+
+func (s *Server) ListVerifications(ctx context.Context, request *houlev1.ListVerificationsRequest) (*houlev1.ListVerificationsResponse, error) {
+	const pageBytes = 2 << 20
+	record, err := s.load(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	from, err := strconv.Atoi(cmp.Or(request.PageToken, "0"))
+	if err != nil || from < 0 || from > len(record.Verifications) {
+		return nil, rpc.Invalid("pageToken is not one that this list gave.")
+	}
+	page, size := &houlev1.ListVerificationsResponse{}, 0
+	for i, verification := range record.Verifications[from:] {
+		if size > pageBytes {
+			page.NextPageToken = strconv.Itoa(from + i)
+			break
+		}
+		if verification.Evidence, err = s.Store.Cited(ctx, verification.Id); err != nil {
+			return nil, err
+		}
+		page.Verifications, size = append(page.Verifications, verification), size+proto.Size(verification)
+	}
+	return page, nil
+}

@@ -1,0 +1,240 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/houle-dev/houle/internal/ids"
+	"github.com/houle-dev/houle/internal/rpc"
+	"github.com/houle-dev/houle/internal/telemetry"
+	"github.com/houle-dev/houle/internal/text"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+	"github.com/houle-dev/houle/services/executor/internal/checkout"
+	"github.com/houle-dev/houle/services/executor/internal/driver"
+	"github.com/houle-dev/houle/services/executor/internal/gates"
+	"github.com/houle-dev/houle/services/executor/internal/runs"
+)
+
+func (s *Server) StartRun(ctx context.Context, request *houlev1.StartRunRequest) (*houlev1.Run, error) {
+	defer s.lockProject(request.ProjectId)()
+	if id, err := s.Store.StartedWith(ctx, request.ProjectId, request.IdempotencyKey); id != "" || err != nil {
+		if err != nil {
+			return nil, err
+		}
+		return s.GetRun(ctx, &houlev1.GetRunRequest{ProjectId: request.ProjectId, RunId: id})
+	}
+	view, err := s.draft(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.chooseAgents(ctx, view, request.Environment); err != nil {
+		return nil, err
+	}
+	if request.Fresh {
+		copied, err := s.Planner.CopyPlan(ctx, &houlev1.CopyPlanRequest{ProjectId: view.ProjectId, PlanId: view.PlanId})
+		if err == nil {
+			copied, err = houlev1.WholePlan(ctx, s.Planner, view.ProjectId, copied.Id)
+		}
+		if err != nil {
+			return nil, err
+		}
+		view = runs.Begin(view.Record, copied)
+	}
+	if err := s.approve(ctx, view); err != nil {
+		return nil, err
+	}
+	if view.Branch == "" {
+		if view.Branch, err = s.FreeBranch(ctx, view.Record); err != nil {
+			return nil, err
+		}
+	}
+	defer s.Store.Signals.Raise(driver.RunsLive)
+	if err := s.Store.Create(ctx, view.Record, request.IdempotencyKey); err != nil {
+		return nil, err
+	}
+	return view.Report(), nil
+}
+
+func (s *Server) PreviewRun(ctx context.Context, request *houlev1.StartRunRequest) (*houlev1.RunPreview, error) {
+	defer s.lockProject(request.ProjectId)()
+	view, err := s.draft(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	past, err := s.Store.Recent(ctx, request.ProjectId)
+	if err != nil {
+		return nil, err
+	}
+	return view.Preview(past), nil
+}
+
+// approve lets a person's start count as approval. A schedule's does not: an agent may have changed the plan since.
+func (s *Server) approve(ctx context.Context, view *runs.View) error {
+	if view.Plan.Approved {
+		return nil
+	}
+	if caller := rpc.Caller(ctx); caller.Agent || caller.Role == houlev1.Role_ROLE_SERVICE {
+		return rpc.Refused("Plan %s is not approved. A person can approve it by running it.", view.Plan.Id)
+	}
+	_, err := s.Planner.ApprovePlan(ctx, &houlev1.ApprovePlanRequest{ProjectId: view.ProjectId, PlanId: view.PlanId, Revision: view.Plan.Revision})
+	return err
+}
+
+// draft freezes all that a run needs, and stores nothing. The project must be locked.
+func (s *Server) draft(ctx context.Context, request *houlev1.StartRunRequest) (*runs.View, error) {
+	project, err := s.Planner.GetProject(ctx, &houlev1.GetProjectRequest{ProjectId: request.ProjectId})
+	if err != nil {
+		return nil, err
+	}
+	plan, err := houlev1.WholePlan(ctx, s.Planner, project.Id, request.PlanId)
+	if err != nil {
+		return nil, err
+	}
+	record := &runs.Record{
+		Run: &houlev1.Run{
+			Id: ids.New("run"), ProjectId: project.Id, PlanId: plan.Id, Title: plan.Title, State: runs.Approved,
+			Options: runs.Defaults().With(project.Settings.GetRun()).With(request.Options), CreatedAt: timestamppb.Now(),
+		},
+		Private: runs.Private{Checkout: project.Path, Trace: telemetry.Parent(ctx)},
+	}
+	if until := record.Options.Until; until != nil && until.AsTime().Before(time.Now()) {
+		return nil, rpc.Invalid("The run would have to stop at %s, which has passed.", until.AsTime().Format(time.RFC3339))
+	}
+	if len(plan.Tasks) == 0 {
+		return nil, rpc.Refused("Plan %s has no tasks, so there is nothing to run: add one first.", plan.Id)
+	}
+	var previous *runs.Record
+	if request.Fresh {
+		forgetRuns(plan)
+	} else if previous, err = s.Store.Latest(ctx, project.Id, plan.Id); err != nil {
+		return nil, err
+	} else if previous != nil && previous.EndedAt == nil {
+		return nil, rpc.Refused("This plan already has a live run, %s, which is %s: `houle runs watch`, `resume` or `cancel` it, or run a copy with --fresh.",
+			previous.Id, houlev1.Word(previous.State))
+	}
+	for _, task := range plan.Tasks {
+		if task.Status == runs.TaskRunning && task.ClaimedBy != "" {
+			return nil, rpc.Refused("%s has claimed task %s. Wait, or take it back with `houle task release %s %s`.", task.ClaimedBy, task.Key, plan.Id, task.Key)
+		}
+	}
+
+	user := checkout.At(project.Path)
+	if record.Base, err = user.Commit(ctx, request.Base); err != nil {
+		return nil, err
+	}
+	branches, err := s.sync(ctx, project, record.Base)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.readSettings(ctx, record); err != nil {
+		return nil, err
+	}
+	if previous != nil {
+		if err := s.goOnFrom(ctx, record, previous, branches); err != nil {
+			return nil, err
+		}
+	}
+	record.Tip = record.Base
+	record.Author.Name, record.Author.Email = user.Identity(ctx)
+	uncommitted, err := user.Uncommitted(ctx)
+	if len(uncommitted) > 0 {
+		record.Warn(fmt.Sprintf("The run starts from commit %.10s and doesn't see your uncommitted changes, which are left alone: %s.", record.Base, text.List(uncommitted, 5)))
+	}
+	return runs.Begin(record, plan), err
+}
+
+// forgetRuns makes a plan look like a fresh run's copy, which is made only once the run is sure to start.
+func forgetRuns(plan *houlev1.Plan) {
+	for _, task := range plan.Tasks {
+		if task.Commit != "" || task.ReadOnly || task.Status != runs.TaskDone {
+			task.Status, task.Commit = runs.TaskPending, ""
+		}
+	}
+}
+
+// readSettings reads houle.yaml from the user's own commit, never from one that an agent wrote.
+func (s *Server) readSettings(ctx context.Context, record *runs.Record) error {
+	return s.Hubs.Of(record.ProjectId).Inspect(ctx, record.Base, func(tree gates.Tree) error {
+		settings, err := gates.Read(tree)
+		if err != nil {
+			return err
+		}
+		record.Gates, record.Copies, record.Chosen = settings.Gates, settings.Copies, settings.Chosen
+		_, missing, err := checkout.At(record.Checkout).Read(record.Copies)
+		if len(missing) > 0 {
+			record.Warn(fmt.Sprintf("houle.yaml asks to copy %s, which your checkout doesn't have.", text.List(missing, 5)))
+		}
+		return err
+	})
+}
+
+// goOnFrom starts a plan's next run where its last one ended, or from whatever of the user's already holds all that.
+func (s *Server) goOnFrom(ctx context.Context, record, previous *runs.Record, branches checkout.Branches) error {
+	project, tip := s.Hubs.Of(record.ProjectId), previous.Tip
+	landed, err := s.Store.Landed(ctx, record.PlanId)
+	if err != nil {
+		return err
+	}
+	record.Branch = previous.Branch
+	if theirs := branches.Tips[previous.Branch]; theirs != "" && theirs != tip {
+		if err := project.TakeIn(ctx, record.Checkout, map[string]string{"branch": theirs}); err != nil {
+			return err
+		}
+		if ahead, err := project.Contains(ctx, theirs, tip); err != nil {
+			return err
+		} else if ahead {
+			tip = theirs
+		}
+	}
+	merged, err := project.Contains(ctx, record.Base, tip)
+	if err != nil || merged || len(landed) == 0 && tip == previous.Tip {
+		return err
+	}
+	unseen, err := project.Commits(ctx, tip, record.Base)
+	if len(unseen) > 0 {
+		record.Warn(fmt.Sprintf("The run goes on from %s, which lacks %s of yours. Merge either into the other first, or start over with --fresh.",
+			record.Branch, text.Count(len(unseen), "commit")))
+	}
+	record.Base = tip
+	return cmp.Or(err, project.Inspect(ctx, tip, func(tree gates.Tree) error {
+		record.Gates = append(record.Gates, gates.Detect(tree, gates.Settled(record.Gates, record.Chosen))...)
+		return nil
+	}))
+}
+
+// chooseAgents keeps the caller's environment, and makes sure that every agent that the run needs can start.
+func (s *Server) chooseAgents(ctx context.Context, view *runs.View, variables map[string]string) error {
+	if len(variables) > 0 {
+		environment, err := s.Jobs.CreateEnvironment(ctx, &houlev1.CreateEnvironmentRequest{ProjectId: view.ProjectId, Variables: variables})
+		if err != nil {
+			return err
+		}
+		view.EnvironmentID = environment.Id
+	}
+	var names []string
+	for _, task := range view.Tasks {
+		if !task.Status.Finished() && !slices.Contains(names, task.Agent) {
+			names = append(names, task.Agent)
+		}
+	}
+	if fallback := view.Options.GetFallbackAgent(); fallback != "" {
+		names = append(names, fallback)
+	}
+	for _, name := range names {
+		agent, err := s.Jobs.ResolveAgent(ctx, &houlev1.ResolveAgentRequest{
+			ProjectId: view.ProjectId, Agent: driver.Choice(view.Options, name), EnvironmentId: view.EnvironmentID,
+		})
+		if err != nil {
+			return err
+		}
+		if name == "" {
+			view.Agent = agent
+		}
+	}
+	return nil
+}

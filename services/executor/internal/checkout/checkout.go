@@ -1,0 +1,144 @@
+// Package checkout reads the user's repository, and adds a branch to it. It changes nothing else there.
+package checkout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/houle-dev/houle/internal/git"
+	"github.com/houle-dev/houle/internal/rpc"
+	"github.com/houle-dev/houle/internal/text"
+)
+
+// Checkout is the user's repository.
+type Checkout struct {
+	repo git.Repo
+}
+
+// At returns the repository whose top folder is top.
+func At(top string) Checkout { return Checkout{git.Repo{Dir: top, Users: true}} }
+
+// Top returns the top folder of the repository that holds dir.
+func Top(ctx context.Context, dir string) (string, error) {
+	top, err := At(dir).repo.Run(ctx, "rev-parse", "--show-toplevel")
+	if failure, ok := errors.AsType[*git.Error](err); ok {
+		if strings.Contains(failure.Stderr, "not a git repository") {
+			return "", rpc.Invalid("%s is not in a git repository: go to one, or make one with `git init` and a first commit.", dir)
+		}
+		return "", rpc.Invalid("git cannot work in %s: %s", dir, failure.Stderr)
+	}
+	return top, err
+}
+
+// Commit returns the commit that a revision names; "" names the current one.
+func (c Checkout) Commit(ctx context.Context, revision string) (string, error) {
+	commit, err := c.repo.Run(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", cmp.Or(revision, "HEAD")+"^{commit}")
+	switch {
+	case git.ExitedWith(err, 1) && revision == "":
+		return "", rpc.Refused("%s has no commit yet, and a run starts from one: make it with `git add -A && git commit`.", c.repo.Dir)
+	case git.ExitedWith(err, 1):
+		return "", rpc.Invalid("%q is not a branch, tag or commit of %s.", revision, c.repo.Dir)
+	case git.ExitedWith(err, 128):
+		return "", rpc.Refused("The project's repository cannot be read (%v). Put it back at %s.", err, c.repo.Dir)
+	}
+	return commit, err
+}
+
+// Branches are a repository's local branches.
+type Branches struct {
+	// Tips maps each name to its commit.
+	Tips map[string]string
+	// Default is the commit of the branch that work is merged into, if there is one.
+	Default string
+}
+
+// Branches lists the local branches.
+func (c Checkout) Branches(ctx context.Context) (Branches, error) {
+	output, err := c.repo.Run(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads/", "refs/remotes/origin/HEAD")
+	branches, remoteDefault := Branches{Tips: map[string]string{}}, ""
+	for line := range strings.Lines(output) {
+		fields := strings.Fields(line)
+		if name, isLocal := strings.CutPrefix(fields[0], "refs/heads/"); isLocal {
+			branches.Tips[name] = fields[1]
+		} else if len(fields) == 3 {
+			remoteDefault = strings.TrimPrefix(fields[2], "refs/remotes/origin/")
+		}
+	}
+	branches.Default = cmp.Or(branches.Tips[remoteDefault], branches.Tips["main"], branches.Tips["master"])
+	return branches, err
+}
+
+// Identity returns the name and address that the user commits with, or nothing if either is unset.
+func (c Checkout) Identity(ctx context.Context) (name, email string) {
+	output, _ := c.repo.Run(ctx, "config", "-z", "--get-regexp", `^user\.(name|email)$`)
+	settings := map[string]string{}
+	for _, setting := range git.Fields(output) {
+		key, value, _ := strings.Cut(setting, "\n")
+		settings[key] = text.Line(value)
+	}
+	if settings["user.name"] == "" || settings["user.email"] == "" {
+		return "", ""
+	}
+	return settings["user.name"], settings["user.email"]
+}
+
+// Uncommitted returns the paths that differ from the current commit, untracked ones included.
+func (c Checkout) Uncommitted(ctx context.Context) ([]string, error) {
+	output, err := c.repo.Run(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
+	paths := git.Fields(output)
+	for i, entry := range paths {
+		paths[i] = text.Valid(entry[len("XY "):])
+	}
+	return paths, err
+}
+
+// maxCopyBytes is for all the files that houle.yaml asks to copy, together.
+const maxCopyBytes = 16 << 20
+
+// File is a file of the checkout.
+type File struct {
+	Path       string
+	Content    []byte
+	Executable bool
+}
+
+// Read returns files of the checkout. No path or link leads out of it, since a repository's author chose them.
+// Those that don't exist come back as missing.
+func (c Checkout) Read(paths []string) (files []File, missing []string, err error) {
+	if len(paths) == 0 {
+		return nil, nil, nil
+	}
+	root, err := os.OpenRoot(c.repo.Dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer root.Close()
+	room := int64(maxCopyBytes)
+	for _, path := range paths {
+		info, err := root.Stat(path)
+		if errors.Is(err, os.ErrNotExist) {
+			missing = append(missing, path)
+			continue
+		}
+		file := File{Path: path}
+		if err == nil && !info.Mode().IsRegular() {
+			err = errors.New("it is not a file")
+		} else if err == nil {
+			if room -= info.Size(); room < 0 {
+				err = fmt.Errorf("the copies pass the limit of %d MiB", maxCopyBytes>>20)
+			} else {
+				file.Executable = info.Mode()&0o100 != 0
+				file.Content, err = root.ReadFile(path)
+			}
+		}
+		if err != nil {
+			return nil, nil, rpc.Invalid("houle.yaml asks to copy %s, which cannot be done: %v.", path, err)
+		}
+		files = append(files, file)
+	}
+	return files, missing, nil
+}

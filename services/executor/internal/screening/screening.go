@@ -1,0 +1,105 @@
+// Package screening reads a change for what must not land, and for what a reviewer should look at.
+package screening
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
+
+	"github.com/houle-dev/houle/internal/text"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+	"github.com/houle-dev/houle/services/executor/internal/hub"
+)
+
+const (
+	// MaxPatchBytes is the most changed text that one task may land. Binary files don't count.
+	MaxPatchBytes = 128 << 20
+	maxFindings   = 50
+)
+
+// Change is what screening found in the difference between two trees.
+type Change struct {
+	Files    []string
+	Findings []*houlev1.Finding
+	Flags    []*houlev1.Flag
+}
+
+// Screen reads the difference between two trees of the hub. Findings with an allowed fingerprint are left out.
+func Screen(ctx context.Context, project hub.Hub, from, to string, allowed []string) (Change, error) {
+	patch, err := project.Patch(ctx, from, to, MaxPatchBytes, "--unified=0")
+	if err != nil {
+		return Change{}, err
+	}
+	files, _, err := gitdiff.Parse(strings.NewReader(patch))
+	if err != nil {
+		return Change{}, fmt.Errorf("read the diff: %w", err)
+	}
+	change := Change{Flags: flags(files)}
+	for _, file := range files {
+		if file.IsRename || file.IsDelete {
+			change.Files = append(change.Files, file.OldName)
+		}
+		if file.IsDelete {
+			continue
+		}
+		change.Files = append(change.Files, file.NewName)
+		for _, finding := range inspect(ctx, file) {
+			if !slices.Contains(allowed, finding.Fingerprint) && len(change.Findings) < maxFindings {
+				change.Findings = append(change.Findings, finding)
+			}
+		}
+	}
+	return change, ctx.Err() // the scan gives up quietly when ctx ends
+}
+
+func inspect(ctx context.Context, file *gitdiff.File) (findings []*houlev1.Finding) {
+	report := func(rule string, line int64, found, redacted string) {
+		sum := sha256.Sum256([]byte(rule + "\x00" + file.NewName + "\x00" + found))
+		findings = append(findings, &houlev1.Finding{
+			Fingerprint: fmt.Sprintf("%x", sum[:6]), Rule: rule, Path: text.Valid(file.NewName), Line: int32(line), Redacted: text.Line(redacted),
+		})
+	}
+	if (file.IsNew || file.IsRename) && isSensitive(file.NewName) {
+		report("sensitive file", 0, "", "")
+	}
+	for _, hunk := range file.TextFragments {
+		var added strings.Builder
+		line := hunk.NewPosition
+		for _, entry := range hunk.Lines {
+			if entry.Op == gitdiff.OpAdd {
+				if isConflictMarker(entry.Line) {
+					report("conflict marker", line, entry.Line, text.Head(entry.Line, 7))
+				}
+				added.WriteString(entry.Line)
+				line++
+			}
+		}
+		for _, secret := range secretsIn(ctx, file.NewName, added.String()) {
+			report(secret.RuleID, hunk.NewPosition+int64(secret.StartLine), secret.Secret, redacted(secret.Secret))
+		}
+	}
+	return findings
+}
+
+func isConflictMarker(line string) bool {
+	marker, _, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
+	return marker == "<<<<<<<" || marker == ">>>>>>>"
+}
+
+// Describe says what was found, and what an agent or a person can do about it.
+func Describe(findings []*houlev1.Finding) string {
+	var description strings.Builder
+	description.WriteString("The change holds what must not land:")
+	for _, finding := range findings {
+		place := finding.Path
+		if finding.Line > 0 {
+			place += fmt.Sprint(":", finding.Line)
+		}
+		fmt.Fprintf(&description, "\n- %s: %s [%s]", place, strings.TrimSpace(finding.Rule+" "+finding.Redacted), finding.Fingerprint)
+	}
+	return description.String() + "\nRemove it. If it is harmless, a person can run `houle allow " + findings[0].Fingerprint + "`."
+}

@@ -1,0 +1,64 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/houle-dev/houle/internal/postgres"
+	"github.com/houle-dev/houle/internal/rpc"
+)
+
+var errSecondExecutor = rpc.Refused("Another executor is already running on this database, and there can be only one: stop it first.")
+
+// Monopoly is this process's right to be the database's only executor: a lock that dies with its connection.
+type Monopoly struct {
+	config *pgx.ConnConfig
+	conn   *pgx.Conn
+}
+
+// Monopolise takes the lock.
+func (s *Store) Monopolise(ctx context.Context) (*Monopoly, error) {
+	monopoly := &Monopoly{config: s.pool.Config().ConnConfig}
+	return monopoly, monopoly.lock(ctx)
+}
+
+// Hold takes the lock again after each restart of Postgres, until ctx ends.
+func (m *Monopoly) Hold(ctx context.Context) error {
+	for ctx.Err() == nil {
+		_, _ = m.conn.WaitForNotification(ctx) // none comes: it returns when the connection or ctx ends
+		for ctx.Err() == nil {
+			m.Release()
+			if err := m.lock(ctx); err == nil {
+				break
+			} else if errors.Is(err, errSecondExecutor) {
+				return err
+			}
+			time.Sleep(100 * time.Millisecond)
+		}
+	}
+	return nil
+}
+
+// Release gives the lock up.
+func (m *Monopoly) Release() { _ = m.conn.Close(context.Background()) }
+
+func (m *Monopoly) lock(ctx context.Context) error {
+	conn, err := pgx.ConnectConfig(ctx, m.config)
+	if err != nil {
+		return err
+	}
+	// The wait is for the connection of an executor that was just killed.
+	m.conn = conn
+	if _, err = conn.Exec(ctx, fmt.Sprintf("SET lock_timeout = '3s'; SELECT pg_advisory_lock(%d)", postgres.LockID("executor"))); err == nil {
+		return nil
+	}
+	m.Release()
+	if ctx.Err() != nil || postgres.IsUnavailable(err) {
+		return err
+	}
+	return errSecondExecutor
+}
