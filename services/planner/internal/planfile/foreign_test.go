@@ -33,7 +33,7 @@ const specKitFile = "# Tasks: Albums\n- [P] tasks = different files\n```\n- [ ] 
 **Purpose**: Get going
 - [ ] T001 Create src/app/ and/or lib
 - [X] **T002** [P] Lint
-- [x] T003: [P] Format
+- [x] T003: [S01] [P] Format
 <!--
 - [ ] T099 Put aside
 -->
@@ -106,7 +106,7 @@ bd-4 pending [bd-3] Fourth`, []string{"Close reason: Shipped", "Mind the cache",
 		{specKitFile, `
 T001 pending [] Create src/app/ and/or lib
 T002 done [T001] Lint
-T003 done [T001] Format
+T003 done [T001] [S01] Format
 T004 pending [T002 T003 T001] Model in ` + "`src/models/album.py`" + ` | d Has a date
 T005 pending [T002 T003 T001] Store them in the database
 T005a pending [T002 T003 T001 T005] Index them (depends on T005)

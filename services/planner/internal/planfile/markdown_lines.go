@@ -114,8 +114,11 @@ func (l *line) readTitle(rest string) {
 		}
 		rest = strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(rest, "- "), "— "), "– ")
 	}
-	rest, trailing := strings.CutSuffix(l.readTags(rest), "[P]")
-	l.title, l.parallel = strings.TrimSpace(rest), l.parallel || trailing
+	rest = l.readTags(rest)
+	if before, after, found := strings.Cut(rest, " [P]"); found && strings.Count(before, "`")%2 == 0 {
+		rest, l.parallel = before+after, true // after a tag of the author's own, or at the end
+	}
+	l.title = strings.TrimSpace(rest)
 }
 
 func (l *line) readTags(rest string) string {
