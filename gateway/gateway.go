@@ -45,6 +45,7 @@ func Run(ctx context.Context, config Config) error {
 		"GatewayService":       ownConn,
 		"PlannerService":       config.Planner,
 		"ExecutorService":      config.Executor,
+		"ErrandService":        config.Executor,
 		"MemoryService":        config.Memory,
 		"SessionRunnerService": config.SessionRunner,
 		"SchedulerService":     config.Scheduler,

@@ -29,6 +29,8 @@ func newREST(ctx context.Context, services router) (restAPI, error) {
 		houlev1.RegisterPlannerServiceHandlerClient(ctx, mux, houlev1.NewPlannerServiceClient(services)),
 		houlev1.RegisterExecutorServiceHandlerClient(ctx, mux, houlev1.NewExecutorServiceClient(services)),
 		houlev1.RegisterMemoryServiceHandlerClient(ctx, mux, houlev1.NewMemoryServiceClient(services)),
+		houlev1.RegisterErrandServiceHandlerClient(ctx, mux, houlev1.NewErrandServiceClient(services)),
+		houlev1.RegisterSchedulerServiceHandlerClient(ctx, mux, houlev1.NewSchedulerServiceClient(services)),
 		houlev1.RegisterSessionRunnerServiceHandlerClient(ctx, mux, houlev1.NewSessionRunnerServiceClient(services)),
 	)
 }

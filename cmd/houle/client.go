@@ -20,6 +20,7 @@ type client struct {
 	gateway   houlev1.GatewayServiceClient
 	planner   houlev1.PlannerServiceClient
 	executor  houlev1.ExecutorServiceClient
+	errands   houlev1.ErrandServiceClient
 	memory    houlev1.MemoryServiceClient
 	sessions  houlev1.SessionRunnerServiceClient
 	scheduler houlev1.SchedulerServiceClient
@@ -118,6 +119,7 @@ func dial(address, token string) (*client, error) {
 		gateway:   houlev1.NewGatewayServiceClient(conn),
 		planner:   houlev1.NewPlannerServiceClient(conn),
 		executor:  houlev1.NewExecutorServiceClient(conn),
+		errands:   houlev1.NewErrandServiceClient(conn),
 		memory:    houlev1.NewMemoryServiceClient(conn),
 		sessions:  houlev1.NewSessionRunnerServiceClient(conn),
 		scheduler: houlev1.NewSchedulerServiceClient(conn),

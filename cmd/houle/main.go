@@ -48,13 +48,13 @@ func rootCommand() *cobra.Command {
 	section("Runs", demoCommand(), runCommand(), runsCommand(), evidenceCommand(), logsCommand(), diffCommand(), briefCommand(),
 		recoverCommand(), allowCommand(), configCommand(), gcCommand())
 
-	section("Plans", planCommand(), taskCommand(), stepCommand(), ticketCommand())
+	section("Plans", doCommand(), planCommand(), taskCommand(), stepCommand(), ticketCommand(), scheduleCommand())
 
 	// memory: section("Memory", ...)
 
 	// runner: section("Agents", ...)
 
-	section("Server", upCommand(), downCommand(), statusCommand(), tokenCommand(), projectCommand(), serveCommand(), workerCommand())
+	section("Server", upCommand(), downCommand(), statusCommand(), autostartCommand(), tokenCommand(), projectCommand(), serveCommand(), workerCommand())
 	return root
 }
 

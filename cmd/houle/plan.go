@@ -13,12 +13,15 @@ import (
 )
 
 func planCommand() *cobra.Command {
-	plan := group("plan", "Import, read and edit plans",
+	plan := group("plan", "Draft, import, read and edit plans",
+		planDraftCommand(),
 		planImportCommand(),
 		createCommand("create", "Start a plan, to add tasks to", "goal"),
 		listCommand("List plans, newest first", false),
 		showCommand("Show a plan's waves, critical path and checks"),
 		planReadyCommand(),
+		planCheckCommand(),
+		planRefineCommand(),
 		editCommand("goal"),
 		planExportCommand(),
 		&cobra.Command{Use: "approve PLAN", Short: "Accept a plan as it stands", Args: cobra.ExactArgs(1), RunE: inProject(approvePlan)},
@@ -26,6 +29,8 @@ func planCommand() *cobra.Command {
 		closeCommand("close", "Put a plan away", true),
 		closeCommand("reopen", "Bring a closed plan back", false),
 		&cobra.Command{Use: "delete PLAN", Short: "Delete a plan that has never run", Args: cobra.ExactArgs(1), RunE: inProject(deletePlan)},
+		planStopCommand(),
+		planSubmitCommand(),
 	)
 	plan.Long = plan.Short + ".\nPLAN is a plan's number, such as 12, or its id."
 	return plan
@@ -38,6 +43,7 @@ func ticketCommand() *cobra.Command {
 		listCommand("List the backlog, most urgent first", true),
 		showCommand("Show a ticket, and its tasks once it is planned"),
 		editCommand("description"),
+		ticketChatCommand(),
 		closeCommand("close", "Put a ticket away", true),
 		closeCommand("reopen", "Bring a closed ticket back", false),
 	)

@@ -13,6 +13,9 @@ import (
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
+// goalLines is how much of a goal comes before the tasks. It may be a whole specification.
+const goalLines = 12
+
 // printPlan shows what a person approves: the waves, every check that will run, and the critical path.
 func printPlan(to io.Writer, plan *houlev1.Plan) {
 	out := bufio.NewWriter(to)
@@ -21,7 +24,11 @@ func printPlan(to io.Writer, plan *houlev1.Plan) {
 	facts := slices.Concat([]string{houlev1.Word(plan.Priority) + " priority", planProgress(plan)}, plan.Labels, []string{plan.Source, plan.RunId})
 	fmt.Fprintln(out, planStatus(plan), screen.Dim.Of("· %s", strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), " · ")))
 	if plan.Goal != "" {
-		fmt.Fprintf(out, "\n%s\n", text.Printable(plan.Goal))
+		goal := strings.Split(text.Printable(plan.Goal), "\n")
+		if len(goal) > goalLines && len(plan.Tasks) > 0 {
+			goal = append(goal[:goalLines], screen.Dim.Of("… `houle plan export %d` has the rest.", plan.Number))
+		}
+		fmt.Fprintf(out, "\n%s\n", strings.Join(goal, "\n"))
 	}
 	for _, constraint := range plan.Constraints {
 		fmt.Fprintln(out, screen.Dim.Of("Constraint:"), text.Line(constraint))

@@ -14,6 +14,7 @@ import (
 	"github.com/houle-dev/houle/services/executor"
 	"github.com/houle-dev/houle/services/memory"
 	"github.com/houle-dev/houle/services/planner"
+	"github.com/houle-dev/houle/services/scheduler"
 	sessionrunner "github.com/houle-dev/houle/services/session-runner"
 )
 
@@ -49,7 +50,8 @@ func (w wiring) runService(ctx context.Context, name string, env service.Env) (e
 	case "executor":
 		return executor.Run(ctx, env, executor.Peers{Planner: w.conns["planner"], Memory: w.conns["memory"], SessionRunner: w.conns["session-runner"]})
 
-	// case "scheduler":
+	case "scheduler":
+		return scheduler.Run(ctx, env, scheduler.Peers{Planner: w.conns["planner"], Executor: w.conns["executor"], SessionRunner: w.conns["session-runner"]})
 
 	default:
 		return env.Serve(ctx, func(grpc.ServiceRegistrar) {})

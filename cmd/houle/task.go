@@ -20,6 +20,7 @@ func taskCommand() *cobra.Command {
 		taskEditCommand(),
 		taskRemoveCommand(),
 		taskClaimCommand(),
+		taskDoneCommand(),
 		onTask("release PLAN TASK", "Give a claimed task back", 2, func(ctx context.Context, c *client, args []string) (*houlev1.Task, error) {
 			return c.planner.ReleaseTask(ctx, &houlev1.TaskRequest{ProjectId: c.project.Id, PlanId: args[0], TaskKey: args[1]})
 		}),

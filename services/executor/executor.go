@@ -64,7 +64,9 @@ func Run(ctx context.Context, env service.Env, peers Peers) error {
 	notifier := notify.Notifier{Store: stored, Planner: parts.Planner}
 	return env.Serve(ctx,
 		func(registrar grpc.ServiceRegistrar) {
-			houlev1.RegisterExecutorServiceServer(registrar, &api.Server{Parts: parts})
+			server := &api.Server{Parts: parts}
+			houlev1.RegisterExecutorServiceServer(registrar, server)
+			houlev1.RegisterErrandServiceServer(registrar, &api.Errands{Server: server})
 		},
 		monopoly.Hold, stored.Outbox.Relay, parts.DriveAll, parts.Jobs.CollectAll,
 		func(ctx context.Context) error {

@@ -30,10 +30,17 @@ func CheckRole(caller *houlev1.Caller, method protoreflect.MethodDescriptor) err
 		return rpc.Forbidden("%s is only for Houle's own services.", method.Name())
 	case caller.Agent && !declared.Agents:
 		return rpc.Forbidden("An agent may not call %s: ask a person.", method.Name())
+	case caller.PlanId != "" && caller.RunId == "" && role != houlev1.Role_ROLE_VIEWER && !concernsPlans(method):
+		return rpc.Forbidden("This session can read the project and change only its own plan, so it may not call %s.", method.Name())
 	case !caller.Agent && caller.Role < role:
 		return rpc.Forbidden("%s needs the %s role.", method.Name(), houlev1.Word(role))
 	}
 	return nil
+}
+
+// concernsPlans names the services that keep a planning session to its own plan themselves.
+func concernsPlans(method protoreflect.MethodDescriptor) bool {
+	return method.Parent().Name() == "PlannerService" || method.Parent().Name() == "ErrandService"
 }
 
 // CheckProject keeps a session's token within its project.

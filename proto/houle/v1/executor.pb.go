@@ -2347,8 +2347,10 @@ type StartRunRequest struct {
 	Base string `protobuf:"bytes,6,opt,name=base,proto3" json:"base,omitempty"`
 	// A repeated call with the same key returns the first call's run.
 	IdempotencyKey string `protobuf:"bytes,7,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// For a schedule: variables that were kept earlier, instead of environment.
+	EnvironmentId string `protobuf:"bytes,15,opt,name=environment_id,json=environmentId,proto3" json:"environment_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StartRunRequest) Reset() {
@@ -2426,6 +2428,13 @@ func (x *StartRunRequest) GetBase() string {
 func (x *StartRunRequest) GetIdempotencyKey() string {
 	if x != nil {
 		return x.IdempotencyKey
+	}
+	return ""
+}
+
+func (x *StartRunRequest) GetEnvironmentId() string {
+	if x != nil {
+		return x.EnvironmentId
 	}
 	return ""
 }
@@ -3464,7 +3473,7 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x15CollectGarbageRequest\x12%\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\"\x14\n" +
-	"\x12GetActivityRequest\"\xf4\x02\n" +
+	"\x12GetActivityRequest\"\x9b\x03\n" +
 	"\x0fStartRunRequest\x12%\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
@@ -3473,7 +3482,8 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x05fresh\x18\x04 \x01(\bR\x05fresh\x12L\n" +
 	"\venvironment\x18\x05 \x03(\v2*.houle.v1.StartRunRequest.EnvironmentEntryR\venvironment\x12\x12\n" +
 	"\x04base\x18\x06 \x01(\tR\x04base\x121\n" +
-	"\x0fidempotency_key\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\xc8\x01R\x0eidempotencyKey\x1a>\n" +
+	"\x0fidempotency_key\x18\a \x01(\tB\b\xbaH\x05r\x03\x18\xc8\x01R\x0eidempotencyKey\x12%\n" +
+	"\x0eenvironment_id\x18\x0f \x01(\tR\renvironmentId\x1a>\n" +
 	"\x10EnvironmentEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"U\n" +

@@ -438,6 +438,8 @@ type Plan struct {
 	TaskCount int32  `protobuf:"varint,22,opt,name=task_count,json=taskCount,proto3" json:"task_count,omitempty"`
 	// The tasks that are done or skipped.
 	FinishedCount int32 `protobuf:"varint,23,opt,name=finished_count,json=finishedCount,proto3" json:"finished_count,omitempty"`
+	// Why its planning agent let findings of the review stand, each as "ID=reason".
+	Answers       []string `protobuf:"bytes,24,rep,name=answers,proto3" json:"answers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -631,6 +633,13 @@ func (x *Plan) GetFinishedCount() int32 {
 		return x.FinishedCount
 	}
 	return 0
+}
+
+func (x *Plan) GetAnswers() []string {
+	if x != nil {
+		return x.Answers
+	}
+	return nil
 }
 
 type Task struct {
@@ -2078,8 +2087,12 @@ type ReplacePlanRequest struct {
 	PlanId    string                 `protobuf:"bytes,2,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
 	Revision  int32                  `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
 	// Names the file in errors.
-	FileName      string `protobuf:"bytes,4,opt,name=file_name,json=fileName,proto3" json:"file_name,omitempty"`
-	Content       []byte `protobuf:"bytes,5,opt,name=content,proto3" json:"content,omitempty"`
+	FileName string `protobuf:"bytes,4,opt,name=file_name,json=fileName,proto3" json:"file_name,omitempty"`
+	Content  []byte `protobuf:"bytes,5,opt,name=content,proto3" json:"content,omitempty"`
+	// Return what the plan would become, and store nothing.
+	DryRun bool `protobuf:"varint,6,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// For an agent's draft.
+	Answers       []string `protobuf:"bytes,7,rep,name=answers,proto3" json:"answers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2145,6 +2158,20 @@ func (x *ReplacePlanRequest) GetFileName() string {
 func (x *ReplacePlanRequest) GetContent() []byte {
 	if x != nil {
 		return x.Content
+	}
+	return nil
+}
+
+func (x *ReplacePlanRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+func (x *ReplacePlanRequest) GetAnswers() []string {
+	if x != nil {
+		return x.Answers
 	}
 	return nil
 }
@@ -3258,7 +3285,7 @@ const file_houle_v1_planner_proto_rawDesc = "" +
 	"\bsettings\x18\x04 \x01(\v2\x19.houle.v1.ProjectSettingsR\bsettings\x12\x1a\n" +
 	"\brevision\x18\x05 \x01(\x05R\brevision\x129\n" +
 	"\n" +
-	"created_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\"\xf9\x05\n" +
+	"created_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\"\x93\x06\n" +
 	"\x04Plan\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -3288,7 +3315,8 @@ const file_houle_v1_planner_proto_rawDesc = "" +
 	"created_by\x18\x15 \x01(\tR\tcreatedBy\x12\x1d\n" +
 	"\n" +
 	"task_count\x18\x16 \x01(\x05R\ttaskCount\x12%\n" +
-	"\x0efinished_count\x18\x17 \x01(\x05R\rfinishedCount\"\xc3\x03\n" +
+	"\x0efinished_count\x18\x17 \x01(\x05R\rfinishedCount\x12\x18\n" +
+	"\aanswers\x18\x18 \x03(\tR\aanswers\"\xc3\x03\n" +
 	"\x04Task\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12 \n" +
@@ -3412,14 +3440,16 @@ const file_houle_v1_planner_proto_rawDesc = "" +
 	"\x06closed\x18\t \x01(\bH\x02R\x06closed\x88\x01\x01B\b\n" +
 	"\x06_titleB\a\n" +
 	"\x05_goalB\t\n" +
-	"\a_closed\"\xb7\x01\n" +
+	"\a_closed\"\xea\x01\n" +
 	"\x12ReplacePlanRequest\x12%\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
 	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\x12\"\n" +
 	"\brevision\x18\x03 \x01(\x05B\x06\xbaH\x03\xc8\x01\x01R\brevision\x12\x1b\n" +
 	"\tfile_name\x18\x04 \x01(\tR\bfileName\x12\x18\n" +
-	"\acontent\x18\x05 \x01(\fR\acontent\"[\n" +
+	"\acontent\x18\x05 \x01(\fR\acontent\x12\x17\n" +
+	"\adry_run\x18\x06 \x01(\bR\x06dryRun\x12\x18\n" +
+	"\aanswers\x18\a \x03(\tR\aanswers\"[\n" +
 	"\x11DeletePlanRequest\x12%\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +

@@ -79,6 +79,7 @@ type PlannerServiceClient interface {
 	// Changes a plan's own fields, and returns it without its tasks.
 	UpdatePlan(ctx context.Context, in *UpdatePlanRequest, opts ...grpc.CallOption) (*Plan, error)
 	// Makes a plan say what a file says. Tasks whose work is unchanged keep their progress.
+	// An agent's draft, which comes through ErrandService.SubmitDraft, can neither finish a task nor change the goal.
 	ReplacePlan(ctx context.Context, in *ReplacePlanRequest, opts ...grpc.CallOption) (*Plan, error)
 	// Deletes a plan that has never run. One that has can be closed.
 	DeletePlan(ctx context.Context, in *DeletePlanRequest, opts ...grpc.CallOption) (*DeletePlanResponse, error)
@@ -402,6 +403,7 @@ type PlannerServiceServer interface {
 	// Changes a plan's own fields, and returns it without its tasks.
 	UpdatePlan(context.Context, *UpdatePlanRequest) (*Plan, error)
 	// Makes a plan say what a file says. Tasks whose work is unchanged keep their progress.
+	// An agent's draft, which comes through ErrandService.SubmitDraft, can neither finish a task nor change the goal.
 	ReplacePlan(context.Context, *ReplacePlanRequest) (*Plan, error)
 	// Deletes a plan that has never run. One that has can be closed.
 	DeletePlan(context.Context, *DeletePlanRequest) (*DeletePlanResponse, error)

@@ -7,9 +7,14 @@
 package houlev1
 
 import (
+	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
+	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
+	sync "sync"
 	unsafe "unsafe"
 )
 
@@ -20,20 +25,1556 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type ScheduleStatus int32
+
+const (
+	ScheduleStatus_SCHEDULE_STATUS_UNSPECIFIED ScheduleStatus = 0
+	// An agent wrote it, or changed its timing or action.
+	ScheduleStatus_SCHEDULE_STATUS_PENDING_APPROVAL ScheduleStatus = 1
+	ScheduleStatus_SCHEDULE_STATUS_ACTIVE           ScheduleStatus = 2
+	ScheduleStatus_SCHEDULE_STATUS_SUSPENDED        ScheduleStatus = 3
+	// A person turned it down. Like one that is pending, it can neither be run nor enabled.
+	ScheduleStatus_SCHEDULE_STATUS_REFUSED ScheduleStatus = 4
+)
+
+// Enum value maps for ScheduleStatus.
+var (
+	ScheduleStatus_name = map[int32]string{
+		0: "SCHEDULE_STATUS_UNSPECIFIED",
+		1: "SCHEDULE_STATUS_PENDING_APPROVAL",
+		2: "SCHEDULE_STATUS_ACTIVE",
+		3: "SCHEDULE_STATUS_SUSPENDED",
+		4: "SCHEDULE_STATUS_REFUSED",
+	}
+	ScheduleStatus_value = map[string]int32{
+		"SCHEDULE_STATUS_UNSPECIFIED":      0,
+		"SCHEDULE_STATUS_PENDING_APPROVAL": 1,
+		"SCHEDULE_STATUS_ACTIVE":           2,
+		"SCHEDULE_STATUS_SUSPENDED":        3,
+		"SCHEDULE_STATUS_REFUSED":          4,
+	}
+)
+
+func (x ScheduleStatus) Enum() *ScheduleStatus {
+	p := new(ScheduleStatus)
+	*p = x
+	return p
+}
+
+func (x ScheduleStatus) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (ScheduleStatus) Descriptor() protoreflect.EnumDescriptor {
+	return file_houle_v1_scheduler_proto_enumTypes[0].Descriptor()
+}
+
+func (ScheduleStatus) Type() protoreflect.EnumType {
+	return &file_houle_v1_scheduler_proto_enumTypes[0]
+}
+
+func (x ScheduleStatus) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use ScheduleStatus.Descriptor instead.
+func (ScheduleStatus) EnumDescriptor() ([]byte, []int) {
+	return file_houle_v1_scheduler_proto_rawDescGZIP(), []int{0}
+}
+
+type FiringState int32
+
+const (
+	FiringState_FIRING_STATE_UNSPECIFIED FiringState = 0
+	FiringState_FIRING_STATE_RUNNING     FiringState = 1
+	FiringState_FIRING_STATE_SUCCEEDED   FiringState = 2
+	FiringState_FIRING_STATE_FAILED      FiringState = 3
+	// The one before was still running.
+	FiringState_FIRING_STATE_SKIPPED FiringState = 4
+)
+
+// Enum value maps for FiringState.
+var (
+	FiringState_name = map[int32]string{
+		0: "FIRING_STATE_UNSPECIFIED",
+		1: "FIRING_STATE_RUNNING",
+		2: "FIRING_STATE_SUCCEEDED",
+		3: "FIRING_STATE_FAILED",
+		4: "FIRING_STATE_SKIPPED",
+	}
+	FiringState_value = map[string]int32{
+		"FIRING_STATE_UNSPECIFIED": 0,
+		"FIRING_STATE_RUNNING":     1,
+		"FIRING_STATE_SUCCEEDED":   2,
+		"FIRING_STATE_FAILED":      3,
+		"FIRING_STATE_SKIPPED":     4,
+	}
+)
+
+func (x FiringState) Enum() *FiringState {
+	p := new(FiringState)
+	*p = x
+	return p
+}
+
+func (x FiringState) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (FiringState) Descriptor() protoreflect.EnumDescriptor {
+	return file_houle_v1_scheduler_proto_enumTypes[1].Descriptor()
+}
+
+func (FiringState) Type() protoreflect.EnumType {
+	return &file_houle_v1_scheduler_proto_enumTypes[1]
+}
+
+func (x FiringState) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use FiringState.Descriptor instead.
+func (FiringState) EnumDescriptor() ([]byte, []int) {
+	return file_houle_v1_scheduler_proto_rawDescGZIP(), []int{1}
+}
+
+type Schedule struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Id        string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	ProjectId string                 `protobuf:"bytes,2,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	Name      string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	Status    ScheduleStatus         `protobuf:"varint,4,opt,name=status,proto3,enum=houle.v1.ScheduleStatus" json:"status,omitempty"`
+	Timing    *Timing                `protobuf:"bytes,5,opt,name=timing,proto3" json:"timing,omitempty"`
+	Action    *ScheduledAction       `protobuf:"bytes,6,opt,name=action,proto3" json:"action,omitempty"`
+	// Milliseconds since 1970. The first is 0 unless it is active, the second until it has fired.
+	NextRunAtMs float64 `protobuf:"fixed64,7,opt,name=next_run_at_ms,json=nextRunAtMs,proto3" json:"next_run_at_ms,omitempty"`
+	LastRunAtMs float64 `protobuf:"fixed64,8,opt,name=last_run_at_ms,json=lastRunAtMs,proto3" json:"last_run_at_ms,omitempty"`
+	// The latest firing that started something.
+	LastTaskId string `protobuf:"bytes,9,opt,name=last_task_id,json=lastTaskId,proto3" json:"last_task_id,omitempty"`
+	CreatedBy  string `protobuf:"bytes,10,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
+	UpdatedBy  string `protobuf:"bytes,11,opt,name=updated_by,json=updatedBy,proto3" json:"updated_by,omitempty"`
+	// Grows with each change.
+	Revision int32 `protobuf:"varint,12,opt,name=revision,proto3" json:"revision,omitempty"`
+	// Its timing, in words.
+	When          string                 `protobuf:"bytes,13,opt,name=when,proto3" json:"when,omitempty"`
+	CreatedAt     *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
+	UpdatedAt     *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=updated_at,json=updatedAt,proto3" json:"updated_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Schedule) Reset() {
+	*x = Schedule{}
+	mi := &file_houle_v1_scheduler_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Schedule) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Schedule) ProtoMessage() {}
+
+func (x *Schedule) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_scheduler_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Schedule.ProtoReflect.Descriptor instead.
+func (*Schedule) Descriptor() ([]byte, []int) {
+	return file_houle_v1_scheduler_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *Schedule) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Schedule) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *Schedule) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Schedule) GetStatus() ScheduleStatus {
+	if x != nil {
+		return x.Status
+	}
+	return ScheduleStatus_SCHEDULE_STATUS_UNSPECIFIED
+}
+
+func (x *Schedule) GetTiming() *Timing {
+	if x != nil {
+		return x.Timing
+	}
+	return nil
+}
+
+func (x *Schedule) GetAction() *ScheduledAction {
+	if x != nil {
+		return x.Action
+	}
+	return nil
+}
+
+func (x *Schedule) GetNextRunAtMs() float64 {
+	if x != nil {
+		return x.NextRunAtMs
+	}
+	return 0
+}
+
+func (x *Schedule) GetLastRunAtMs() float64 {
+	if x != nil {
+		return x.LastRunAtMs
+	}
+	return 0
+}
+
+func (x *Schedule) GetLastTaskId() string {
+	if x != nil {
+		return x.LastTaskId
+	}
+	return ""
+}
+
+func (x *Schedule) GetCreatedBy() string {
+	if x != nil {
+		return x.CreatedBy
+	}
+	return ""
+}
+
+func (x *Schedule) GetUpdatedBy() string {
+	if x != nil {
+		return x.UpdatedBy
+	}
+	return ""
+}
+
+func (x *Schedule) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *Schedule) GetWhen() string {
+	if x != nil {
+		return x.When
+	}
+	return ""
+}
+
+func (x *Schedule) GetCreatedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CreatedAt
+	}
+	return nil
+}
+
+func (x *Schedule) GetUpdatedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.UpdatedAt
+	}
+	return nil
+}
+
+type Timing struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Kind:
+	//
+	//	*Timing_Every
+	//	*Timing_Daily
+	//	*Timing_Weekly
+	Kind isTiming_Kind `protobuf_oneof:"kind"`
+	// An IANA name, such as Europe/Paris. By default, UTC.
+	TimeZone      string `protobuf:"bytes,4,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Timing) Reset() {
+	*x = Timing{}
+	mi := &file_houle_v1_scheduler_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Timing) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Timing) ProtoMessage() {}
+
+func (x *Timing) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_scheduler_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Timing.ProtoReflect.Descriptor instead.
+func (*Timing) Descriptor() ([]byte, []int) {
+	return file_houle_v1_scheduler_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Timing) GetKind() isTiming_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return nil
+}
+
+func (x *Timing) GetEvery() *durationpb.Duration {
+	if x != nil {
+		if x, ok := x.Kind.(*Timing_Every); ok {
+			return x.Every
+		}
+	}
+	return nil
+}
+
+func (x *Timing) GetDaily() string {
+	if x != nil {
+		if x, ok := x.Kind.(*Timing_Daily); ok {
+			return x.Daily
+		}
+	}
+	return ""
+}
+
+func (x *Timing) GetWeekly() string {
+	if x != nil {
+		if x, ok := x.Kind.(*Timing_Weekly); ok {
+			return x.Weekly
+		}
+	}
+	return ""
+}
+
+func (x *Timing) GetTimeZone() string {
+	if x != nil {
+		return x.TimeZone
+	}
+	return ""
+}
+
+type isTiming_Kind interface {
+	isTiming_Kind()
+}
+
+type Timing_Every struct {
+	// From a minute to a year.
+	Every *durationpb.Duration `protobuf:"bytes,1,opt,name=every,proto3,oneof"`
+}
+
+type Timing_Daily struct {
+	// "09:00".
+	Daily string `protobuf:"bytes,2,opt,name=daily,proto3,oneof"`
+}
+
+type Timing_Weekly struct {
+	// "mon,09:00".
+	Weekly string `protobuf:"bytes,3,opt,name=weekly,proto3,oneof"`
+}
+
+func (*Timing_Every) isTiming_Kind() {}
+
+func (*Timing_Daily) isTiming_Kind() {}
+
+func (*Timing_Weekly) isTiming_Kind() {}
+
+type ScheduledAction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Kind:
+	//
+	//	*ScheduledAction_PlanId
+	//	*ScheduledAction_Prompt
+	//	*ScheduledAction_Command
+	Kind isScheduledAction_Kind `protobuf_oneof:"kind"`
+	// Where a prompt or a command starts, from the top of the repository.
+	Directory string `protobuf:"bytes,4,opt,name=directory,proto3" json:"directory,omitempty"`
+	// For a plan, its run's options. A prompt takes the agent, the time-out and the budget; a command, the time-out.
+	Options       *RunOptions `protobuf:"bytes,5,opt,name=options,proto3" json:"options,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ScheduledAction) Reset() {
+	*x = ScheduledAction{}
+	mi := &file_houle_v1_scheduler_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ScheduledAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ScheduledAction) ProtoMessage() {}
+
+func (x *ScheduledAction) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_scheduler_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ScheduledAction.ProtoReflect.Descriptor instead.
+func (*ScheduledAction) Descriptor() ([]byte, []int) {
+	return file_houle_v1_scheduler_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ScheduledAction) GetKind() isScheduledAction_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return nil
+}
+
+func (x *ScheduledAction) GetPlanId() string {
+	if x != nil {
+		if x, ok := x.Kind.(*ScheduledAction_PlanId); ok {
+			return x.PlanId
+		}
+	}
+	return ""
+}
+
+func (x *ScheduledAction) GetPrompt() string {
+	if x != nil {
+		if x, ok := x.Kind.(*ScheduledAction_Prompt); ok {
+			return x.Prompt
+		}
+	}
+	return ""
+}
+
+func (x *ScheduledAction) GetCommand() string {
+	if x != nil {
+		if x, ok := x.Kind.(*ScheduledAction_Command); ok {
+			return x.Command
+		}
+	}
+	return ""
+}
+
+func (x *ScheduledAction) GetDirectory() string {
+	if x != nil {
+		return x.Directory
+	}
+	return ""
+}
+
+func (x *ScheduledAction) GetOptions() *RunOptions {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+type isScheduledAction_Kind interface {
+	isScheduledAction_Kind()
+}
+
+type ScheduledAction_PlanId struct {
+	// Runs a fresh copy of this plan.
+	PlanId string `protobuf:"bytes,1,opt,name=plan_id,json=planId,proto3,oneof"`
+}
+
+type ScheduledAction_Prompt struct {
+	// Gives this to an agent.
+	Prompt string `protobuf:"bytes,2,opt,name=prompt,proto3,oneof"`
+}
+
+type ScheduledAction_Command struct {
+	// Runs this in a shell.
+	Command string `protobuf:"bytes,3,opt,name=command,proto3,oneof"`
+}
+
+func (*ScheduledAction_PlanId) isScheduledAction_Kind() {}
+
+func (*ScheduledAction_Prompt) isScheduledAction_Kind() {}
+
+func (*ScheduledAction_Command) isScheduledAction_Kind() {}
+
+// Firing is one time that a schedule came due or was run by hand.
+type Firing struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Id         string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	ScheduleId string                 `protobuf:"bytes,2,opt,name=schedule_id,json=scheduleId,proto3" json:"schedule_id,omitempty"`
+	Manual     bool                   `protobuf:"varint,3,opt,name=manual,proto3" json:"manual,omitempty"`
+	State      FiringState            `protobuf:"varint,4,opt,name=state,proto3,enum=houle.v1.FiringState" json:"state,omitempty"`
+	// Why it failed or was skipped, or else the agent's answer or the end of the command's output.
+	Outcome string `protobuf:"bytes,5,opt,name=outcome,proto3" json:"outcome,omitempty"`
+	// The run of a plan, or the job of a prompt or a command.
+	RunId string `protobuf:"bytes,6,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	JobId string `protobuf:"bytes,7,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
+	// Where its changes are, if it made any.
+	Branch        string                 `protobuf:"bytes,8,opt,name=branch,proto3" json:"branch,omitempty"`
+	DueAt         *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=due_at,json=dueAt,proto3" json:"due_at,omitempty"`
+	StartedAt     *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=started_at,json=startedAt,proto3" json:"started_at,omitempty"`
+	EndedAt       *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=ended_at,json=endedAt,proto3" json:"ended_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Firing) Reset() {
+	*x = Firing{}
+	mi := &file_houle_v1_scheduler_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Firing) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Firing) ProtoMessage() {}
+
+func (x *Firing) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_scheduler_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Firing.ProtoReflect.Descriptor instead.
+func (*Firing) Descriptor() ([]byte, []int) {
+	return file_houle_v1_scheduler_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Firing) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Firing) GetScheduleId() string {
+	if x != nil {
+		return x.ScheduleId
+	}
+	return ""
+}
+
+func (x *Firing) GetManual() bool {
+	if x != nil {
+		return x.Manual
+	}
+	return false
+}
+
+func (x *Firing) GetState() FiringState {
+	if x != nil {
+		return x.State
+	}
+	return FiringState_FIRING_STATE_UNSPECIFIED
+}
+
+func (x *Firing) GetOutcome() string {
+	if x != nil {
+		return x.Outcome
+	}
+	return ""
+}
+
+func (x *Firing) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *Firing) GetJobId() string {
+	if x != nil {
+		return x.JobId
+	}
+	return ""
+}
+
+func (x *Firing) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
+func (x *Firing) GetDueAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.DueAt
+	}
+	return nil
+}
+
+func (x *Firing) GetStartedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartedAt
+	}
+	return nil
+}
+
+func (x *Firing) GetEndedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndedAt
+	}
+	return nil
+}
+
+type CreateScheduleRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	Name      string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Timing    *Timing                `protobuf:"bytes,3,opt,name=timing,proto3" json:"timing,omitempty"`
+	Action    *ScheduledAction       `protobuf:"bytes,4,opt,name=action,proto3" json:"action,omitempty"`
+	// The variables of a person's shell. An allow-list of them is kept for its firings; with none, the server's are used.
+	Environment   map[string]string `protobuf:"bytes,5,rep,name=environment,proto3" json:"environment,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateScheduleRequest) Reset() {
+	*x = CreateScheduleRequest{}
+	mi := &file_houle_v1_scheduler_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateScheduleRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateScheduleRequest) ProtoMessage() {}
+
+func (x *CreateScheduleRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_scheduler_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateScheduleRequest.ProtoReflect.Descriptor instead.
+func (*CreateScheduleRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_scheduler_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *CreateScheduleRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *CreateScheduleRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *CreateScheduleRequest) GetTiming() *Timing {
+	if x != nil {
+		return x.Timing
+	}
+	return nil
+}
+
+func (x *CreateScheduleRequest) GetAction() *ScheduledAction {
+	if x != nil {
+		return x.Action
+	}
+	return nil
+}
+
+func (x *CreateScheduleRequest) GetEnvironment() map[string]string {
+	if x != nil {
+		return x.Environment
+	}
+	return nil
+}
+
+type UpdateScheduleRequest struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId  string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	ScheduleId string                 `protobuf:"bytes,2,opt,name=schedule_id,json=scheduleId,proto3" json:"schedule_id,omitempty"`
+	// If set, the call is refused unless the schedule is still at this revision.
+	Revision int32 `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
+	// Each of these that is set replaces the schedule's own.
+	Name          string           `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
+	Timing        *Timing          `protobuf:"bytes,5,opt,name=timing,proto3" json:"timing,omitempty"`
+	Action        *ScheduledAction `protobuf:"bytes,6,opt,name=action,proto3" json:"action,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdateScheduleRequest) Reset() {
+	*x = UpdateScheduleRequest{}
+	mi := &file_houle_v1_scheduler_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateScheduleRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateScheduleRequest) ProtoMessage() {}
+
+func (x *UpdateScheduleRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_scheduler_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateScheduleRequest.ProtoReflect.Descriptor instead.
+func (*UpdateScheduleRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_scheduler_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *UpdateScheduleRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *UpdateScheduleRequest) GetScheduleId() string {
+	if x != nil {
+		return x.ScheduleId
+	}
+	return ""
+}
+
+func (x *UpdateScheduleRequest) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *UpdateScheduleRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *UpdateScheduleRequest) GetTiming() *Timing {
+	if x != nil {
+		return x.Timing
+	}
+	return nil
+}
+
+func (x *UpdateScheduleRequest) GetAction() *ScheduledAction {
+	if x != nil {
+		return x.Action
+	}
+	return nil
+}
+
+type ScheduleRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	ScheduleId    string                 `protobuf:"bytes,2,opt,name=schedule_id,json=scheduleId,proto3" json:"schedule_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ScheduleRequest) Reset() {
+	*x = ScheduleRequest{}
+	mi := &file_houle_v1_scheduler_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ScheduleRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ScheduleRequest) ProtoMessage() {}
+
+func (x *ScheduleRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_scheduler_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ScheduleRequest.ProtoReflect.Descriptor instead.
+func (*ScheduleRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_scheduler_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ScheduleRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *ScheduleRequest) GetScheduleId() string {
+	if x != nil {
+		return x.ScheduleId
+	}
+	return ""
+}
+
+type ReviewScheduleRequest struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId  string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	ScheduleId string                 `protobuf:"bytes,2,opt,name=schedule_id,json=scheduleId,proto3" json:"schedule_id,omitempty"`
+	// If set, the call is refused unless the schedule is still at this revision.
+	Revision int32 `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
+	// For an approval, as in CreateScheduleRequest.
+	Environment   map[string]string `protobuf:"bytes,4,rep,name=environment,proto3" json:"environment,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReviewScheduleRequest) Reset() {
+	*x = ReviewScheduleRequest{}
+	mi := &file_houle_v1_scheduler_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReviewScheduleRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReviewScheduleRequest) ProtoMessage() {}
+
+func (x *ReviewScheduleRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_scheduler_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReviewScheduleRequest.ProtoReflect.Descriptor instead.
+func (*ReviewScheduleRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_scheduler_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ReviewScheduleRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *ReviewScheduleRequest) GetScheduleId() string {
+	if x != nil {
+		return x.ScheduleId
+	}
+	return ""
+}
+
+func (x *ReviewScheduleRequest) GetRevision() int32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *ReviewScheduleRequest) GetEnvironment() map[string]string {
+	if x != nil {
+		return x.Environment
+	}
+	return nil
+}
+
+type SetScheduleEnabledRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	ScheduleId    string                 `protobuf:"bytes,2,opt,name=schedule_id,json=scheduleId,proto3" json:"schedule_id,omitempty"`
+	Enabled       bool                   `protobuf:"varint,3,opt,name=enabled,proto3" json:"enabled,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetScheduleEnabledRequest) Reset() {
+	*x = SetScheduleEnabledRequest{}
+	mi := &file_houle_v1_scheduler_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetScheduleEnabledRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetScheduleEnabledRequest) ProtoMessage() {}
+
+func (x *SetScheduleEnabledRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_scheduler_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetScheduleEnabledRequest.ProtoReflect.Descriptor instead.
+func (*SetScheduleEnabledRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_scheduler_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *SetScheduleEnabledRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *SetScheduleEnabledRequest) GetScheduleId() string {
+	if x != nil {
+		return x.ScheduleId
+	}
+	return ""
+}
+
+func (x *SetScheduleEnabledRequest) GetEnabled() bool {
+	if x != nil {
+		return x.Enabled
+	}
+	return false
+}
+
+type ListSchedulesRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	// Only those with this status.
+	Status        ScheduleStatus `protobuf:"varint,2,opt,name=status,proto3,enum=houle.v1.ScheduleStatus" json:"status,omitempty"`
+	PageSize      int32          `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string         `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSchedulesRequest) Reset() {
+	*x = ListSchedulesRequest{}
+	mi := &file_houle_v1_scheduler_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSchedulesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSchedulesRequest) ProtoMessage() {}
+
+func (x *ListSchedulesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_scheduler_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSchedulesRequest.ProtoReflect.Descriptor instead.
+func (*ListSchedulesRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_scheduler_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ListSchedulesRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *ListSchedulesRequest) GetStatus() ScheduleStatus {
+	if x != nil {
+		return x.Status
+	}
+	return ScheduleStatus_SCHEDULE_STATUS_UNSPECIFIED
+}
+
+func (x *ListSchedulesRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListSchedulesRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ListSchedulesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Schedules     []*Schedule            `protobuf:"bytes,1,rep,name=schedules,proto3" json:"schedules,omitempty"`
+	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSchedulesResponse) Reset() {
+	*x = ListSchedulesResponse{}
+	mi := &file_houle_v1_scheduler_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSchedulesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSchedulesResponse) ProtoMessage() {}
+
+func (x *ListSchedulesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_scheduler_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSchedulesResponse.ProtoReflect.Descriptor instead.
+func (*ListSchedulesResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_scheduler_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ListSchedulesResponse) GetSchedules() []*Schedule {
+	if x != nil {
+		return x.Schedules
+	}
+	return nil
+}
+
+func (x *ListSchedulesResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+type ListFiringsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Firings       []*Firing              `protobuf:"bytes,1,rep,name=firings,proto3" json:"firings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListFiringsResponse) Reset() {
+	*x = ListFiringsResponse{}
+	mi := &file_houle_v1_scheduler_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListFiringsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListFiringsResponse) ProtoMessage() {}
+
+func (x *ListFiringsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_scheduler_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListFiringsResponse.ProtoReflect.Descriptor instead.
+func (*ListFiringsResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_scheduler_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ListFiringsResponse) GetFirings() []*Firing {
+	if x != nil {
+		return x.Firings
+	}
+	return nil
+}
+
+type PreviewScheduleRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	Timing    *Timing                `protobuf:"bytes,2,opt,name=timing,proto3" json:"timing,omitempty"`
+	// For a schedule that exists, its next time, from which an interval counts.
+	NextRunAtMs   float64 `protobuf:"fixed64,3,opt,name=next_run_at_ms,json=nextRunAtMs,proto3" json:"next_run_at_ms,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreviewScheduleRequest) Reset() {
+	*x = PreviewScheduleRequest{}
+	mi := &file_houle_v1_scheduler_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreviewScheduleRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreviewScheduleRequest) ProtoMessage() {}
+
+func (x *PreviewScheduleRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_scheduler_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreviewScheduleRequest.ProtoReflect.Descriptor instead.
+func (*PreviewScheduleRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_scheduler_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *PreviewScheduleRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *PreviewScheduleRequest) GetTiming() *Timing {
+	if x != nil {
+		return x.Timing
+	}
+	return nil
+}
+
+func (x *PreviewScheduleRequest) GetNextRunAtMs() float64 {
+	if x != nil {
+		return x.NextRunAtMs
+	}
+	return 0
+}
+
+type SchedulePreview struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The timing, in words.
+	When string `protobuf:"bytes,1,opt,name=when,proto3" json:"when,omitempty"`
+	// The next five times, and the same in words.
+	Times         []*timestamppb.Timestamp `protobuf:"bytes,2,rep,name=times,proto3" json:"times,omitempty"`
+	TimesInWords  []string                 `protobuf:"bytes,3,rep,name=times_in_words,json=timesInWords,proto3" json:"times_in_words,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SchedulePreview) Reset() {
+	*x = SchedulePreview{}
+	mi := &file_houle_v1_scheduler_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SchedulePreview) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SchedulePreview) ProtoMessage() {}
+
+func (x *SchedulePreview) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_scheduler_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SchedulePreview.ProtoReflect.Descriptor instead.
+func (*SchedulePreview) Descriptor() ([]byte, []int) {
+	return file_houle_v1_scheduler_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *SchedulePreview) GetWhen() string {
+	if x != nil {
+		return x.When
+	}
+	return ""
+}
+
+func (x *SchedulePreview) GetTimes() []*timestamppb.Timestamp {
+	if x != nil {
+		return x.Times
+	}
+	return nil
+}
+
+func (x *SchedulePreview) GetTimesInWords() []string {
+	if x != nil {
+		return x.TimesInWords
+	}
+	return nil
+}
+
+// Autostart is what `houle autostart` prints.
+type Autostart struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	On    bool                   `protobuf:"varint,1,opt,name=on,proto3" json:"on,omitempty"`
+	// The user service's file.
+	File          string `protobuf:"bytes,2,opt,name=file,proto3" json:"file,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Autostart) Reset() {
+	*x = Autostart{}
+	mi := &file_houle_v1_scheduler_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Autostart) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Autostart) ProtoMessage() {}
+
+func (x *Autostart) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_scheduler_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Autostart.ProtoReflect.Descriptor instead.
+func (*Autostart) Descriptor() ([]byte, []int) {
+	return file_houle_v1_scheduler_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Autostart) GetOn() bool {
+	if x != nil {
+		return x.On
+	}
+	return false
+}
+
+func (x *Autostart) GetFile() string {
+	if x != nil {
+		return x.File
+	}
+	return ""
+}
+
 var File_houle_v1_scheduler_proto protoreflect.FileDescriptor
 
 const file_houle_v1_scheduler_proto_rawDesc = "" +
 	"\n" +
-	"\x18houle/v1/scheduler.proto\x12\bhoule.v12\x12\n" +
-	"\x10SchedulerServiceB3Z1github.com/houle-dev/houle/proto/houle/v1;houlev1b\x06proto3"
+	"\x18houle/v1/scheduler.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15houle/v1/common.proto\x1a\x17houle/v1/settings.proto\"\xac\x04\n" +
+	"\bSchedule\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
+	"\n" +
+	"project_id\x18\x02 \x01(\tR\tprojectId\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x120\n" +
+	"\x06status\x18\x04 \x01(\x0e2\x18.houle.v1.ScheduleStatusR\x06status\x12(\n" +
+	"\x06timing\x18\x05 \x01(\v2\x10.houle.v1.TimingR\x06timing\x121\n" +
+	"\x06action\x18\x06 \x01(\v2\x19.houle.v1.ScheduledActionR\x06action\x12#\n" +
+	"\x0enext_run_at_ms\x18\a \x01(\x01R\vnextRunAtMs\x12#\n" +
+	"\x0elast_run_at_ms\x18\b \x01(\x01R\vlastRunAtMs\x12 \n" +
+	"\flast_task_id\x18\t \x01(\tR\n" +
+	"lastTaskId\x12\x1d\n" +
+	"\n" +
+	"created_by\x18\n" +
+	" \x01(\tR\tcreatedBy\x12\x1d\n" +
+	"\n" +
+	"updated_by\x18\v \x01(\tR\tupdatedBy\x12\x1a\n" +
+	"\brevision\x18\f \x01(\x05R\brevision\x12\x12\n" +
+	"\x04when\x18\r \x01(\tR\x04when\x129\n" +
+	"\n" +
+	"created_at\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x129\n" +
+	"\n" +
+	"updated_at\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampR\tupdatedAt\"\x9b\x01\n" +
+	"\x06Timing\x121\n" +
+	"\x05every\x18\x01 \x01(\v2\x19.google.protobuf.DurationH\x00R\x05every\x12\x16\n" +
+	"\x05daily\x18\x02 \x01(\tH\x00R\x05daily\x12\x18\n" +
+	"\x06weekly\x18\x03 \x01(\tH\x00R\x06weekly\x12$\n" +
+	"\ttime_zone\x18\x04 \x01(\tB\a\xbaH\x04r\x02\x18dR\btimeZoneB\x06\n" +
+	"\x04kind\"\xd8\x01\n" +
+	"\x0fScheduledAction\x12\x19\n" +
+	"\aplan_id\x18\x01 \x01(\tH\x00R\x06planId\x12#\n" +
+	"\x06prompt\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x18\xa0\x8d\x06H\x00R\x06prompt\x12%\n" +
+	"\acommand\x18\x03 \x01(\tB\t\xbaH\x06r\x04\x18\xa0\x9c\x01H\x00R\acommand\x12&\n" +
+	"\tdirectory\x18\x04 \x01(\tB\b\xbaH\x05r\x03\x18\xe8\aR\tdirectory\x12.\n" +
+	"\aoptions\x18\x05 \x01(\v2\x14.houle.v1.RunOptionsR\aoptionsB\x06\n" +
+	"\x04kind\"\x83\x03\n" +
+	"\x06Firing\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1f\n" +
+	"\vschedule_id\x18\x02 \x01(\tR\n" +
+	"scheduleId\x12\x16\n" +
+	"\x06manual\x18\x03 \x01(\bR\x06manual\x12+\n" +
+	"\x05state\x18\x04 \x01(\x0e2\x15.houle.v1.FiringStateR\x05state\x12\x18\n" +
+	"\aoutcome\x18\x05 \x01(\tR\aoutcome\x12\x15\n" +
+	"\x06run_id\x18\x06 \x01(\tR\x05runId\x12\x15\n" +
+	"\x06job_id\x18\a \x01(\tR\x05jobId\x12\x16\n" +
+	"\x06branch\x18\b \x01(\tR\x06branch\x121\n" +
+	"\x06due_at\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\x05dueAt\x129\n" +
+	"\n" +
+	"started_at\x18\n" +
+	" \x01(\v2\x1a.google.protobuf.TimestampR\tstartedAt\x125\n" +
+	"\bended_at\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\aendedAt\"\xdd\x02\n" +
+	"\x15CreateScheduleRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1c\n" +
+	"\x04name\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\xc8\x01R\x04name\x120\n" +
+	"\x06timing\x18\x03 \x01(\v2\x10.houle.v1.TimingB\x06\xbaH\x03\xc8\x01\x01R\x06timing\x129\n" +
+	"\x06action\x18\x04 \x01(\v2\x19.houle.v1.ScheduledActionB\x06\xbaH\x03\xc8\x01\x01R\x06action\x12R\n" +
+	"\venvironment\x18\x05 \x03(\v20.houle.v1.CreateScheduleRequest.EnvironmentEntryR\venvironment\x1a>\n" +
+	"\x10EnvironmentEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xfe\x01\n" +
+	"\x15UpdateScheduleRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12'\n" +
+	"\vschedule_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\n" +
+	"scheduleId\x12\x1a\n" +
+	"\brevision\x18\x03 \x01(\x05R\brevision\x12\x1c\n" +
+	"\x04name\x18\x04 \x01(\tB\b\xbaH\x05r\x03\x18\xc8\x01R\x04name\x12(\n" +
+	"\x06timing\x18\x05 \x01(\v2\x10.houle.v1.TimingR\x06timing\x121\n" +
+	"\x06action\x18\x06 \x01(\v2\x19.houle.v1.ScheduledActionR\x06action\"a\n" +
+	"\x0fScheduleRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12'\n" +
+	"\vschedule_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\n" +
+	"scheduleId\"\x97\x02\n" +
+	"\x15ReviewScheduleRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12'\n" +
+	"\vschedule_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\n" +
+	"scheduleId\x12\x1a\n" +
+	"\brevision\x18\x03 \x01(\x05R\brevision\x12R\n" +
+	"\venvironment\x18\x04 \x03(\v20.houle.v1.ReviewScheduleRequest.EnvironmentEntryR\venvironment\x1a>\n" +
+	"\x10EnvironmentEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x85\x01\n" +
+	"\x19SetScheduleEnabledRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12'\n" +
+	"\vschedule_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\n" +
+	"scheduleId\x12\x18\n" +
+	"\aenabled\x18\x03 \x01(\bR\aenabled\"\xab\x01\n" +
+	"\x14ListSchedulesRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x120\n" +
+	"\x06status\x18\x02 \x01(\x0e2\x18.houle.v1.ScheduleStatusR\x06status\x12\x1b\n" +
+	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\"q\n" +
+	"\x15ListSchedulesResponse\x120\n" +
+	"\tschedules\x18\x01 \x03(\v2\x12.houle.v1.ScheduleR\tschedules\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"A\n" +
+	"\x13ListFiringsResponse\x12*\n" +
+	"\afirings\x18\x01 \x03(\v2\x10.houle.v1.FiringR\afirings\"\x96\x01\n" +
+	"\x16PreviewScheduleRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x120\n" +
+	"\x06timing\x18\x02 \x01(\v2\x10.houle.v1.TimingB\x06\xbaH\x03\xc8\x01\x01R\x06timing\x12#\n" +
+	"\x0enext_run_at_ms\x18\x03 \x01(\x01R\vnextRunAtMs\"}\n" +
+	"\x0fSchedulePreview\x12\x12\n" +
+	"\x04when\x18\x01 \x01(\tR\x04when\x120\n" +
+	"\x05times\x18\x02 \x03(\v2\x1a.google.protobuf.TimestampR\x05times\x12$\n" +
+	"\x0etimes_in_words\x18\x03 \x03(\tR\ftimesInWords\"/\n" +
+	"\tAutostart\x12\x0e\n" +
+	"\x02on\x18\x01 \x01(\bR\x02on\x12\x12\n" +
+	"\x04file\x18\x02 \x01(\tR\x04file*\xaf\x01\n" +
+	"\x0eScheduleStatus\x12\x1f\n" +
+	"\x1bSCHEDULE_STATUS_UNSPECIFIED\x10\x00\x12$\n" +
+	" SCHEDULE_STATUS_PENDING_APPROVAL\x10\x01\x12\x1a\n" +
+	"\x16SCHEDULE_STATUS_ACTIVE\x10\x02\x12\x1d\n" +
+	"\x19SCHEDULE_STATUS_SUSPENDED\x10\x03\x12\x1b\n" +
+	"\x17SCHEDULE_STATUS_REFUSED\x10\x04*\x94\x01\n" +
+	"\vFiringState\x12\x1c\n" +
+	"\x18FIRING_STATE_UNSPECIFIED\x10\x00\x12\x18\n" +
+	"\x14FIRING_STATE_RUNNING\x10\x01\x12\x1a\n" +
+	"\x16FIRING_STATE_SUCCEEDED\x10\x02\x12\x17\n" +
+	"\x13FIRING_STATE_FAILED\x10\x03\x12\x18\n" +
+	"\x14FIRING_STATE_SKIPPED\x10\x042\xa6\f\n" +
+	"\x10SchedulerService\x12}\n" +
+	"\x0eCreateSchedule\x12\x1f.houle.v1.CreateScheduleRequest\x1a\x12.houle.v1.Schedule\"6\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02(:\x01*\"#/v1/projects/{project_id}/schedules\x12\x85\x01\n" +
+	"\rListSchedules\x12\x1e.houle.v1.ListSchedulesRequest\x1a\x1f.houle.v1.ListSchedulesResponse\"3\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02%\x12#/v1/projects/{project_id}/schedules\x12\x7f\n" +
+	"\vGetSchedule\x12\x19.houle.v1.ScheduleRequest\x1a\x12.houle.v1.Schedule\"A\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x023\x121/v1/projects/{project_id}/schedules/{schedule_id}\x12\x8b\x01\n" +
+	"\x0eUpdateSchedule\x12\x1f.houle.v1.UpdateScheduleRequest\x1a\x12.houle.v1.Schedule\"D\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x026:\x01*21/v1/projects/{project_id}/schedules/{schedule_id}\x12\x82\x01\n" +
+	"\x0eDeleteSchedule\x12\x19.houle.v1.ScheduleRequest\x1a\x12.houle.v1.Schedule\"A\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x023*1/v1/projects/{project_id}/schedules/{schedule_id}\x12\x92\x01\n" +
+	"\x0fApproveSchedule\x12\x1f.houle.v1.ReviewScheduleRequest\x1a\x12.houle.v1.Schedule\"J\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02>:\x01*\"9/v1/projects/{project_id}/schedules/{schedule_id}:approve\x12\x90\x01\n" +
+	"\x0eRefuseSchedule\x12\x1f.houle.v1.ReviewScheduleRequest\x1a\x12.houle.v1.Schedule\"I\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02=:\x01*\"8/v1/projects/{project_id}/schedules/{schedule_id}:refuse\x12\x9e\x01\n" +
+	"\x12SetScheduleEnabled\x12#.houle.v1.SetScheduleEnabledRequest\x1a\x12.houle.v1.Schedule\"O\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02A:\x01*\"</v1/projects/{project_id}/schedules/{schedule_id}:setEnabled\x12\x87\x01\n" +
+	"\x0eRunScheduleNow\x12\x19.houle.v1.ScheduleRequest\x1a\x10.houle.v1.Firing\"H\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02::\x01*\"5/v1/projects/{project_id}/schedules/{schedule_id}:run\x12\x92\x01\n" +
+	"\vListFirings\x12\x19.houle.v1.ScheduleRequest\x1a\x1d.houle.v1.ListFiringsResponse\"I\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02;\x129/v1/projects/{project_id}/schedules/{schedule_id}/firings\x12\x8e\x01\n" +
+	"\x0fPreviewSchedule\x12 .houle.v1.PreviewScheduleRequest\x1a\x19.houle.v1.SchedulePreview\">\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x020:\x01*\"+/v1/projects/{project_id}/schedules:previewB3Z1github.com/houle-dev/houle/proto/houle/v1;houlev1b\x06proto3"
 
-var file_houle_v1_scheduler_proto_goTypes = []any{}
+var (
+	file_houle_v1_scheduler_proto_rawDescOnce sync.Once
+	file_houle_v1_scheduler_proto_rawDescData []byte
+)
+
+func file_houle_v1_scheduler_proto_rawDescGZIP() []byte {
+	file_houle_v1_scheduler_proto_rawDescOnce.Do(func() {
+		file_houle_v1_scheduler_proto_rawDescData = protoimpl.X.CompressGZIP(unsafe.Slice(unsafe.StringData(file_houle_v1_scheduler_proto_rawDesc), len(file_houle_v1_scheduler_proto_rawDesc)))
+	})
+	return file_houle_v1_scheduler_proto_rawDescData
+}
+
+var file_houle_v1_scheduler_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_houle_v1_scheduler_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_houle_v1_scheduler_proto_goTypes = []any{
+	(ScheduleStatus)(0),               // 0: houle.v1.ScheduleStatus
+	(FiringState)(0),                  // 1: houle.v1.FiringState
+	(*Schedule)(nil),                  // 2: houle.v1.Schedule
+	(*Timing)(nil),                    // 3: houle.v1.Timing
+	(*ScheduledAction)(nil),           // 4: houle.v1.ScheduledAction
+	(*Firing)(nil),                    // 5: houle.v1.Firing
+	(*CreateScheduleRequest)(nil),     // 6: houle.v1.CreateScheduleRequest
+	(*UpdateScheduleRequest)(nil),     // 7: houle.v1.UpdateScheduleRequest
+	(*ScheduleRequest)(nil),           // 8: houle.v1.ScheduleRequest
+	(*ReviewScheduleRequest)(nil),     // 9: houle.v1.ReviewScheduleRequest
+	(*SetScheduleEnabledRequest)(nil), // 10: houle.v1.SetScheduleEnabledRequest
+	(*ListSchedulesRequest)(nil),      // 11: houle.v1.ListSchedulesRequest
+	(*ListSchedulesResponse)(nil),     // 12: houle.v1.ListSchedulesResponse
+	(*ListFiringsResponse)(nil),       // 13: houle.v1.ListFiringsResponse
+	(*PreviewScheduleRequest)(nil),    // 14: houle.v1.PreviewScheduleRequest
+	(*SchedulePreview)(nil),           // 15: houle.v1.SchedulePreview
+	(*Autostart)(nil),                 // 16: houle.v1.Autostart
+	nil,                               // 17: houle.v1.CreateScheduleRequest.EnvironmentEntry
+	nil,                               // 18: houle.v1.ReviewScheduleRequest.EnvironmentEntry
+	(*timestamppb.Timestamp)(nil),     // 19: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),       // 20: google.protobuf.Duration
+	(*RunOptions)(nil),                // 21: houle.v1.RunOptions
+}
 var file_houle_v1_scheduler_proto_depIdxs = []int32{
-	0, // [0:0] is the sub-list for method output_type
-	0, // [0:0] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	0,  // 0: houle.v1.Schedule.status:type_name -> houle.v1.ScheduleStatus
+	3,  // 1: houle.v1.Schedule.timing:type_name -> houle.v1.Timing
+	4,  // 2: houle.v1.Schedule.action:type_name -> houle.v1.ScheduledAction
+	19, // 3: houle.v1.Schedule.created_at:type_name -> google.protobuf.Timestamp
+	19, // 4: houle.v1.Schedule.updated_at:type_name -> google.protobuf.Timestamp
+	20, // 5: houle.v1.Timing.every:type_name -> google.protobuf.Duration
+	21, // 6: houle.v1.ScheduledAction.options:type_name -> houle.v1.RunOptions
+	1,  // 7: houle.v1.Firing.state:type_name -> houle.v1.FiringState
+	19, // 8: houle.v1.Firing.due_at:type_name -> google.protobuf.Timestamp
+	19, // 9: houle.v1.Firing.started_at:type_name -> google.protobuf.Timestamp
+	19, // 10: houle.v1.Firing.ended_at:type_name -> google.protobuf.Timestamp
+	3,  // 11: houle.v1.CreateScheduleRequest.timing:type_name -> houle.v1.Timing
+	4,  // 12: houle.v1.CreateScheduleRequest.action:type_name -> houle.v1.ScheduledAction
+	17, // 13: houle.v1.CreateScheduleRequest.environment:type_name -> houle.v1.CreateScheduleRequest.EnvironmentEntry
+	3,  // 14: houle.v1.UpdateScheduleRequest.timing:type_name -> houle.v1.Timing
+	4,  // 15: houle.v1.UpdateScheduleRequest.action:type_name -> houle.v1.ScheduledAction
+	18, // 16: houle.v1.ReviewScheduleRequest.environment:type_name -> houle.v1.ReviewScheduleRequest.EnvironmentEntry
+	0,  // 17: houle.v1.ListSchedulesRequest.status:type_name -> houle.v1.ScheduleStatus
+	2,  // 18: houle.v1.ListSchedulesResponse.schedules:type_name -> houle.v1.Schedule
+	5,  // 19: houle.v1.ListFiringsResponse.firings:type_name -> houle.v1.Firing
+	3,  // 20: houle.v1.PreviewScheduleRequest.timing:type_name -> houle.v1.Timing
+	19, // 21: houle.v1.SchedulePreview.times:type_name -> google.protobuf.Timestamp
+	6,  // 22: houle.v1.SchedulerService.CreateSchedule:input_type -> houle.v1.CreateScheduleRequest
+	11, // 23: houle.v1.SchedulerService.ListSchedules:input_type -> houle.v1.ListSchedulesRequest
+	8,  // 24: houle.v1.SchedulerService.GetSchedule:input_type -> houle.v1.ScheduleRequest
+	7,  // 25: houle.v1.SchedulerService.UpdateSchedule:input_type -> houle.v1.UpdateScheduleRequest
+	8,  // 26: houle.v1.SchedulerService.DeleteSchedule:input_type -> houle.v1.ScheduleRequest
+	9,  // 27: houle.v1.SchedulerService.ApproveSchedule:input_type -> houle.v1.ReviewScheduleRequest
+	9,  // 28: houle.v1.SchedulerService.RefuseSchedule:input_type -> houle.v1.ReviewScheduleRequest
+	10, // 29: houle.v1.SchedulerService.SetScheduleEnabled:input_type -> houle.v1.SetScheduleEnabledRequest
+	8,  // 30: houle.v1.SchedulerService.RunScheduleNow:input_type -> houle.v1.ScheduleRequest
+	8,  // 31: houle.v1.SchedulerService.ListFirings:input_type -> houle.v1.ScheduleRequest
+	14, // 32: houle.v1.SchedulerService.PreviewSchedule:input_type -> houle.v1.PreviewScheduleRequest
+	2,  // 33: houle.v1.SchedulerService.CreateSchedule:output_type -> houle.v1.Schedule
+	12, // 34: houle.v1.SchedulerService.ListSchedules:output_type -> houle.v1.ListSchedulesResponse
+	2,  // 35: houle.v1.SchedulerService.GetSchedule:output_type -> houle.v1.Schedule
+	2,  // 36: houle.v1.SchedulerService.UpdateSchedule:output_type -> houle.v1.Schedule
+	2,  // 37: houle.v1.SchedulerService.DeleteSchedule:output_type -> houle.v1.Schedule
+	2,  // 38: houle.v1.SchedulerService.ApproveSchedule:output_type -> houle.v1.Schedule
+	2,  // 39: houle.v1.SchedulerService.RefuseSchedule:output_type -> houle.v1.Schedule
+	2,  // 40: houle.v1.SchedulerService.SetScheduleEnabled:output_type -> houle.v1.Schedule
+	5,  // 41: houle.v1.SchedulerService.RunScheduleNow:output_type -> houle.v1.Firing
+	13, // 42: houle.v1.SchedulerService.ListFirings:output_type -> houle.v1.ListFiringsResponse
+	15, // 43: houle.v1.SchedulerService.PreviewSchedule:output_type -> houle.v1.SchedulePreview
+	33, // [33:44] is the sub-list for method output_type
+	22, // [22:33] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_scheduler_proto_init() }
@@ -41,18 +1582,32 @@ func file_houle_v1_scheduler_proto_init() {
 	if File_houle_v1_scheduler_proto != nil {
 		return
 	}
+	file_houle_v1_common_proto_init()
+	file_houle_v1_settings_proto_init()
+	file_houle_v1_scheduler_proto_msgTypes[1].OneofWrappers = []any{
+		(*Timing_Every)(nil),
+		(*Timing_Daily)(nil),
+		(*Timing_Weekly)(nil),
+	}
+	file_houle_v1_scheduler_proto_msgTypes[2].OneofWrappers = []any{
+		(*ScheduledAction_PlanId)(nil),
+		(*ScheduledAction_Prompt)(nil),
+		(*ScheduledAction_Command)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_scheduler_proto_rawDesc), len(file_houle_v1_scheduler_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   0,
+			NumEnums:      2,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_houle_v1_scheduler_proto_goTypes,
 		DependencyIndexes: file_houle_v1_scheduler_proto_depIdxs,
+		EnumInfos:         file_houle_v1_scheduler_proto_enumTypes,
+		MessageInfos:      file_houle_v1_scheduler_proto_msgTypes,
 	}.Build()
 	File_houle_v1_scheduler_proto = out.File
 	file_houle_v1_scheduler_proto_goTypes = nil

@@ -799,7 +799,11 @@ type SessionSpec struct {
 	Timeout *durationpb.Duration `protobuf:"bytes,7,opt,name=timeout,proto3" json:"timeout,omitempty"`
 	Guard   *GuardSettings       `protobuf:"bytes,8,opt,name=guard,proto3" json:"guard,omitempty"`
 	// The session ends as JOB_OUTCOME_OVER_BUDGET once it has cost this.
-	MaxCostUsd    *float64 `protobuf:"fixed64,9,opt,name=max_cost_usd,json=maxCostUsd,proto3,oneof" json:"max_cost_usd,omitempty"`
+	MaxCostUsd *float64 `protobuf:"fixed64,9,opt,name=max_cost_usd,json=maxCostUsd,proto3,oneof" json:"max_cost_usd,omitempty"`
+	// The agent may read its workspace and run commands, but not write there.
+	ReadOnly bool `protobuf:"varint,20,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	// The folder of the workspace that it starts in. The job fails if that leads outside.
+	Dir           string `protobuf:"bytes,21,opt,name=dir,proto3" json:"dir,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -895,6 +899,20 @@ func (x *SessionSpec) GetMaxCostUsd() float64 {
 		return *x.MaxCostUsd
 	}
 	return 0
+}
+
+func (x *SessionSpec) GetReadOnly() bool {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return false
+}
+
+func (x *SessionSpec) GetDir() string {
+	if x != nil {
+		return x.Dir
+	}
+	return ""
 }
 
 type ChecksSpec struct {
@@ -2445,7 +2463,7 @@ const file_houle_v1_session_runner_proto_rawDesc = "" +
 	"\acontent\x18\x02 \x01(\fR\acontent\x12\x1e\n" +
 	"\n" +
 	"executable\x18\x03 \x01(\bR\n" +
-	"executable\"\xeb\x02\n" +
+	"executable\"\x9a\x03\n" +
 	"\vSessionSpec\x12+\n" +
 	"\x05agent\x18\x01 \x01(\v2\x15.houle.v1.AgentChoiceR\x05agent\x12\x18\n" +
 	"\aattempt\x18\x02 \x01(\x05R\aattempt\x12\x14\n" +
@@ -2456,7 +2474,9 @@ const file_houle_v1_session_runner_proto_rawDesc = "" +
 	"\atimeout\x18\a \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12-\n" +
 	"\x05guard\x18\b \x01(\v2\x17.houle.v1.GuardSettingsR\x05guard\x12%\n" +
 	"\fmax_cost_usd\x18\t \x01(\x01H\x00R\n" +
-	"maxCostUsd\x88\x01\x01B\x0f\n" +
+	"maxCostUsd\x88\x01\x01\x12\x1b\n" +
+	"\tread_only\x18\x14 \x01(\bR\breadOnly\x12\x10\n" +
+	"\x03dir\x18\x15 \x01(\tR\x03dirB\x0f\n" +
 	"\r_max_cost_usd\"j\n" +
 	"\n" +
 	"ChecksSpec\x12'\n" +

@@ -32,6 +32,7 @@ func (s *Server) StartRun(ctx context.Context, request *houlev1.StartRunRequest)
 	if err != nil {
 		return nil, err
 	}
+	view.EnvironmentID = request.EnvironmentId
 	if err := s.chooseAgents(ctx, view, request.Environment); err != nil {
 		return nil, err
 	}
@@ -208,13 +209,9 @@ func (s *Server) goOnFrom(ctx context.Context, record, previous *runs.Record, br
 }
 
 // chooseAgents keeps the caller's environment, and makes sure that every agent that the run needs can start.
-func (s *Server) chooseAgents(ctx context.Context, view *runs.View, variables map[string]string) error {
-	if len(variables) > 0 {
-		environment, err := s.Jobs.CreateEnvironment(ctx, &houlev1.CreateEnvironmentRequest{ProjectId: view.ProjectId, Variables: variables})
-		if err != nil {
-			return err
-		}
-		view.EnvironmentID = environment.Id
+func (s *Server) chooseAgents(ctx context.Context, view *runs.View, variables map[string]string) (err error) {
+	if view.EnvironmentID, err = s.keepEnvironment(ctx, view.ProjectId, variables, view.EnvironmentID); err != nil {
+		return err
 	}
 	var names []string
 	for _, task := range view.Tasks {
@@ -237,4 +234,13 @@ func (s *Server) chooseAgents(ctx context.Context, view *runs.View, variables ma
 		}
 	}
 	return nil
+}
+
+// keepEnvironment returns the id under which a shell's variables are kept, or otherwise if there are none.
+func (s *Server) keepEnvironment(ctx context.Context, projectID string, variables map[string]string, otherwise string) (string, error) {
+	if len(variables) == 0 {
+		return otherwise, nil
+	}
+	environment, err := s.Jobs.CreateEnvironment(ctx, &houlev1.CreateEnvironmentRequest{ProjectId: projectID, Variables: variables})
+	return environment.GetId(), err
 }

@@ -65,7 +65,7 @@ func sameAs(check *houlev1.Check) func(*houlev1.Check) bool {
 // Run runs the checks that have not already passed on the same tree. One of the project's own commands that fails
 // is tried once more before it counts.
 func (r Runner) Run(ctx context.Context, view *runs.View, request Request) (Verdict, error) {
-	pending := distinct(request.Checks)
+	pending := Distinct(request.Checks)
 	if len(pending) == 0 {
 		return Verdict{}, nil
 	}
@@ -89,7 +89,7 @@ func (r Runner) Run(ctx context.Context, view *runs.View, request Request) (Verd
 		}
 		// A check may use what the build leaves in the workspace, so the build runs even where it has passed before.
 		builds := runs.Filter(request.Checks, func(check *houlev1.Check) bool { return check.Kind == gates.Build })
-		results, err := r.execute(ctx, view, request, distinct(append(builds, pending...)))
+		results, err := r.execute(ctx, view, request, Distinct(append(builds, pending...)))
 		if err != nil {
 			return Verdict{}, err
 		}
@@ -120,13 +120,13 @@ func (r Runner) Run(ctx context.Context, view *runs.View, request Request) (Verd
 		case failure == nil || request.Aside || failure.Check.Kind == houlev1.CheckKind_CHECK_KIND_STEP || slices.ContainsFunc(doubted, sameAs(failure.Check)):
 			return verdict, nil
 		}
-		doubted, pending = append(doubted, failure.Check), distinct(append(pending, failure.Check))
+		doubted, pending = append(doubted, failure.Check), Distinct(append(pending, failure.Check))
 	}
 }
 
-// distinct puts checks in the order that they run, each command once. Steps come before the tests, since they are
+// Distinct puts checks in the order that they run, each command once. Steps come before the tests, since they are
 // quicker and their failure says more.
-func distinct(checks []*houlev1.Check) (kept []*houlev1.Check) {
+func Distinct(checks []*houlev1.Check) (kept []*houlev1.Check) {
 	order := []houlev1.CheckKind{gates.Setup, gates.Build, houlev1.CheckKind_CHECK_KIND_STEP, gates.Lint, gates.Test}
 	position := map[[2]string]int{}
 	for _, check := range checks {

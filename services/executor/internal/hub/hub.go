@@ -7,6 +7,7 @@
 //	plans/PLAN                   the tip of a plan's branch
 //	saved/JOB/BUNDLE/work, …     everything that a session left
 //	starts/ATTEMPT               earlier work merged with the tip, for an attempt to start from
+//	starts/JOB, chores/JOB       where a schedule's prompt or command began, and its changes as one commit
 //	candidates/RUN               what the merge queue is verifying
 package hub
 
@@ -97,9 +98,14 @@ func (h Hub) Keep(ctx context.Context, name, commit string) error {
 	return err
 }
 
+// Kept returns the commit that has a name, or "".
+func (h Hub) Kept(ctx context.Context, name string) (string, error) {
+	return h.Run(ctx, "for-each-ref", "--format=%(objectname)", "refs/houle/"+name)
+}
+
 // PlanTip returns the commit that a plan's branch is at, or "".
 func (h Hub) PlanTip(ctx context.Context, planID string) (string, error) {
-	return h.Run(ctx, "for-each-ref", "--format=%(objectname)", "refs/houle/plans/"+planID)
+	return h.Kept(ctx, "plans/"+planID)
 }
 
 // MovePlan moves a plan's branch, only if it is still at from.

@@ -12,4 +12,6 @@ func Scan(out []int32, rows, query []int8) { scanGo(out, rows, query) }
 func Multiply(out, a, b []float32, inner int) { multiplyGo(out, a, b, inner) }
 
 // Quantise rounds values to integers whose largest magnitude is limit, and returns what 1 then stands for.
-func Quantise(out []int16, values []float32, limit float32) float32 { return quantiseGo(out, values, limit) }
+func Quantise(out []int16, values []float32, limit float32) float32 {
+	return quantiseGo(out, values, limit)
+}

@@ -51,10 +51,22 @@ func (s *Server) ReplacePlan(ctx context.Context, request *houlev1.ReplacePlanRe
 	if err != nil {
 		return nil, err
 	}
-	return firstPage(s.edit(ctx, request, func(draft *plan.Plan) error {
-		draft.Notices = file.Notices
+	replace := func(draft *plan.Plan) error {
+		if rpc.Caller(ctx).Agent {
+			draft.Head.Answers = request.Answers
+			file.AsDraftOf(draft)
+		}
 		return cmp.Or(draft.At(request.Revision), draft.Replace(file))
-	}))
+	}
+	if !request.DryRun {
+		return firstPage(s.edit(ctx, request, replace))
+	}
+	found, err := s.Store.Get(ctx, request.ProjectId, request.PlanId)
+	if err != nil {
+		return nil, err
+	}
+	draft := found.Draft()
+	return firstPage(draft, replace(draft))
 }
 
 func (s *Server) ExportPlan(ctx context.Context, request *houlev1.ExportPlanRequest) (*houlev1.PlanFile, error) {

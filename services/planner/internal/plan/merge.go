@@ -1,9 +1,11 @@
 package plan
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -111,6 +113,24 @@ func withStatusOf(inFile, stored *houlev1.Task) *houlev1.Task {
 		}
 	}
 	return task
+}
+
+// AsDraftOf takes from an agent's plan what is not the agent's to say: what was asked for, and what is finished.
+func (p *Plan) AsDraftOf(asked *Plan) {
+	head := asked.Head
+	if !strings.Contains(head.Goal, strings.TrimSuffix(head.Title, "…")) { // someone chose it, rather than cut it from the goal
+		p.Head.Title = head.Title
+	}
+	p.Head.Goal, p.Head.Priority, p.Head.Labels = cmp.Or(head.Goal, p.Head.Goal), head.Priority, head.Labels
+	p.Head.Constraints = distinct(slices.Concat(head.Constraints, p.Head.Constraints))
+	for _, task := range p.Tasks {
+		task.Imported = true // so that all its steps are reopened
+		reopen(task)
+		if stored := asked.find(task.Key); stored != nil && sameWork(stored, task) {
+			copyProgress(task, stored)
+			task.Imported = stored.Imported
+		}
+	}
 }
 
 // Replace makes the plan say what another says. A task whose work is unchanged keeps the progress made here.

@@ -19,6 +19,7 @@ type Plan struct {
 	Priority      houlev1.Priority
 	Constraints   []string
 	Labels        []string
+	Answers       []string
 	Status        houlev1.PlanStatus
 	Approved      bool
 	RunID         string

@@ -22,7 +22,7 @@ func (q *Queries) PlanDelete(ctx context.Context, id string) error {
 }
 
 const planGet = `-- name: PlanGet :one
-SELECT id, project_id, number, title, goal, priority, constraints, labels, status, approved, run_id, source, copy_of, task_count, finished_count, revision, version, created_by, created_at, updated_at FROM plans WHERE project_id = $1 AND (id = $2 OR number = $3)
+SELECT id, project_id, number, title, goal, priority, constraints, labels, answers, status, approved, run_id, source, copy_of, task_count, finished_count, revision, version, created_by, created_at, updated_at FROM plans WHERE project_id = $1 AND (id = $2 OR number = $3)
 `
 
 func (q *Queries) PlanGet(ctx context.Context, projectID string, iD string, number int32) (Plan, error) {
@@ -37,6 +37,7 @@ func (q *Queries) PlanGet(ctx context.Context, projectID string, iD string, numb
 		&i.Priority,
 		&i.Constraints,
 		&i.Labels,
+		&i.Answers,
 		&i.Status,
 		&i.Approved,
 		&i.RunID,
@@ -54,7 +55,7 @@ func (q *Queries) PlanGet(ctx context.Context, projectID string, iD string, numb
 }
 
 const planList = `-- name: PlanList :many
-SELECT id, project_id, number, title, goal, priority, constraints, labels, status, approved, run_id, source, copy_of, task_count, finished_count, revision, version, created_by, created_at, updated_at FROM plans
+SELECT id, project_id, number, title, goal, priority, constraints, labels, answers, status, approved, run_id, source, copy_of, task_count, finished_count, revision, version, created_by, created_at, updated_at FROM plans
 WHERE project_id = $1
     AND (cardinality($2::integer[]) = 0 OR status = ANY($2::integer[]))
     AND ($3::text = '' OR lower($3) IN (SELECT lower(unnest(labels))))
@@ -100,6 +101,7 @@ func (q *Queries) PlanList(ctx context.Context, arg PlanListParams) ([]Plan, err
 			&i.Priority,
 			&i.Constraints,
 			&i.Labels,
+			&i.Answers,
 			&i.Status,
 			&i.Approved,
 			&i.RunID,
@@ -124,7 +126,7 @@ func (q *Queries) PlanList(ctx context.Context, arg PlanListParams) ([]Plan, err
 }
 
 const planLock = `-- name: PlanLock :one
-SELECT id, project_id, number, title, goal, priority, constraints, labels, status, approved, run_id, source, copy_of, task_count, finished_count, revision, version, created_by, created_at, updated_at FROM plans WHERE project_id = $1 AND (id = $2 OR number = $3) FOR NO KEY UPDATE
+SELECT id, project_id, number, title, goal, priority, constraints, labels, answers, status, approved, run_id, source, copy_of, task_count, finished_count, revision, version, created_by, created_at, updated_at FROM plans WHERE project_id = $1 AND (id = $2 OR number = $3) FOR NO KEY UPDATE
 `
 
 func (q *Queries) PlanLock(ctx context.Context, projectID string, iD string, number int32) (Plan, error) {
@@ -139,6 +141,7 @@ func (q *Queries) PlanLock(ctx context.Context, projectID string, iD string, num
 		&i.Priority,
 		&i.Constraints,
 		&i.Labels,
+		&i.Answers,
 		&i.Status,
 		&i.Approved,
 		&i.RunID,
@@ -156,7 +159,7 @@ func (q *Queries) PlanLock(ctx context.Context, projectID string, iD string, num
 }
 
 const planLockBySource = `-- name: PlanLockBySource :one
-SELECT id, project_id, number, title, goal, priority, constraints, labels, status, approved, run_id, source, copy_of, task_count, finished_count, revision, version, created_by, created_at, updated_at FROM plans WHERE project_id = $1 AND source = $2 AND source <> '' FOR NO KEY UPDATE
+SELECT id, project_id, number, title, goal, priority, constraints, labels, answers, status, approved, run_id, source, copy_of, task_count, finished_count, revision, version, created_by, created_at, updated_at FROM plans WHERE project_id = $1 AND source = $2 AND source <> '' FOR NO KEY UPDATE
 `
 
 func (q *Queries) PlanLockBySource(ctx context.Context, projectID string, source string) (Plan, error) {
@@ -171,6 +174,7 @@ func (q *Queries) PlanLockBySource(ctx context.Context, projectID string, source
 		&i.Priority,
 		&i.Constraints,
 		&i.Labels,
+		&i.Answers,
 		&i.Status,
 		&i.Approved,
 		&i.RunID,
@@ -190,17 +194,17 @@ func (q *Queries) PlanLockBySource(ctx context.Context, projectID string, source
 const planSave = `-- name: PlanSave :one
 INSERT INTO plans (
     id, project_id, number, title, goal, priority, constraints, labels, status, approved, run_id, source, copy_of,
-    task_count, finished_count, revision, version, created_by
+    task_count, finished_count, revision, version, created_by, answers
 ) VALUES (
     $1, $2, $3, $4, $5, $6, coalesce($7::text[], '{}'),
     coalesce($8::text[], '{}'), $9, $10, $11, $12, $13,
-    $14, $15, $16, $17, $18
+    $14, $15, $16, $17, $18, coalesce($19::text[], '{}')
 )
 ON CONFLICT (id) DO UPDATE SET
     title = excluded.title, goal = excluded.goal, priority = excluded.priority, constraints = excluded.constraints,
     labels = excluded.labels, status = excluded.status, approved = excluded.approved, run_id = excluded.run_id,
     source = excluded.source, task_count = excluded.task_count, finished_count = excluded.finished_count,
-    revision = excluded.revision, version = excluded.version, updated_at = now()
+    revision = excluded.revision, version = excluded.version, answers = excluded.answers, updated_at = now()
 RETURNING created_at, updated_at
 `
 
@@ -223,6 +227,7 @@ type PlanSaveParams struct {
 	Revision      int32
 	Version       string
 	CreatedBy     string
+	Answers       []string
 }
 
 type PlanSaveRow struct {
@@ -250,6 +255,7 @@ func (q *Queries) PlanSave(ctx context.Context, arg PlanSaveParams) (PlanSaveRow
 		arg.Revision,
 		arg.Version,
 		arg.CreatedBy,
+		arg.Answers,
 	)
 	var i PlanSaveRow
 	err := row.Scan(&i.CreatedAt, &i.UpdatedAt)

@@ -43,6 +43,7 @@ func (s *Store) save(ctx context.Context, tx *events.Tx, before *version, draft 
 		Priority: head.Priority, Constraints: head.Constraints, Labels: head.Labels, Status: head.Status,
 		Approved: head.Approved, RunID: head.RunId, Source: head.Source, CopyOf: head.CopyOf, TaskCount: head.TaskCount,
 		FinishedCount: head.FinishedCount, Revision: head.Revision, Version: after.id, CreatedBy: head.CreatedBy,
+		Answers: head.Answers,
 	})
 	if err != nil {
 		return err
@@ -93,7 +94,7 @@ func (row Plan) Message() *houlev1.Plan {
 		Id: row.ID, ProjectId: row.ProjectID, Number: row.Number, Title: row.Title, Goal: row.Goal, Priority: row.Priority,
 		Constraints: row.Constraints, Labels: row.Labels, Status: row.Status, Approved: row.Approved, RunId: row.RunID,
 		Source: row.Source, CopyOf: row.CopyOf, TaskCount: row.TaskCount, FinishedCount: row.FinishedCount,
-		Revision: row.Revision, CreatedBy: row.CreatedBy,
+		Revision: row.Revision, CreatedBy: row.CreatedBy, Answers: row.Answers,
 		CreatedAt: timestamppb.New(row.CreatedAt), UpdatedAt: timestamppb.New(row.UpdatedAt),
 	}
 }

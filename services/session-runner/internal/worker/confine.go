@@ -3,6 +3,7 @@ package worker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -59,6 +60,20 @@ func (j *job) confine(permissions *houlev1.Permissions, confinement houlev1.Conf
 		return nil, fmt.Errorf("The job cannot be confined: %w. To run this project's jobs unconfined: houle allow --unconfined", err)
 	}
 	return c, nil
+}
+
+// enter moves the cell to one of its folders. Neither the path nor a link on it may lead outside.
+func (c *cell) enter(dir string) error {
+	if dir == "" {
+		return nil
+	}
+	folder, err := os.OpenInRoot(c.dir, dir+"/.")
+	if err != nil {
+		return fmt.Errorf("The session cannot start in %s: %w. Name a folder of the repository.", dir, errors.Unwrap(err))
+	}
+	c.dir = filepath.Join(c.dir, dir)
+	c.env["PWD"] = c.dir
+	return folder.Close()
 }
 
 func (c *cell) run(ctx context.Context, command supervisor.Command) (supervisor.Exit, error) {

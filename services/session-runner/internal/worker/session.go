@@ -27,11 +27,18 @@ func (j *job) runSession(ctx context.Context) error {
 	if err := os.WriteFile(briefFile, []byte(brief), 0o600); err != nil {
 		return err
 	}
-	cell, err := j.confine(policy.Merge(j.ProjectPermissions, j.AgentPermissions), j.Profile.Confinement, j.places())
+	permissions := policy.Merge(j.ProjectPermissions, j.AgentPermissions)
+	if spec.ReadOnly {
+		permissions.Write = policy.Deny
+	}
+	cell, err := j.confine(permissions, j.Profile.Confinement, j.places())
 	if err != nil {
 		return err
 	}
 	defer cell.close()
+	if err := cell.enter(spec.Dir); err != nil {
+		return err
+	}
 	cell.env = cell.env.With(environ.Variables{
 		"HOULE_URL": j.URL, "HOULE_TOKEN": j.lease.Token, "HOULE_BRIEF": briefFile, "HOULE_TASK": j.Spec.TaskKey, "HOULE_ATTEMPT": fmt.Sprint(max(spec.Attempt, 1)),
 	})

@@ -8,6 +8,13 @@ import (
 	"time"
 )
 
+type Drafting struct {
+	PlanID        string
+	JobID         string
+	EnvironmentID string
+	Revision      int32
+}
+
 type Limit struct {
 	Profile string
 	Until   time.Time

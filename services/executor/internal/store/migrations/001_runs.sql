@@ -61,6 +61,14 @@ CREATE TABLE limits (
     reason text NOT NULL
 );
 
+-- The latest turn of each plan's conversation with an agent.
+CREATE TABLE draftings (
+    plan_id text PRIMARY KEY,
+    job_id text NOT NULL,
+    environment_id text NOT NULL,
+    revision integer NOT NULL -- of the plan, as the agent last knew it
+);
+
 CREATE TABLE outbox (
     position bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     id text NOT NULL,

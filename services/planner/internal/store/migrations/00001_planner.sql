@@ -18,6 +18,7 @@ CREATE TABLE plans (
     priority integer NOT NULL CHECK (priority BETWEEN 1 AND 4), -- houle.v1.Priority
     constraints text[] NOT NULL,
     labels text[] NOT NULL,
+    answers text[] NOT NULL,
     status integer NOT NULL CHECK (status BETWEEN 1 AND 5), -- houle.v1.PlanStatus
     approved boolean NOT NULL,
     run_id text NOT NULL,

@@ -20,17 +20,17 @@ LIMIT @size OFFSET @skip;
 -- name: PlanSave :one
 INSERT INTO plans (
     id, project_id, number, title, goal, priority, constraints, labels, status, approved, run_id, source, copy_of,
-    task_count, finished_count, revision, version, created_by
+    task_count, finished_count, revision, version, created_by, answers
 ) VALUES (
     @id, @project_id, @number, @title, @goal, @priority, coalesce(@constraints::text[], '{}'),
     coalesce(@labels::text[], '{}'), @status, @approved, @run_id, @source, @copy_of,
-    @task_count, @finished_count, @revision, @version, @created_by
+    @task_count, @finished_count, @revision, @version, @created_by, coalesce(@answers::text[], '{}')
 )
 ON CONFLICT (id) DO UPDATE SET
     title = excluded.title, goal = excluded.goal, priority = excluded.priority, constraints = excluded.constraints,
     labels = excluded.labels, status = excluded.status, approved = excluded.approved, run_id = excluded.run_id,
     source = excluded.source, task_count = excluded.task_count, finished_count = excluded.finished_count,
-    revision = excluded.revision, version = excluded.version, updated_at = now()
+    revision = excluded.revision, version = excluded.version, answers = excluded.answers, updated_at = now()
 RETURNING created_at, updated_at;
 
 -- name: PlanDelete :exec
