@@ -113,8 +113,7 @@ func planProgress(plan *houlev1.Plan) string {
 }
 
 func printTask(task *houlev1.Task) {
-	fmt.Println(screen.Cyan.Of("%s", task.Key), screen.Bold.Of("%s", task.Title), taskFacts(task))
-	var facts screen.Table
+	facts := screen.Table{{screen.Cyan.Of("%s", task.Key) + " " + screen.Bold.Of("%s", task.Title) + " " + taskFacts(task)}}
 	for _, fact := range [][2]string{
 		{"needs", strings.Join(task.Needs, ", ")}, {"files", strings.Join(task.Files, ", ")}, {"agent", task.Agent},
 		{"commit", task.Commit}, {"revision", fmt.Sprint(task.Revision)},

@@ -186,7 +186,7 @@ func (p *Plan) edit(key string, revision int32, change func(*houlev1.Task) error
 	if task.Status == done && !sameWork(before, task) {
 		reopen(task)
 	}
-	if slices.ContainsFunc(task.Needs, func(need string) bool { return !slices.Contains(before.Needs, need) }) {
+	if !slices.Equal(task.Needs, before.Needs) && p.waitsForItself(task) {
 		return task, p.checkCycles()
 	}
 	return task, nil

@@ -161,6 +161,19 @@ func (p *Plan) checkNeeds(task *houlev1.Task, place int) error {
 	return nil
 }
 
+// waitsForItself looks only at what lies behind one task, which in a large plan is a small part.
+func (p *Plan) waitsForItself(task *houlev1.Task) bool {
+	seen := make([]bool, len(p.Tasks))
+	for queue := []*houlev1.Task{task}; len(queue) > 0; queue = queue[1:] {
+		for _, need := range queue[0].Needs {
+			if place := p.places[need]; !seen[place] {
+				seen[place], queue = true, append(queue, p.Tasks[place])
+			}
+		}
+	}
+	return seen[p.places[task.Key]]
+}
+
 func (p *Plan) checkCycles() error {
 	cycle := p.graph().Cycle()
 	if cycle == nil {

@@ -67,7 +67,6 @@ func (f *file) beadsTask(record *node) *houlev1.Task {
 		}
 	}
 	task.Description = paragraphs(describe(record, "title", "status", "dependencies"), strings.Join(links, "\n"))
-	setStatus(task, foreignStatus(record.get("status").word()))
-	f.noteHeld(task, record)
+	f.takeStatus(task, record)
 	return task
 }

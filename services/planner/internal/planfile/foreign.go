@@ -163,9 +163,11 @@ func paragraphs(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return strings.TrimSpace(part) == "" }), "\n\n")
 }
 
-// noteHeld warns of tasks that their file holds back, which Houle has no status for.
-func (f *file) noteHeld(task *houlev1.Task, record *node) {
-	if status := record.get("status").word(); fold(status) == "deferred" {
-		f.warn(record.line, "Task %s is deferred in the file, and pending here. To leave it out of runs: houle task skip", task.Key)
+// takeStatus gives a task its record's status, and warns of one that Houle can only take as pending.
+func (f *file) takeStatus(task *houlev1.Task, record *node) {
+	written := record.get("status").word()
+	setStatus(task, foreignStatus(written))
+	if !task.Status.Finished() && !slices.Contains([]string{"", "pending", "open", "todo", "inprogress", "review", "blocked"}, fold(written)) {
+		f.warn(record.line, "Task %s is %q in the file, and pending here. To leave it out of runs: houle task skip", task.Key, written)
 	}
 }

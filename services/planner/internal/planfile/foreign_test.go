@@ -16,7 +16,7 @@ const taskMasterFile = `{"master": {"metadata": {"description": "The shop"}, "ta
   "subtasks": [{"id": 2.1, "title": "Tables", "status": "done", "parentId": "undefined"},
                {"id": 2.10, "title": "Queries", "details": "No ORM", "dependencies": [1, "4.1"]}]},
  {"id": 3, "title": "Fax", "status": "cancelled", "dependencies": ["2"]},
- {"id": 4, "title": "Serve", "status": "pending", "dependencies": [2.10]}]},
+ {"id": 4, "title": "Serve", "status": "deferred", "dependencies": [2.10]}]},
  "next": {"tasks": [{"id": 1, "title": "Later"}]}}`
 
 const beadsFile = `{"id":"bd-e","title":"Epic","status":"open","issue_type":"epic"}
@@ -63,9 +63,7 @@ const kiroFile = `# Implementation Plan
 - [ ] 3.1 Polish
 `
 
-const checklistFile = `Before Friday:
-
-* [x] Buy milk
+const checklistFile = "Before Friday:\n\n*\u00a0[x]\u00a0" + `Buy milk
 * [ ] Write the CSV encoder today
     * [x] Quote commas
     * [ ] Quote quotes
@@ -96,7 +94,7 @@ func TestOtherToolsFilesAreRecognisedAndRead(t *testing.T) {
 1 done [] Model
 2 pending [1] Store | d Tables | p Queries Details: No ORM Depends on: 4.1
 3 skipped [2] Fax
-4 pending [2] Serve`, []string{"The shop", "Details: Use SQL", "Test strategy: Round trip", "f:3: Task 2 depends on 9, which is not in the file", "--tag: master, next"}},
+4 pending [2] Serve`, []string{"The shop", `Task 4 is "deferred" in the file`, "Details: Use SQL", "Test strategy: Round trip", "f:3: Task 2 depends on 9, which is not in the file", "--tag: master, next"}},
 		{beadsFile, `
 bd-e pending [bd-e.1 bd-2] Epic
 bd-e.1 done [] First

@@ -13,7 +13,9 @@ func (f *file) parse(source string) error {
 	extension := strings.ToLower(path.Ext(f.name))
 	yamlName := extension == ".yaml" || extension == ".yml"
 	read := f.readYAML
-	if start := strings.TrimLeft(source, " \t\n"); strings.HasPrefix(strings.TrimLeft(strings.TrimPrefix(start, "["), " \t\n"), "{") {
+	source = unfenced(source)
+	start := strings.TrimLeft(source, " \t\n")
+	if strings.HasPrefix(strings.TrimLeft(strings.TrimPrefix(start, "["), " \t\n"), "{") || (start != "" && strings.HasPrefix(extension, ".json")) {
 		documents, err := parseJSON(source)
 		if err != nil && !yamlName {
 			return err
@@ -31,6 +33,15 @@ func (f *file) parse(source string) error {
 		return err
 	}
 	return faultAt(0, "Only Task Master's files have tags, and this is not one. Import it without a tag.")
+}
+
+// unfenced returns what is inside a code fence that holds the whole file, as when it is copied from a chat.
+func unfenced(source string) string {
+	first, inside, _ := strings.Cut(strings.TrimRight(source, " \n"), "\n")
+	if inside, closed := strings.CutSuffix(inside, "\n```"); closed && strings.HasPrefix(first, "```") && !strings.Contains(inside, "\n```") {
+		return "\n" + inside + "\n"
+	}
+	return source
 }
 
 func (f *file) readYAML(source string) error {

@@ -62,6 +62,7 @@ func TestFilesAsPeopleSaveThemReadLikeCleanOnes(t *testing.T) {
 		"letter case":     edit("high", "HIGH", "readOnly: true", "read_only: Yes", "title", "Title"),
 		"bare values":     edit(`"3.10"`, "3.10", `"true"`, "true"),
 		"one string":      edit("[No new dependency]", "No new dependency", `["3.10"]`, "3.10", "[a.go, b/]", "a.go, b/", "do: Mention it", "Mention it"),
+		"code fence":      "```yaml\n" + clean + "```\n",
 		"documents":       "---\n" + clean + "...\n---\n",
 		"anchors":         "x-base: &base {title: Other, needs: ['3.10']}\n" + edit(`needs: ["3.10"]`, "<<: *base"),
 		"JSON": `{"$schema": "x", "title": "Caf\u00e9 orders", "priority": "high", "constraints": ["No new dependency"], "goal": null, "tasks": [
@@ -96,6 +97,7 @@ func TestBadFilesNameThePlaceAndTheRemedy(t *testing.T) {
 		`p:14: YAML reads "#12" as a comment`:                                             edit("Serve it", "Fix #12"),
 		`p:11: "check" takes text here.`:                                                  edit(`"true"`, "[ -f a.go ]"),
 		`p:14: This is not valid YAML: mapping values`:                                    edit("Serve it", "Serve: it"),
+		`Replace the no-break spaces`:                                                     edit("title: Café", "title:\u00a0Café"),
 		`p:1: This is not UTF-8 text.`:                                                    edit("é", "\xe9"),
 		`p:17: A second plan starts here.`:                                                clean + "---\n" + clean,
 		`p:16: The file has merge conflict markers`:                                       clean + "<<<<<<< HEAD\n=======\n>>>>>>> other\n",

@@ -24,7 +24,7 @@ func parseJSON(source string) (documents []*node, err error) {
 	for {
 		document, err := parser.value()
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-			return documents, faultAt(parser.lineAt(syntax.ByteOffset), "This is not valid JSON: %v.", syntax.Err)
+			return documents, faultAt(parser.lineAt(syntax.ByteOffset), "This is not valid JSON: %v. JSON allows neither comments nor a comma after the last item.", syntax.Err)
 		} else if errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {

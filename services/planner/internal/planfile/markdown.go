@@ -39,7 +39,7 @@ type markdown struct {
 }
 
 func (f *file) readMarkdown(source string) error {
-	lines := readLines(source)
+	lines := readLines(strings.ReplaceAll(source, "\u00a0", " ")) // text copied from a web page has no-break spaces
 	m := &markdown{file: f, byKey: map[string]*houlev1.Task{}}
 	m.chooseDialect(lines)
 	for i := 0; i < len(lines); i++ {

@@ -130,8 +130,7 @@ func (f *file) taskMasterTask(record *node, ids map[string]bool) *houlev1.Task {
 			task.Steps = append(task.Steps, step)
 		}
 	}
-	setStatus(task, foreignStatus(record.get("status").word()))
-	f.noteHeld(task, record)
+	f.takeStatus(task, record)
 	return task
 }
 

@@ -113,7 +113,9 @@ func (p *yamlParser) explain(err error) error {
 		_, message, _ = strings.Cut(message, ": ")
 	}
 	remedy := "Check the indentation, and put text that holds punctuation in quotes."
-	if strings.Contains(message, "mapping values are not allowed") {
+	if near := strings.Join(p.lines[min(max(line-2, 0), len(p.lines)):min(line, len(p.lines))], ""); strings.Contains(near, "\u00a0") {
+		remedy = "Replace the no-break spaces here with ordinary ones."
+	} else if strings.Contains(message, "mapping values are not allowed") {
 		remedy = `Put text that holds ": " in quotes, and line a task's fields up.`
 	} else if line > 0 && line <= len(p.lines) && strings.HasPrefix(strings.TrimLeft(p.lines[line-1], " "), "\t") {
 		remedy = "Indent with spaces, not tabs."
