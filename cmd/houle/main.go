@@ -50,7 +50,8 @@ func rootCommand() *cobra.Command {
 
 	section("Plans", doCommand(), planCommand(), taskCommand(), stepCommand(), ticketCommand(), scheduleCommand())
 
-	// memory: section("Memory", ...)
+	section("Memory", recallCommand(), noteCommand(), decisionCommand(), episodeCommand(), contextCommand(),
+		skillCommand(), personaCommand(), codeCommand(), memoryCommand())
 
 	// runner: section("Agents", ...)
 

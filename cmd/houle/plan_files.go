@@ -1,23 +1,13 @@
 package main
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
-	"github.com/houle-dev/houle/cmd/houle/internal/screen"
-	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
@@ -37,7 +27,7 @@ func planImportCommand() *cobra.Command {
 
 // importPlan stores a file and prints its warnings. The plan comes with its first page of tasks.
 func importPlan(ctx context.Context, c *client, path, tag string) (*houlev1.Plan, error) {
-	content, err := readPlanFile(path)
+	content, err := readInput(path, houlev1.MaxPlanFileBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -53,26 +43,6 @@ func warned(plan *houlev1.Plan, err error) (*houlev1.Plan, error) {
 		tell("Note: %s", warning)
 	}
 	return plan, err
-}
-
-// readPlanFile reads a file, or the standard input for "-", up to the size that a plan may have.
-func readPlanFile(path string) (content []byte, err error) {
-	file := os.Stdin
-	if path != "-" {
-		if file, err = os.Open(path); err == nil {
-			defer file.Close()
-		}
-	}
-	if err == nil {
-		content, err = io.ReadAll(io.LimitReader(file, houlev1.MaxPlanFileBytes+1))
-	}
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, rpc.Invalid("Cannot read %s: %v.", path, failure.Err)
-	}
-	if len(content) > houlev1.MaxPlanFileBytes {
-		return nil, rpc.Invalid("%s: A plan file takes at most %d MiB. Split this one.", path, houlev1.MaxPlanFileBytes>>20)
-	}
-	return content, err
 }
 
 // sourceName is the same for a file however it is reached: its path in the project, or else its absolute path.
@@ -104,48 +74,20 @@ func planExportCommand() *cobra.Command {
 	return command
 }
 
-// editInEditor lets a person edit a plan as a file. If the result is refused, the file is kept for them.
-func editInEditor(ctx context.Context, c *client, planID string) (*houlev1.Plan, error) {
-	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"))
-	if editor == "" && !screen.IsTerminal(os.Stdin) {
-		return nil, rpc.Invalid("Say what to change with flags (see --help), or set EDITOR.")
-	}
+// editInEditor lets a person edit a plan as a file.
+func editInEditor(ctx context.Context, c *client, planID string) (plan *houlev1.Plan, err error) {
 	exported, err := c.planner.ExportPlan(ctx, &houlev1.ExportPlanRequest{ProjectId: c.project.Id, PlanId: planID})
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.CreateTemp("", "houle-plan-*.yaml")
-	if err != nil {
-		return nil, err
-	}
-	content := []byte(exported.Content)
-	_, err = file.Write(content)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return nil, err
-	}
-	for {
-		// As git does, so that EDITOR may hold arguments.
-		process := exec.Command("sh", "-c", cmp.Or(editor, "vi")+` "$@"`, "editor", file.Name())
-		process.Stdin, process.Stdout, process.Stderr = os.Stdin, os.Stderr, os.Stderr
-		if err := process.Run(); err != nil {
-			return nil, fmt.Errorf("The editor failed (%w), so the plan is as it was. Your text is in %s.", err, file.Name())
-		}
-		before := content
-		if content, err = readPlanFile(file.Name()); err != nil {
-			return nil, err
-		}
-		plan, err := warned(c.planner.ReplacePlan(ctx, &houlev1.ReplacePlanRequest{
-			ProjectId: c.project.Id, PlanId: planID, Revision: exported.Revision, FileName: file.Name(), Content: content,
-		}))
+	err = editText(ctx, "houle-plan-*.yaml", exported.Content, func(path string) error {
+		content, err := readInput(path, houlev1.MaxPlanFileBytes)
 		if err == nil {
-			return plan, os.Remove(file.Name())
+			plan, err = warned(c.planner.ReplacePlan(ctx, &houlev1.ReplacePlanRequest{
+				ProjectId: c.project.Id, PlanId: planID, Revision: exported.Revision, FileName: path, Content: content,
+			}))
 		}
-		if status.Code(err) != codes.InvalidArgument || bytes.Equal(before, content) || !screen.IsTerminal(os.Stdin) {
-			return nil, status.Errorf(status.Code(err), "%s Your text is in %s.", rpc.Message(err), file.Name())
-		}
-		tell("%s", rpc.Message(err))
-		if _, err := prompt(ctx, "Press Enter to mend it. "); err != nil {
-			return nil, rpc.Invalid("The plan is as it was. Your text is in %s.", file.Name())
-		}
-	}
+		return err
+	})
+	return plan, err
 }

@@ -78,10 +78,13 @@ func statusCommand() *cobra.Command {
 			}
 			if server.Activity, err = c.executor.GetActivity(command.Context(), &houlev1.GetActivityRequest{}); err != nil {
 				tell("The server does not answer: %s", rpc.Message(err))
+			} else if server.Recall, err = c.memory.GetRecallStatus(command.Context(), &houlev1.GetRecallStatusRequest{}); err != nil {
+				tell("Memory does not answer: %s", rpc.Message(err))
 			}
 			return show(server, func() {
 				say("Houle is running at %s (process %d).", server.Url, server.Pid)
 				say("Runs:  %s at work, %d paused", text.Count(server.Activity.GetWorkingRuns(), "run"), server.Activity.GetPausedRuns())
+				printRecallStatus(server.Recall)
 				say("State: %s\nLog:   %s", server.Home, server.Log)
 			})
 		}),

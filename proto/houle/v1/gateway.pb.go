@@ -65,10 +65,11 @@ type ServerStatus struct {
 	Url     string                 `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
 	Pid     int32                  `protobuf:"varint,3,opt,name=pid,proto3" json:"pid,omitempty"`
 	// Differs between any two builds.
-	Build         string    `protobuf:"bytes,4,opt,name=build,proto3" json:"build,omitempty"`
-	Home          string    `protobuf:"bytes,5,opt,name=home,proto3" json:"home,omitempty"`
-	Log           string    `protobuf:"bytes,6,opt,name=log,proto3" json:"log,omitempty"`
-	Activity      *Activity `protobuf:"bytes,7,opt,name=activity,proto3" json:"activity,omitempty"`
+	Build         string        `protobuf:"bytes,4,opt,name=build,proto3" json:"build,omitempty"`
+	Home          string        `protobuf:"bytes,5,opt,name=home,proto3" json:"home,omitempty"`
+	Log           string        `protobuf:"bytes,6,opt,name=log,proto3" json:"log,omitempty"`
+	Activity      *Activity     `protobuf:"bytes,7,opt,name=activity,proto3" json:"activity,omitempty"`
+	Recall        *RecallStatus `protobuf:"bytes,20,opt,name=recall,proto3" json:"recall,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -152,6 +153,13 @@ func (x *ServerStatus) GetActivity() *Activity {
 	return nil
 }
 
+func (x *ServerStatus) GetRecall() *RecallStatus {
+	if x != nil {
+		return x.Recall
+	}
+	return nil
+}
+
 type Token struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Token         string                 `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
@@ -200,8 +208,8 @@ var File_houle_v1_gateway_proto protoreflect.FileDescriptor
 
 const file_houle_v1_gateway_proto_rawDesc = "" +
 	"\n" +
-	"\x16houle/v1/gateway.proto\x12\bhoule.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x15houle/v1/common.proto\x1a\x17houle/v1/executor.proto\"\x12\n" +
-	"\x10GetCallerRequest\"\xb8\x01\n" +
+	"\x16houle/v1/gateway.proto\x12\bhoule.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x15houle/v1/common.proto\x1a\x17houle/v1/executor.proto\x1a\x15houle/v1/memory.proto\"\x12\n" +
+	"\x10GetCallerRequest\"\xe8\x01\n" +
 	"\fServerStatus\x12\x18\n" +
 	"\arunning\x18\x01 \x01(\bR\arunning\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x10\n" +
@@ -209,7 +217,8 @@ const file_houle_v1_gateway_proto_rawDesc = "" +
 	"\x05build\x18\x04 \x01(\tR\x05build\x12\x12\n" +
 	"\x04home\x18\x05 \x01(\tR\x04home\x12\x10\n" +
 	"\x03log\x18\x06 \x01(\tR\x03log\x12.\n" +
-	"\bactivity\x18\a \x01(\v2\x12.houle.v1.ActivityR\bactivity\"\x1d\n" +
+	"\bactivity\x18\a \x01(\v2\x12.houle.v1.ActivityR\bactivity\x12.\n" +
+	"\x06recall\x18\x14 \x01(\v2\x16.houle.v1.RecallStatusR\x06recall\"\x1d\n" +
 	"\x05Token\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token2g\n" +
 	"\x0eGatewayService\x12U\n" +
@@ -234,17 +243,19 @@ var file_houle_v1_gateway_proto_goTypes = []any{
 	(*ServerStatus)(nil),     // 1: houle.v1.ServerStatus
 	(*Token)(nil),            // 2: houle.v1.Token
 	(*Activity)(nil),         // 3: houle.v1.Activity
-	(*Caller)(nil),           // 4: houle.v1.Caller
+	(*RecallStatus)(nil),     // 4: houle.v1.RecallStatus
+	(*Caller)(nil),           // 5: houle.v1.Caller
 }
 var file_houle_v1_gateway_proto_depIdxs = []int32{
 	3, // 0: houle.v1.ServerStatus.activity:type_name -> houle.v1.Activity
-	0, // 1: houle.v1.GatewayService.GetCaller:input_type -> houle.v1.GetCallerRequest
-	4, // 2: houle.v1.GatewayService.GetCaller:output_type -> houle.v1.Caller
-	2, // [2:3] is the sub-list for method output_type
-	1, // [1:2] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	4, // 1: houle.v1.ServerStatus.recall:type_name -> houle.v1.RecallStatus
+	0, // 2: houle.v1.GatewayService.GetCaller:input_type -> houle.v1.GetCallerRequest
+	5, // 3: houle.v1.GatewayService.GetCaller:output_type -> houle.v1.Caller
+	3, // [3:4] is the sub-list for method output_type
+	2, // [2:3] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_gateway_proto_init() }
@@ -254,6 +265,7 @@ func file_houle_v1_gateway_proto_init() {
 	}
 	file_houle_v1_common_proto_init()
 	file_houle_v1_executor_proto_init()
+	file_houle_v1_memory_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

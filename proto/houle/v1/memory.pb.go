@@ -1389,7 +1389,7 @@ type RecallHit struct {
 	Score float64                `protobuf:"fixed64,4,opt,name=score,proto3" json:"score,omitempty"`
 	// The matched words, meaning, file or path of links that brought it.
 	Why string `protobuf:"bytes,5,opt,name=why,proto3" json:"why,omitempty"`
-	// Without its links.
+	// Without its links. Absent once the reply has reached 3 MiB.
 	Note          *Note `protobuf:"bytes,6,opt,name=note,proto3" json:"note,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

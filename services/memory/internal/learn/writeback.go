@@ -117,7 +117,7 @@ func ends(message string, size int) string {
 }
 
 func runEnded(edit *library.Edit, run *houlev1.RunEnded, at time.Time) error {
-	outcome := strings.ToLower(strings.TrimPrefix(run.State.String(), "RUN_STATE_"))
+	outcome := houlev1.Word(run.State)
 	story := fmt.Sprintf("%s\n\nOutcome: %s, with %s landed", text.Head(run.Goal, 4000), outcome, text.Count(run.Landed, "task"))
 	if run.Usage != nil && run.Usage.CostUsd != nil {
 		story += fmt.Sprintf(", for $%.2f", run.Usage.GetCostUsd())

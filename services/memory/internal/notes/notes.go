@@ -30,6 +30,9 @@ const (
 	maxItems   = 100
 )
 
+// ContentFields are what a note says, as against what has become of it.
+var ContentFields = []string{"kind", "title", "text", "importance", "tags", "files", "symbols", "alternatives"}
+
 // ID returns the id that goes with a key, in any project, so that links survive an export and an import.
 func ID(key string) string {
 	sum := sha256.Sum256([]byte(key))
@@ -178,11 +181,6 @@ func Lasting(note *houlev1.Note) bool {
 // Retired says whether a note was superseded or invalidated.
 func Retired(note *houlev1.Note) bool {
 	return note.Status == houlev1.NoteStatus_NOTE_STATUS_SUPERSEDED || note.Status == houlev1.NoteStatus_NOTE_STATUS_INVALIDATED
-}
-
-// KindName is a kind as people write it: "gotcha".
-func KindName(kind houlev1.NoteKind) string {
-	return strings.ToLower(strings.TrimPrefix(kind.String(), "NOTE_KIND_"))
 }
 
 // NewestFirst orders notes.

@@ -13,24 +13,32 @@ import (
 	"github.com/houle-dev/houle/services/memory/internal/notes"
 )
 
-func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[{") }
+const wildcards = "*?[{"
 
-// anchored returns the slots of the notes on a path, folder or glob: those within it, and those that cover it.
-func (x *Index) anchored(pattern string) []int32 {
-	slots := slices.Clone(x.files[pattern])
-	for dir := pattern; dir != "." && dir != "/"; {
+func isGlob(pattern string) bool { return strings.ContainsAny(pattern, wildcards) }
+
+// covering returns the slots of the notes on a file, on a folder above it, or on a glob that matches it.
+func (x *Index) covering(file string) []int32 {
+	slots := slices.Clone(x.files[file])
+	for dir := file; dir != "." && dir != "/"; {
 		dir = path.Dir(dir)
 		slots = append(slots, x.files[dir]...)
 	}
 	for _, glob := range x.globs {
-		if paths.Match(glob, pattern) {
+		if paths.Match(glob, file) {
 			slots = append(slots, x.files[glob]...)
 		}
 	}
-	if glob := isGlob(pattern) || pattern == "."; glob || x.files[pattern] == nil || path.Ext(pattern) == "" {
-		folder := pattern + "/"
+	return slots
+}
+
+// anchored adds, for a folder or a glob, the notes on the files within it.
+func (x *Index) anchored(pattern string) []int32 {
+	slots := x.covering(pattern)
+	if x.folders[pattern] || isGlob(pattern) {
+		prefix := strings.TrimPrefix(pattern[:strings.IndexAny(pattern+"*", wildcards)], ".")
 		for file, within := range x.files {
-			if strings.HasPrefix(file, folder) || glob && paths.Match(pattern, file) {
+			if strings.HasPrefix(strings.TrimPrefix(file, "."), prefix) && paths.Match(pattern, file) {
 				slots = append(slots, within...)
 			}
 		}

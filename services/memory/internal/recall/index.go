@@ -5,6 +5,7 @@ import (
 	"hash/fnv"
 	"iter"
 	"math"
+	"path"
 	"slices"
 	"strings"
 
@@ -24,6 +25,7 @@ type Index struct {
 	stems   map[string]string
 	files   map[string][]int32
 	globs   []string
+	folders map[string]bool
 	// planned lists, for each plan, the notes that came from it or were ever linked to it.
 	planned  map[string]map[string]bool
 	vectors  []int8
@@ -56,7 +58,7 @@ type posting struct {
 func NewIndex() *Index {
 	return &Index{
 		slots: map[string]int32{}, terms: map[string][]posting{}, stems: map[string]string{},
-		files: map[string][]int32{}, planned: map[string]map[string]bool{},
+		files: map[string][]int32{}, folders: map[string]bool{}, planned: map[string]map[string]bool{},
 	}
 }
 
@@ -91,6 +93,16 @@ func (x *Index) OfPlan(planID string) (found []*houlev1.Note) {
 		found = append(found, x.Get(id))
 	}
 	slices.SortFunc(found, notes.NewestFirst)
+	return found
+}
+
+// Universal returns the critical notes that are about no file in particular, and so bear on every task.
+func (x *Index) Universal() (found []*houlev1.Note) {
+	for i := range x.entries {
+		if e := &x.entries[i]; e.standing > 1 && e.files == 0 && e.note.Importance == houlev1.Priority_PRIORITY_CRITICAL && !notes.Retired(e.note) {
+			found = append(found, e.note)
+		}
+	}
 	return found
 }
 
@@ -159,6 +171,9 @@ func (x *Index) add(note *houlev1.Note) int32 {
 		}
 		if x.files[file] == nil && isGlob(file) {
 			x.globs = append(x.globs, file)
+		}
+		for dir := path.Dir(file); !x.folders[dir]; dir = path.Dir(dir) {
+			x.folders[dir] = true
 		}
 		x.files[file] = append(x.files[file], slot)
 	}

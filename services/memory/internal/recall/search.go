@@ -15,6 +15,8 @@ type Query struct {
 	Text   string
 	Vector Vector
 	Files  []string
+	// Guessed files count for less than those that a task declares.
+	Guessed bool
 	// Now is the time that ages are counted to. With AsOf, only what was known strictly before it is seen.
 	Now     time.Time
 	AsOf    bool
@@ -68,6 +70,9 @@ func (x *Index) Search(query Query) Results {
 			shares := map[string]float32{}
 			for _, file := range query.Files {
 				shares[file] = 1
+			}
+			if query.Guessed {
+				s.Given = s.Implied
 			}
 			s.matchFiles(shares, s.Given)
 		} else {

@@ -1,0 +1,168 @@
+// Package exchange reads and writes a project's memory as JSON Lines.
+package exchange
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/houle-dev/houle/internal/text"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+	"github.com/houle-dev/houle/services/memory/internal/notes"
+	"github.com/houle-dev/houle/services/memory/internal/skills"
+)
+
+const skillField, contextField = "skill", "projectContext"
+
+// Line is one of a file: a note, a skill or the project context.
+type Line struct {
+	number  int
+	note    *houlev1.Note
+	skill   *houlev1.Skill
+	context *string
+}
+
+func (l Line) wrong(err error) error { return fmt.Errorf("line %d: %w", l.number, err) }
+
+// Read parses a file.
+func Read(content []byte) (lines []Line, err error) {
+	if len(content) > houlev1.MaxMemoryFileBytes {
+		return nil, fmt.Errorf("the limit is %d MiB: split the file between lines", houlev1.MaxMemoryFileBytes>>20)
+	}
+	if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err != nil {
+		return nil, err
+	}
+	number, firstAt := 0, map[string]int{}
+	for raw := range bytes.Lines(content) {
+		if number++; len(bytes.TrimSpace(raw)) == 0 {
+			continue
+		}
+		line := Line{number: number}
+		if err := line.read(raw); err != nil {
+			return nil, line.wrong(err)
+		}
+		if key := line.note.GetKey(); key != "" {
+			if first := firstAt[key]; first != 0 {
+				return nil, line.wrong(fmt.Errorf("line %d has the key %q too", first, text.Head(key, 80)))
+			}
+			firstAt[key] = number
+		}
+		lines = append(lines, line)
+	}
+	if len(lines) == 0 {
+		return nil, errors.New("the file is empty: it takes one JSON object a line")
+	}
+	return lines, nil
+}
+
+func (l *Line) read(raw []byte) error {
+	if !utf8.Valid(raw) {
+		return errors.New("it is not UTF-8: save the file as UTF-8")
+	}
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(raw, &fields); err != nil {
+		if _, syntax := errors.AsType[*json.SyntaxError](err); syntax {
+			return fmt.Errorf("each line must be one whole JSON object (%w)", err)
+		}
+		return errors.New("each line must be one JSON object, not a list or a value")
+	}
+	switch {
+	case len(fields) == 1 && fields[contextField] != nil:
+		if l.context = new(""); json.Unmarshal(fields[contextField], l.context) != nil {
+			return errors.New(contextField + " must be a string")
+		}
+		return notes.CheckContext(*l.context)
+	case len(fields) == 1 && fields[skillField] != nil:
+		var inner map[string]json.RawMessage
+		if l.skill = new(houlev1.Skill); json.Unmarshal(fields[skillField], &inner) != nil {
+			return errors.New(skillField + " must be an object")
+		}
+		return cmp.Or(decode(inner, l.skill), skills.Prepare(l.skill))
+	}
+	l.note = &houlev1.Note{}
+	return decode(fields, l.note)
+}
+
+// decode reads the API's JSON, and also enums as people write them ("gotcha") and dates without a time.
+func decode(fields map[string]json.RawMessage, into proto.Message) error {
+	known := into.ProtoReflect().Descriptor().Fields()
+	for name, raw := range fields {
+		field, word := cmp.Or(known.ByJSONName(name), known.ByTextName(name)), ""
+		if field == nil {
+			var names []string
+			for i := range known.Len() {
+				names = append(names, known.Get(i).JSONName())
+			}
+			name = text.Head(name, 80)
+			return fmt.Errorf("there is no field %q; the nearest is %q", name, text.Nearest(name, names))
+		}
+		isTime := field.Message() != nil && field.Message().Name() == "Timestamp"
+		if field.Enum() == nil && !isTime || json.Unmarshal(raw, &word) != nil {
+			continue
+		}
+		var err error
+		if word == "" {
+			delete(fields, name)
+		} else if isTime {
+			fields[name], err = decodeTime(word)
+		} else {
+			fields[name], err = decodeEnum(word, field.Enum().Values())
+		}
+		if err != nil {
+			return fmt.Errorf("%s is %q; %w", name, text.Head(word, 80), err)
+		}
+	}
+	whole, _ := json.Marshal(fields)
+	if protojson.Unmarshal(whole, into) == nil {
+		return nil
+	}
+	// protojson's own message gives a place in text that the user never saw.
+	for name, raw := range fields {
+		one, _ := json.Marshal(map[string]json.RawMessage{name: raw})
+		if protojson.Unmarshal(one, into) != nil {
+			return fmt.Errorf("%s cannot be %s: it takes %s", name, text.Head(string(raw), 80), shape(cmp.Or(known.ByJSONName(name), known.ByTextName(name))))
+		}
+	}
+	return errors.New("it gives a field twice, in two spellings")
+}
+
+func shape(field protoreflect.FieldDescriptor) string {
+	switch {
+	case field.IsList() && field.Kind() == protoreflect.StringKind:
+		return "a list of strings"
+	case field.Message() != nil && field.Message().Name() == "Timestamp":
+		return "a time such as \"2025-03-01T09:30:00Z\""
+	case field.Message() != nil:
+		return "what `houle note export` writes there"
+	}
+	return "a " + field.Kind().String()
+}
+
+func decodeTime(typed string) (json.RawMessage, error) {
+	at, err := houlev1.ParseTime(typed, time.UTC)
+	return json.RawMessage(strconv.Quote(at.UTC().Format(time.RFC3339Nano))), err
+}
+
+func decodeEnum(typed string, values protoreflect.EnumValueDescriptors) (json.RawMessage, error) {
+	prefix := strings.TrimSuffix(string(values.Get(0).Name()), "UNSPECIFIED")
+	if value := values.ByName(protoreflect.Name(prefix + strings.TrimPrefix(strings.ToUpper(typed), prefix))); value != nil {
+		return json.RawMessage(fmt.Sprint(value.Number())), nil
+	}
+	var choices []string
+	for i := 1; i < values.Len(); i++ {
+		choices = append(choices, strings.ToLower(strings.TrimPrefix(string(values.Get(i).Name()), prefix)))
+	}
+	return nil, errors.New("the choices are " + strings.Join(choices, ", "))
+}

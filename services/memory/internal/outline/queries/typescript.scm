@@ -1,0 +1,6 @@
+(abstract_class_declaration name: (_) @name) @class
+(interface_declaration name: (_) @name) @interface
+(type_alias_declaration name: (_) @name) @type
+(enum_declaration name: (_) @name) @enum
+(function_signature name: (_) @name) @function
+(internal_module name: (_) @name) @module

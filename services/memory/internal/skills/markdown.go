@@ -1,0 +1,116 @@
+// Package skills holds the rules of skills and personas: their SKILL.md form, which tasks get them, and which notes
+// might become one.
+package skills
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/houle-dev/houle/internal/text"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+	"github.com/houle-dev/houle/services/memory/internal/notes"
+)
+
+// MaxSkills is how many skills and personas a project may have.
+const MaxSkills = 1000
+
+// Prepare gives a skill its defaults, and says what is wrong with it. Name and description follow SKILL.md's rules.
+func Prepare(skill *houlev1.Skill) (err error) {
+	skill.Kind = cmp.Or(skill.Kind, houlev1.SkillKind_SKILL_KIND_WORKFLOW)
+	skill.Description, skill.Instructions = strings.TrimSpace(skill.Description), strings.TrimSpace(skill.Instructions)
+	switch name := skill.Name; {
+	case name == "" || len(name) > 64 || strings.Contains("-"+name+"-", "--") || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") != "":
+		return fmt.Errorf("the name %q must be 1 to 64 lower-case letters and digits, with single hyphens between them", text.Head(name, 80))
+	case skill.Description == "":
+		return errors.New("it needs a description, which says when to use it")
+	case houlev1.SkillKind_name[int32(skill.Kind)] == "":
+		return errors.New("its kind is a number that names none")
+	}
+	if err := yaml.Unmarshal([]byte(skill.FrontMatter), &frontMatter{}); err != nil {
+		return fmt.Errorf("its front matter is not a YAML mapping: %w", err)
+	}
+	skill.Files, err = notes.CleanPaths(skill.Files)
+	return cmp.Or(err, notes.CheckLength("description", skill.Description, 1024), notes.CheckLength("body", skill.Instructions, 200000),
+		notes.CheckLength("front matter", skill.FrontMatter, 20000), notes.CheckList("files", skill.Files, 100, notes.MaxPath),
+		notes.CheckList("tags", skill.Tags, 100, 500), notes.CheckList("notes", skill.NoteIds, 100, 500))
+}
+
+// frontMatter keeps Houle's own fields under metadata, as strings, which is where the convention allows them.
+type frontMatter struct {
+	Name        string         `yaml:"name,omitempty"`
+	Description string         `yaml:"description,omitempty"`
+	Rest        map[string]any `yaml:",inline"`
+	Metadata    map[string]any `yaml:"metadata,omitempty"`
+}
+
+const kindKey, filesKey, tagsKey = "houle-kind", "houle-files", "houle-tags"
+
+// Read parses a SKILL.md file.
+func Read(content []byte) (*houlev1.Skill, error) {
+	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil || text.Valid(string(content)) != string(content) {
+		return nil, errors.New("the file is not UTF-8 text: save it as UTF-8")
+	}
+	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(string(content), "\r\n", "\n")), "\n")
+	end := 1
+	for end < len(lines) && strings.TrimRight(lines[end], " \t") != "---" {
+		end++
+	}
+	if strings.TrimSpace(lines[0]) != "---" || end == len(lines) {
+		return nil, errors.New("a SKILL.md starts with its name and description between two lines of ---")
+	}
+	var front frontMatter
+	if err := yaml.Unmarshal([]byte(strings.Join(lines[:end], "\n")), &front); err != nil {
+		return nil, fmt.Errorf("%w; a value that holds \": \" needs quotes", err)
+	}
+	take := func(key string) []string {
+		defer delete(front.Metadata, key)
+		value, _ := front.Metadata[key].(string)
+		return strings.FieldsFunc(value, func(r rune) bool { return r == '\n' })
+	}
+	skill := &houlev1.Skill{
+		Name: front.Name, Description: front.Description, Instructions: strings.Join(lines[end+1:], "\n"),
+		Files: take(filesKey), Tags: take(tagsKey),
+	}
+	if kind := take(kindKey); len(kind) > 0 {
+		if skill.Kind = houlev1.SkillKind(houlev1.SkillKind_value["SKILL_KIND_"+strings.ToUpper(kind[0])]); skill.Kind == 0 {
+			return nil, fmt.Errorf("%s is %q; it takes workflow, reference or persona", kindKey, kind[0])
+		}
+	}
+	if front.Name, front.Description = "", ""; len(front.Rest)+len(front.Metadata) > 0 {
+		skill.FrontMatter, err = encode(front)
+	}
+	return skill, err
+}
+
+// Write returns a prepared skill as a SKILL.md file.
+func Write(skill *houlev1.Skill) (string, error) {
+	var front frontMatter
+	if err := yaml.Unmarshal([]byte(skill.FrontMatter), &front); err != nil {
+		return "", err
+	}
+	if front.Name, front.Description = skill.Name, skill.Description; front.Metadata == nil {
+		front.Metadata = map[string]any{}
+	}
+	for key, values := range map[string][]string{kindKey: {houlev1.Word(skill.Kind)}, filesKey: skill.Files, tagsKey: skill.Tags} {
+		if len(values) > 0 {
+			front.Metadata[key] = strings.Join(values, "\n")
+		}
+	}
+	head, err := encode(front)
+	return "---\n" + head + "---\n\n" + skill.Instructions + "\n", err
+}
+
+func encode(front frontMatter) (string, error) {
+	var out strings.Builder
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err := encoder.Encode(front)
+	return out.String(), err
+}
