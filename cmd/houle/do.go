@@ -149,7 +149,7 @@ func namesPlan(word string, alone bool) bool {
 
 func (g *goal) create(ctx context.Context, c *client, words string) (*houlev1.Plan, error) {
 	if g.from != "" {
-		content, err := readPlanFile(g.from)
+		content, err := readInput(g.from, houlev1.MaxPlanFileBytes)
 		if err != nil {
 			return nil, err
 		}
