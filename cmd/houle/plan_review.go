@@ -46,7 +46,7 @@ func planSubmitCommand() *cobra.Command {
 	command.Flags().StringArrayVar(&request.Answers, "answer", nil, "why a finding may stand, as `ID=reason`; repeat it for more")
 	command.RunE = inProject(func(ctx context.Context, c *client, args []string) (err error) {
 		request.ProjectId = c.project.Id
-		if request.Content, err = readPlanFile(append(args, "-")[0]); err != nil {
+		if request.Content, err = readInput(append(args, "-")[0], houlev1.MaxPlanFileBytes); err != nil {
 			return err
 		}
 		review, err := c.errands.SubmitDraft(ctx, request)
