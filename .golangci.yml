@@ -1,6 +1,7 @@
 version: "2"
 run:
   allow-parallel-runners: true
+  build-tags: [full]
 linters:
   default: standard
   enable: [errorlint, misspell, modernize, nilnesserr, unconvert]

@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,6 +29,8 @@ var (
 	toolPath string
 	// postgresPrograms is found here, since a test's own PATH and HOME would not lead to it.
 	postgresPrograms string
+	// database is the folder of a new instance's Postgres.
+	database string
 )
 
 func TestMain(m *testing.M) {
@@ -47,7 +51,8 @@ func prepare(dir string) (err error) {
 		return err
 	}
 	binary, toolPath = filepath.Join(dir, "houle"), filepath.Join(dir, "tools")
-	if output, err := exec.Command("go", "build", "-tags=crashpoints", "-o", binary, "../cmd/houle").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-tags=crashpoints", fmt.Sprint("-race=", raceDetector()), "-o", binary, "../cmd/houle")
+	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("build houle: %w\n%s", err, output)
 	}
 	if err := os.Mkdir(toolPath, 0o755); err != nil {
@@ -61,7 +66,30 @@ func prepare(dir string) (err error) {
 			}
 		}
 	}
+	return prepareDatabase(filepath.Join(dir, "template"))
+}
+
+func raceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+// prepareDatabase starts Houle once from nothing. Each test then copies that database, which is quicker than its own.
+func prepareDatabase(state string) error {
+	for _, verb := range []string{"up", "down"} {
+		cmd := exec.Command(binary, verb)
+		cmd.Env = environment(state, state)
+		if output, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("houle %s: %w\n%s", verb, err, output)
+		}
+	}
+	database = filepath.Join(state, "private", "postgres")
 	return nil
+}
+
+func environment(home, state string) []string {
+	return []string{"PATH=" + toolPath, "HOME=" + home, "HOULE_HOME=" + state, "HOULE_EMBEDDINGS=off", "LANG=C.UTF-8",
+		"HOULE_POSTGRES_BIN=" + postgresPrograms, "GORACE=atexit_sleep_ms=0"}
 }
 
 // user is someone with an empty home, one repository and their own instance of Houle.
@@ -77,11 +105,13 @@ type user struct {
 func newUser(t testing.TB, files testbed.Files) *user {
 	t.Helper()
 	u := &user{t: t, repo: testbed.NewRepo(t, files), home: t.TempDir(), state: t.TempDir()}
-	u.env = []string{"PATH=" + toolPath, "HOME=" + u.home, "HOULE_HOME=" + u.state, "HOULE_EMBEDDINGS=off", "LANG=C.UTF-8",
-		"HOULE_POSTGRES_BIN=" + postgresPrograms}
+	u.env = environment(u.home, u.state)
+	testbed.Must(t, os.Mkdir(filepath.Join(u.state, "private"), 0o711))
+	testbed.Must(t, exec.Command("cp", "-a", database, filepath.Join(u.state, "private")).Run())
 	t.Cleanup(func() {
 		u.try("down")
-		if log, _ := os.ReadFile(filepath.Join(u.state, "private", "server.log")); t.Failed() {
+		if log, _ := os.ReadFile(filepath.Join(u.state, "private", "server.log")); t.Failed() || bytes.Contains(log, []byte("DATA RACE")) {
+			t.Fail()
 			t.Logf("server log:\n%s", log)
 		}
 		// Go makes its module cache read-only.
