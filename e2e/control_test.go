@@ -19,12 +19,12 @@ const twoInARow = "tasks: [{key: a, title: A}, {key: b, title: B, needs: [a]}]"
 func TestPauseLetsSessionsFinishAndNothingLandsOrStarts(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, nil)
-	u.start(twoInARow, "await go; "+writeOwnFile)
+	run := u.start(twoInARow, "await go; "+writeOwnFile)
 	u.awaitStatuses("a running, b pending")
 	equal(t, "state", ask[houlev1.Run](u, "runs", "pause").State, houlev1.RunState_RUN_STATE_PAUSED)
 	u.signal("go")
 	u.awaitStatuses("a verifying, b pending")
-	mentions(t, u.exits(2, u.runArgs(twoInARow, "true")...).stderr, "already has a live run")
+	mentions(t, u.exits(2, "run", run.PlanId, "--agent-cmd", "true").stderr, "already has a live run")
 
 	u.houle("down")
 	paused := ask[houlev1.Run](u, "runs", "show")

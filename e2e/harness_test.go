@@ -34,6 +34,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	beNATSIfAsked()
 	dir, err := os.MkdirTemp("", "houle-e2e-")
 	if err == nil {
 		defer os.RemoveAll(dir)

@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -129,9 +128,14 @@ func (u *user) onBranch(branch, path string) string {
 // dial returns a gRPC connection to the user's gateway.
 func (u *user) dial() *grpc.ClientConn {
 	u.t.Helper()
-	address, err := url.Parse(ask[houlev1.ServerStatus](u, "up").Url)
-	testbed.Must(u.t, err)
-	conn, err := rpc.Dial(address.Host, ask[houlev1.Token](u, "token").Token)
+	var url string
+	if i := slices.IndexFunc(u.env, func(variable string) bool { return strings.HasPrefix(variable, "HOULE_URL=") }); i >= 0 {
+		url = u.env[i]
+	} else {
+		url = ask[houlev1.ServerStatus](u, "up").Url
+	}
+	_, address, _ := strings.Cut(url, "http://")
+	conn, err := rpc.Dial(address, ask[houlev1.Token](u, "token").Token)
 	testbed.Must(u.t, err)
 	u.t.Cleanup(func() { _ = conn.Close() })
 	return conn

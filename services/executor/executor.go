@@ -10,6 +10,7 @@ import (
 	"github.com/houle-dev/houle/internal/service"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/executor/internal/api"
+	"github.com/houle-dev/houle/services/executor/internal/disk"
 	"github.com/houle-dev/houle/services/executor/internal/driver"
 	"github.com/houle-dev/houle/services/executor/internal/hub"
 	"github.com/houle-dev/houle/services/executor/internal/jobs"
@@ -39,7 +40,7 @@ func Run(ctx context.Context, env service.Env, peers Peers) error {
 		return err
 	}
 	parts := driver.Parts{
-		Store: stored, Hubs: hubs,
+		Store: stored, Hubs: hubs, Reserve: disk.Reserve(env.Dir),
 		Jobs:    &jobs.Jobs{SessionRunnerServiceClient: houlev1.NewSessionRunnerServiceClient(peers.SessionRunner), Hubs: hubs, Signals: &stored.Signals},
 		Planner: houlev1.NewPlannerServiceClient(peers.Planner),
 		Memory:  houlev1.NewMemoryServiceClient(peers.Memory),

@@ -39,6 +39,9 @@ func (s *Server) PauseRun(ctx context.Context, request *houlev1.PauseRunRequest)
 }
 
 func (s *Server) ResumeRun(ctx context.Context, request *houlev1.ResumeRunRequest) (*houlev1.Run, error) {
+	if err := s.Reserve.Take(); err != nil {
+		return nil, err
+	}
 	proposed, err := s.view(ctx, request)
 	if err != nil {
 		return nil, err

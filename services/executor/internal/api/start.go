@@ -28,6 +28,9 @@ func (s *Server) StartRun(ctx context.Context, request *houlev1.StartRunRequest)
 		}
 		return s.GetRun(ctx, &houlev1.GetRunRequest{ProjectId: request.ProjectId, RunId: id})
 	}
+	if err := s.Reserve.Take(); err != nil {
+		return nil, err
+	}
 	view, err := s.draft(ctx, request)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -32,6 +33,8 @@ type driver struct {
 	agents map[agentKey]*houlev1.ResolvedAgent
 	// faults counts the errors since anything was last achieved.
 	faults int
+	// full is a lack of space that the run has yet to pause for.
+	full error
 }
 
 func (d *driver) drive(ctx context.Context) {
@@ -64,10 +67,16 @@ func (d *driver) step(ctx context.Context) (wake time.Time, ended bool, err erro
 	if err := errors.Join(d.reap(&d.turn), d.reap(&d.aside)); err != nil {
 		return wake, false, err
 	}
+	// This comes first, since Postgres may need the reserve to answer at all.
+	d.full = cmp.Or(d.full, d.Reserve.Check())
 	record, err := d.Store.Load(ctx, d.runID)
 	if err != nil || record.EndedAt != nil {
 		return wake, err == nil, err
 	}
+	if d.full != nil && record.Active() {
+		return wake, false, d.full
+	}
+	d.full = nil
 	ctx = telemetry.WithParent(ctx, record.Trace)
 	view, err := d.View(ctx, record)
 	if err != nil {
@@ -183,7 +192,9 @@ func (d *driver) recover(ctx context.Context, err error) time.Duration {
 	}
 	d.faults++
 	trigger, reason := houlev1.Trigger_TRIGGER_DISK_FULL, runs.DiskFull
-	if !rpc.IsDiskFull(err) {
+	if rpc.IsDiskFull(err) {
+		d.Reserve.Release()
+	} else {
 		trigger = houlev1.Trigger_TRIGGER_FAULT
 		reason = "Houle cannot go on: " + text.Head(text.Valid(rpc.Message(err)), 4000) + "\nNo work is lost. Mend that, then run `houle runs resume`."
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+	"github.com/houle-dev/houle/services/executor/internal/disk"
 	"github.com/houle-dev/houle/services/executor/internal/hub"
 	"github.com/houle-dev/houle/services/executor/internal/jobs"
 	"github.com/houle-dev/houle/services/executor/internal/runs"
@@ -23,6 +24,7 @@ const RunsLive = "runs live"
 type Parts struct {
 	Store   *store.Store
 	Hubs    hub.Hubs
+	Reserve disk.Reserve
 	Jobs    *jobs.Jobs
 	Planner houlev1.PlannerServiceClient
 	Memory  houlev1.MemoryServiceClient
