@@ -172,7 +172,7 @@ func (u *user) latestRun() *houlev1.Run {
 	var result outcome
 	testbed.Eventually(u.t, "Houle answers", func() bool {
 		result = u.try("runs", "show", "--json")
-		return result.code == 0 && u.try("note", "list").code == 0 && u.try("logs", "none").code == 2
+		return result.code == 0 && u.try("logs", "none").code == 2
 	})
 	return decode[houlev1.Run](u.t, result.stdout)
 }

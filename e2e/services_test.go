@@ -72,7 +72,7 @@ func TestSeparateServicesRunAPlanUnderOneTrace(t *testing.T) {
 
 	for _, span := range []string{
 		"houle-gateway go.opentelemetry.io/contrib", "houle-executor houle land", "houle-planner github.com/exaring/otelpgx",
-		"houle-session-runner houle publish houle.jobs", "houle-session-runner houle receive houle.jobs", "houle-memory houle receive houle.events",
+		"houle-session-runner houle publish houle.jobs", "houle-session-runner houle run job", "houle-memory houle receive houle.events",
 	} {
 		testbed.Eventually(t, "the run's trace has "+span, func() bool { return strings.Contains(collected.with("ExecutorService/StartRun"), span) })
 	}

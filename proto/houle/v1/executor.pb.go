@@ -1210,7 +1210,9 @@ type Attempt struct {
 	// On a task's first attempt, once its checks have been tried on the base.
 	Baseline *Baseline `protobuf:"bytes,28,opt,name=baseline,proto3" json:"baseline,omitempty"`
 	// The next attempt waits until then.
-	RetryAt       *timestamppb.Timestamp `protobuf:"bytes,29,opt,name=retry_at,json=retryAt,proto3" json:"retry_at,omitempty"`
+	RetryAt *timestamppb.Timestamp `protobuf:"bytes,29,opt,name=retry_at,json=retryAt,proto3" json:"retry_at,omitempty"`
+	// Its worker had no room to save its work, and will when it has.
+	Unsaved       bool `protobuf:"varint,30,opt,name=unsaved,proto3" json:"unsaved,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1446,6 +1448,13 @@ func (x *Attempt) GetRetryAt() *timestamppb.Timestamp {
 		return x.RetryAt
 	}
 	return nil
+}
+
+func (x *Attempt) GetUnsaved() bool {
+	if x != nil {
+		return x.Unsaved
+	}
+	return false
 }
 
 type Baseline struct {
@@ -3374,7 +3383,7 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\bended_at\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\aendedAt\"F\n" +
 	"\x04Flag\x12&\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x12.houle.v1.FlagKindR\x04kind\x12\x16\n" +
-	"\x06detail\x18\x02 \x01(\tR\x06detail\"\xe0\a\n" +
+	"\x06detail\x18\x02 \x01(\tR\x06detail\"\xfa\a\n" +
 	"\aAttempt\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12\x19\n" +
@@ -3406,7 +3415,8 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\tlanded_at\x18\x1a \x01(\v2\x1a.google.protobuf.TimestampR\blandedAt\x12\x18\n" +
 	"\aclashes\x18\x1b \x03(\tR\aclashes\x12.\n" +
 	"\bbaseline\x18\x1c \x01(\v2\x12.houle.v1.BaselineR\bbaseline\x125\n" +
-	"\bretry_at\x18\x1d \x01(\v2\x1a.google.protobuf.TimestampR\aretryAt\"\"\n" +
+	"\bretry_at\x18\x1d \x01(\v2\x1a.google.protobuf.TimestampR\aretryAt\x12\x18\n" +
+	"\aunsaved\x18\x1e \x01(\bR\aunsaved\"\"\n" +
 	"\bBaseline\x12\x16\n" +
 	"\x06passed\x18\x01 \x03(\tR\x06passed\"\x83\x01\n" +
 	"\aFinding\x12 \n" +

@@ -31,6 +31,16 @@ func (d *driver) followSessions(ctx context.Context, view *runs.View) (*runs.Vie
 				runs.Withdraw(change.Attempt(attempt.Id), "The task was removed from the plan.")
 			})
 		}
+		if attempt.Unsaved && runs.Last(view.AttemptsAt(attempt.TaskKey)) == attempt {
+			work, err := d.Hubs.Of(view.ProjectId).SavedWork(ctx, attempt.JobId)
+			if err != nil {
+				return nil, err
+			} else if work != "" {
+				edits = append(edits, func(change *store.Change) {
+					change.Attempt(attempt.Id).Work, change.Attempt(attempt.Id).Unsaved = work, false
+				})
+			}
+		}
 	}
 	jobs, err := d.jobsOf(ctx, view.Sessions())
 	if err != nil {

@@ -44,6 +44,11 @@ func (h Hub) Unbundle(ctx context.Context, jobID, bundleID string, bundle io.Rea
 	return err
 }
 
+// SavedWork returns the commit that holds the files which a job left, or "".
+func (h Hub) SavedWork(ctx context.Context, jobID string) (string, error) {
+	return h.Run(ctx, "for-each-ref", "--count=1", "--sort=-committerdate", "--format=%(objectname)", "refs/houle/saved/"+jobID+"/*/work")
+}
+
 // Saved returns the commits that came out of a job's workspace.
 func (h Hub) Saved(ctx context.Context, jobID string) ([]string, error) {
 	output, err := h.Run(ctx, "for-each-ref", "--sort=-committerdate", "--format=%(objectname)", "refs/houle/saved/"+jobID+"/")

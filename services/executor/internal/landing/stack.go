@@ -80,7 +80,7 @@ func (q *Queue) build(ctx context.Context, c *candidate) (refuse verdictOn, err 
 	c.Change, err = screening.Screen(ctx, q.Hub, c.parent, c.tree, q.Allowed)
 	switch unreported := runs.UnreportedSteps(c.steps); {
 	case errors.Is(err, hub.ErrTooLarge):
-		return reject(fmt.Sprintf("The change has over %d MiB of text, which is the limit. Have git ignore generated files, or split the task.", screening.MaxPatchBytes>>20)), nil
+		return reject(fmt.Sprintf("The change is over %d MiB, which is the limit. Have git ignore generated files, or split the task.", screening.MaxPatchBytes>>20)), nil
 	case err != nil:
 		return nil, err
 	case c.task.ReadOnly && len(c.Files) > 0:

@@ -48,17 +48,24 @@ func (r *Record) EndSession(attempt *houlev1.Attempt, result *houlev1.JobResult,
 		}
 	case houlev1.JobOutcome_JOB_OUTCOME_AUTHENTICATION:
 		attempt.State, attempt.Error = Interrupted, result.Error
-		r.Move(houlev1.Trigger_TRIGGER_KEY_REJECTED, fmt.Sprintf(
+		r.pauseFor(attempt, houlev1.Trigger_TRIGGER_KEY_REJECTED, fmt.Sprintf(
 			"The provider rejected the credentials of %s: %s\nLog in again or set a new key, then run `houle runs resume`.", attempt.Agent.GetName(), result.Error))
 	case houlev1.JobOutcome_JOB_OUTCOME_DISK_FULL:
-		attempt.State, attempt.Error = Interrupted, result.Error
-		r.Move(houlev1.Trigger_TRIGGER_DISK_FULL, DiskFull)
+		attempt.State, attempt.Error, attempt.Unsaved = Interrupted, result.Error, result.Commit == ""
+		r.pauseFor(attempt, houlev1.Trigger_TRIGGER_DISK_FULL, DiskFull)
 	default:
 		why := result.Error
 		if !strings.Contains(why, attempt.Summary) {
 			why += "\n" + attempt.Summary
 		}
 		r.Reject(attempt, why)
+	}
+}
+
+// pauseFor pauses the run for what a session met, unless a person has resumed it since that session began.
+func (r *Record) pauseFor(attempt *houlev1.Attempt, trigger houlev1.Trigger, reason string) {
+	if !attempt.StartedAt.AsTime().Before(r.movedAt()) {
+		r.Move(trigger, reason)
 	}
 }
 

@@ -9,6 +9,10 @@ import (
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
+// savingPatience is how long a resumed run gives a worker to save what it had no room for. If the session had
+// changed nothing, nothing comes.
+const savingPatience = 20 * time.Second
+
 // dispatch chooses the tasks to start: the ready ones with the longest path ahead, as far as slots and files allow.
 func (v *View) dispatch(next *Next, waves []wave, now time.Time, availableAt func(*Task) time.Time) {
 	open := int32(len(waves))
@@ -27,6 +31,9 @@ func (v *View) dispatch(next *Next, waves []wave, now time.Time, availableAt fun
 		from := availableAt(task)
 		if retryAt := task.Last().GetRetryAt(); retryAt != nil && retryAt.AsTime().After(from) {
 			from = retryAt.AsTime()
+		}
+		if task.Last().GetUnsaved() && now.Before(v.movedAt().Add(savingPatience)) {
+			from = now.Add(time.Second)
 		}
 		if now.Before(from) {
 			next.wakeBy(from)

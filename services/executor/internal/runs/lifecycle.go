@@ -2,6 +2,7 @@ package runs
 
 import (
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -68,6 +69,8 @@ func (r *Record) Active() bool { return slices.Contains(active, r.State) }
 
 // Over says whether the run has reached an end, though it may still be tidying up.
 func (r *Record) Over() bool { return !r.Active() && r.State != Paused }
+
+func (r *Record) movedAt() time.Time { return Last(r.Transitions).GetAt().AsTime() }
 
 func (r *Record) halted() bool { return moves[Last(r.Transitions).GetTrigger()].halts }
 

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// MaxPatchBytes is the most changed text that one task may land. Binary files don't count.
+	// MaxPatchBytes is the most that one task may change. All of it is read, binary files too.
 	MaxPatchBytes = 128 << 20
 	maxFindings   = 50
 )
@@ -30,7 +30,7 @@ type Change struct {
 
 // Screen reads the difference between two trees of the hub. Findings with an allowed fingerprint are left out.
 func Screen(ctx context.Context, project hub.Hub, from, to string, allowed []string) (Change, error) {
-	patch, err := project.Patch(ctx, from, to, MaxPatchBytes, "--unified=0")
+	patch, err := project.Patch(ctx, from, to, MaxPatchBytes, "--unified=0", "--text", "--irreversible-delete")
 	if err != nil {
 		return Change{}, err
 	}

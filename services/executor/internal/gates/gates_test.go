@@ -1,0 +1,73 @@
+package gates
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/houle-dev/houle/internal/rpc"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+)
+
+type files = map[string]string
+
+func describe(content files) string {
+	project, err := Read(Tree{Files: slices.Sorted(maps.Keys(content)), Read: func(path string) string { return content[path] }})
+	if err != nil {
+		return rpc.Message(err)
+	}
+	var all []string
+	for _, gate := range project.Gates {
+		all = append(all, strings.TrimSpace(gate.Check.Dir+" "+houlev1.Word(gate.Check.Kind))+": "+gate.Check.Command)
+	}
+	return strings.Join(append(all, project.Copies...), "; ")
+}
+
+func TestDetection(t *testing.T) {
+	const scripts = `{"scripts": {"build": "tsc", "test": "vitest"}}`
+	for want, content := range map[string]files{
+		"": {"README.md": "", "go.mod": "", "Makefile": "deploy:\n\tscp", "package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`},
+
+		"build: go build ./...; test: go test ./...":                                        {"go.mod": "", "cmd/main.go": "", "Makefile": "test:\n\tgo test"},
+		"setup: npm ci; build: npm run build; test: npm test":                               {"package.json": "\uFEFF" + scripts, "package-lock.json": ""},
+		"setup: pnpm install --frozen-lockfile; build: pnpm run build; test: pnpm run test": {"package.json": scripts, "pnpm-lock.yaml": ""},
+		"setup: npm install --no-package-lock":                                              {"package.json": `{"dependencies": {"a": "1"}}`},
+		"build: cargo build; test: cargo test":                                              {"Cargo.toml": ""},
+		"test: python3 -m pytest":                                                           {"pyproject.toml": "[project]", "tests/test_a.py": "def test_a(): pass"},
+		"test: PYTHONPATH=src python3 -m pytest":                                            {"setup.py": "pytest", "src/a.py": "", "tests/test_a.py": "TestCase"},
+		"test: python3 -m unittest discover -s tests":                                       {"tests/test_a.py": "class A(unittest.TestCase)"},
+		"setup: uv sync --frozen; test: uv run --frozen python -m pytest":                   {"pyproject.toml": "pytest", "uv.lock": "", "a_test.py": ""},
+		"build: ./mvnw -B -q test-compile; test: ./mvnw -B test":                            {"pom.xml": "", "mvnw": ""},
+		"build: gradle --no-daemon assemble; test: gradle --no-daemon test":                 {"build.gradle.kts": ""},
+		"build: make all; test: make check":                                                 {"Makefile": "test := no\r\n.PHONY: test\r\nall check: app\r\n\ttest: x\r\n"},
+		"build: make":                                                                       {"Makefile": "app: main.c", "main.c": ""},
+
+		"test: make check; build: go build ./...":                     {"go.mod": "", "a.go": "", "houle.yaml": "test: make check"},
+		"build: go build ./...":                                       {"go.mod": "", "a.go": "", "houle.yaml": "# none\ntest: ''"},
+		"test: true; .env":                                            {"houle.yaml": "\uFEFFtest: true\r\ncopy: ./.env\r\n"},
+		"api lint: vet; api build: cargo build; api test: cargo test": {"api/Cargo.toml": "", "houle.yaml": "areas: [{dir: api/, lint: vet}]"},
+	} {
+		if got := describe(content); got != want {
+			t.Errorf("got  %q\nwant %q", got, want)
+		}
+	}
+}
+
+func TestABadSettingsFileNamesThePlace(t *testing.T) {
+	for content, want := range map[string]string{
+		"build: x\nbiuld: y":            `houle.yaml:2: there is no setting "biuld" here. Did you mean "build"?`,
+		"permissions: {shell: allow}":   `houle.yaml:1: there is no setting "permissions"`,
+		"test: a\ntest: b":              "houle.yaml:2:",
+		"test: [a, b]":                  "houle.yaml:1:",
+		"copy: [../../.ssh/id_rsa]":     "not a file of the repository's folder",
+		"copy: [/etc/passwd]":           "not a file of the repository's folder",
+		"copy: [.git/config]":           "not a file of the repository's folder",
+		"areas: [{dir: gone, test: x}]": `area 1 has the dir "gone"`,
+		"\xff\xfet\x00e\x00":            "not UTF-8",
+	} {
+		if got := describe(files{"houle.yaml": content}); !strings.Contains(got, want) {
+			t.Errorf("%q gives %q, want %q", content, got, want)
+		}
+	}
+}
