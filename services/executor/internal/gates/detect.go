@@ -91,7 +91,9 @@ func node(tree Tree) (commands implied) {
 		commands.build = manager + " run build"
 	}
 	if test := manifest.Scripts["test"]; test != "" && !strings.Contains(test, "no test specified") {
-		commands.test = strings.Replace(manager+" run test", "npm run", "npm", 1)
+		if commands.test = manager + " test"; manager == "bun" { // whose own test command ignores the script
+			commands.test = "bun run test"
+		}
 	}
 	return commands
 }

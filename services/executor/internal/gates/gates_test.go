@@ -31,7 +31,7 @@ func TestDetection(t *testing.T) {
 
 		"build: go build ./...; test: go test ./...":                                        {"go.mod": "", "cmd/main.go": "", "Makefile": "test:\n\tgo test"},
 		"setup: npm ci; build: npm run build; test: npm test":                               {"package.json": "\uFEFF" + scripts, "package-lock.json": ""},
-		"setup: pnpm install --frozen-lockfile; build: pnpm run build; test: pnpm run test": {"package.json": scripts, "pnpm-lock.yaml": ""},
+		"setup: pnpm install --frozen-lockfile; build: pnpm run build; test: pnpm test": {"package.json": scripts, "pnpm-lock.yaml": ""},
 		"setup: npm install --no-package-lock":                                              {"package.json": `{"dependencies": {"a": "1"}}`},
 		"build: cargo build; test: cargo test":                                              {"Cargo.toml": ""},
 		"test: python3 -m pytest":                                                           {"pyproject.toml": "[project]", "tests/test_a.py": "def test_a(): pass"},
