@@ -201,6 +201,8 @@ func (d *driver) recover(ctx context.Context, err error) time.Duration {
 	if trigger == houlev1.Trigger_TRIGGER_DISK_FULL || d.faults >= maxFaults {
 		if err := d.change(ctx, func(change *store.Change) { change.Move(trigger, reason) }); err != nil {
 			slog.Warn("cannot pause the run", "run", d.runID, "error", err)
+		} else {
+			d.full = nil
 		}
 	}
 	return min(time.Duration(d.faults)*200*time.Millisecond, 3*time.Second)

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/houle-dev/houle/internal/git"
 	"github.com/houle-dev/houle/internal/rpc"
 	"github.com/houle-dev/houle/internal/telemetry"
 	"github.com/houle-dev/houle/internal/text"
@@ -112,6 +113,8 @@ func (j *job) conclude(err error) {
 		failure = &agent.Failure{Outcome: houlev1.JobOutcome_JOB_OUTCOME_SUCCEEDED}
 	case errors.Is(err, supervisor.ErrKilled):
 		failure = agent.Fail(houlev1.JobOutcome_JOB_OUTCOME_INTERRUPTED, "Its supervisor was killed.")
+	case git.ExitedWith(err, -1):
+		failure = agent.Fail(houlev1.JobOutcome_JOB_OUTCOME_INTERRUPTED, "Houle's git was killed.")
 	case !classed && rpc.IsDiskFull(err), (!classed || failure.Outcome == houlev1.JobOutcome_JOB_OUTCOME_FAILED) && j.ranOutOfSpace(err.Error()):
 		failure = diskFull(j.root, err.Error())
 	case !classed:
