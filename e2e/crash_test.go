@@ -70,8 +70,8 @@ func (u *user) audit(conn grpc.ClientConnInterface, run *houlev1.Run, needs map[
 			transcript, _ := houlev1.NewSessionRunnerServiceClient(conn).ListTranscript(t.Context(), &houlev1.ListTranscriptRequest{ProjectId: run.ProjectId, JobId: attempt.JobId})
 			if line := fmt.Sprint("session ", attempt.Number, "\n"); slices.ContainsFunc(transcript.GetEntries(), func(entry *houlev1.TranscriptEntry) bool {
 				return strings.Contains(entry.Text+"\n", "wrote "+line)
-			}) {
-				mentions(t, u.onBranch(run.Branch, key+".log"), line)
+			}) && !strings.Contains(u.onBranch(run.Branch, key+".log"), line) {
+				t.Errorf("the work of attempt %d at %s is not in the result:\n%v", attempt.Number, key, attempt)
 			}
 			if attempt.State == houlev1.AttemptState_ATTEMPT_STATE_FAILED {
 				mentions(t, attempt.Error, "unproven") // a crash never spends a retry
