@@ -60,7 +60,7 @@ func (w *Workspace) save(ctx context.Context) (work Work, err error) {
 	}
 	work.Others = history.otherTips()
 
-	if err := w.stageAll(ctx); errors.Is(err, errNoChange) && len(parents) == 1 {
+	if err := w.stageAll(ctx, w.state.Unsaved && work.Commit == ""); errors.Is(err, errNoChange) && len(parents) == 1 {
 		return work, nil
 	} else if err != nil && !errors.Is(err, errNoChange) {
 		return work, err
@@ -112,13 +112,17 @@ func (w *Workspace) withJobObjects() gitCall {
 
 var errNoChange = errors.New("the index already matches the working tree")
 
-// stageAll makes Houle's index match the working tree. The usual case costs one look at each file.
-func (w *Workspace) stageAll(ctx context.Context) error {
+// stageAll makes Houle's index match the working tree. The usual case costs one look at each file. With sinceBase,
+// what the index already holds counts as a change too: a save that was cut short put it there.
+func (w *Workspace) stageAll(ctx context.Context, sinceBase bool) error {
 	result := errNoChange
 	for {
 		found, err := w.survey(ctx)
 		if err != nil {
 			return err
+		}
+		if found.staged && sinceBase {
+			result = nil
 		}
 		if len(found.unwanted) == 0 && len(found.nested) == 0 {
 			w.tidy = !found.leftovers && len(w.state.Setup) == 0
@@ -150,8 +154,8 @@ func (w *Workspace) updateIndex(ctx context.Context, paths []string, options ...
 type survey struct {
 	changed, nested []string
 	// unwanted are copies and nested repositories that the job committed.
-	unwanted  []string
-	leftovers bool
+	unwanted          []string
+	leftovers, staged bool
 }
 
 func (w *Workspace) survey(ctx context.Context) (found survey, err error) {
@@ -168,6 +172,7 @@ func (w *Workspace) survey(ctx context.Context) (found survey, err error) {
 		default:
 			fields := strings.SplitN(path, " ", 8)
 			states, baseMode, indexMode, treeMode, path := fields[0], fields[2], fields[3], fields[4], fields[7]
+			found.staged = found.staged || states[0] != '.'
 			const gitlink = "160000"
 			newLink := baseMode != gitlink && (indexMode == gitlink || treeMode == gitlink) && !w.declaresSubmodule(path)
 			if newLink || states[0] == 'A' && (slices.Contains(w.state.Copies, path) || w.isInstalled(path)) {
