@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/houle-dev/houle/gateway/internal/access"
+	"github.com/houle-dev/houle/gateway/mcp"
 	"github.com/houle-dev/houle/internal/ids"
 	"github.com/houle-dev/houle/internal/rpc"
 	"github.com/houle-dev/houle/internal/service"
@@ -31,7 +32,7 @@ type Config struct {
 	Planner, Executor, Memory, SessionRunner, Scheduler grpc.ClientConnInterface
 }
 
-// Run serves REST and gRPC on one port until ctx ends.
+// Run serves REST, gRPC and MCP on one port until ctx ends.
 func Run(ctx context.Context, config Config) error {
 	own := service.Env{Token: ids.Secret("gateway")}
 	listener, ownConn, err := rpc.InProcess(own.Token)
@@ -59,7 +60,7 @@ func Run(ctx context.Context, config Config) error {
 		Sessions: houlev1.NewSessionRunnerServiceClient(config.SessionRunner),
 	}
 	server := &http.Server{
-		Handler:           front(door, rest, newGRPC(services)),
+		Handler:           front(door, rest, newGRPC(services), mcp.Handler(services)),
 		ReadHeaderTimeout: 10 * time.Second,
 		Protocols:         &http.Protocols{},
 	}
@@ -81,7 +82,7 @@ func Run(ctx context.Context, config Config) error {
 }
 
 // front admits a request before anything else looks at it, whatever its path or protocol.
-func front(door access.Door, rest restAPI, native http.Handler) http.Handler {
+func front(door access.Door, rest restAPI, native, tools http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		isGRPC := r.ProtoMajor == 2 && strings.HasPrefix(r.Header.Get("Content-Type"), "application/grpc")
 		caller, err := door.Admit(r)
@@ -93,6 +94,8 @@ func front(door access.Door, rest restAPI, native http.Handler) http.Handler {
 			rest.refuse(w, r, err)
 		case isGRPC:
 			native.ServeHTTP(w, r)
+		case r.URL.Path == "/mcp":
+			tools.ServeHTTP(w, r)
 		default:
 			http.MaxBytesHandler(rest, 2*rpc.MaxMessageBytes).ServeHTTP(w, r)
 		}

@@ -36,6 +36,7 @@ func (r router) NewStream(ctx context.Context, desc *grpc.StreamDesc, method str
 }
 
 func (r router) route(ctx context.Context, name string) (context.Context, grpc.ClientConnInterface, error) {
+	ctx = access.Lower(ctx)
 	method, err := access.Method(name)
 	if err == nil {
 		err = access.CheckRole(rpc.Caller(ctx), method)

@@ -61,3 +61,10 @@ need_linter() {
   [ -x "$tools/golangci-lint/bin/golangci-lint" ] || conda_install golangci-lint golangci-lint=2.12.2 ||
     GOBIN="$tools/golangci-lint/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 }
+
+# The official MCP conformance suite, with the Node that it needs.
+need_mcp_conformance() {
+  [ -x "$tools/node/bin/node" ] || conda_install node nodejs=22 || die "The MCP conformance suite needs Node 22, which micromamba installs."
+  [ -x "$tools/conformance/node_modules/.bin/conformance" ] ||
+    npm install --silent --no-audit --no-fund --prefix "$tools/conformance" --save-exact @modelcontextprotocol/conformance@0.1.16
+}

@@ -17,6 +17,7 @@ import (
 
 // client is the CLI's connection to the gateway.
 type client struct {
+	conn      *grpc.ClientConn
 	gateway   houlev1.GatewayServiceClient
 	planner   houlev1.PlannerServiceClient
 	executor  houlev1.ExecutorServiceClient
@@ -116,6 +117,7 @@ func dial(address, token string) (*client, error) {
 	}
 	conn, err := rpc.Dial(parsed.Host, token, grpc.WithAuthority(parsed.Host))
 	return &client{
+		conn:      conn,
 		gateway:   houlev1.NewGatewayServiceClient(conn),
 		planner:   houlev1.NewPlannerServiceClient(conn),
 		executor:  houlev1.NewExecutorServiceClient(conn),

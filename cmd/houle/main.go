@@ -55,7 +55,7 @@ func rootCommand() *cobra.Command {
 
 	// runner: section("Agents", ...)
 
-	section("Server", upCommand(), downCommand(), statusCommand(), autostartCommand(), tokenCommand(), projectCommand(), serveCommand(), workerCommand())
+	section("Server", upCommand(), downCommand(), statusCommand(), autostartCommand(), tokenCommand(), mcpCommand(), projectCommand(), serveCommand(), workerCommand())
 	return root
 }
 

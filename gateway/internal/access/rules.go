@@ -22,9 +22,15 @@ func Method(name string) (protoreflect.MethodDescriptor, error) {
 	return nil, status.Errorf(codes.Unimplemented, "This server has no method %q.", name)
 }
 
+// Declared returns who may call a method, as its .proto says.
+func Declared(method protoreflect.MethodDescriptor) *houlev1.Access {
+	declared, _ := proto.GetExtension(method.Options(), houlev1.E_Access).(*houlev1.Access)
+	return declared
+}
+
 // CheckRole applies what the method's .proto declares.
 func CheckRole(caller *houlev1.Caller, method protoreflect.MethodDescriptor) error {
-	declared, _ := proto.GetExtension(method.Options(), houlev1.E_Access).(*houlev1.Access)
+	declared := Declared(method)
 	switch role := declared.GetRole(); {
 	case role == houlev1.Role_ROLE_UNSPECIFIED || role == houlev1.Role_ROLE_SERVICE:
 		return rpc.Forbidden("%s is only for Houle's own services.", method.Name())
@@ -32,7 +38,7 @@ func CheckRole(caller *houlev1.Caller, method protoreflect.MethodDescriptor) err
 		return rpc.Forbidden("An agent may not call %s: ask a person.", method.Name())
 	case caller.PlanId != "" && caller.RunId == "" && role != houlev1.Role_ROLE_VIEWER && !concernsPlans(method):
 		return rpc.Forbidden("This session can read the project and change only its own plan, so it may not call %s.", method.Name())
-	case !caller.Agent && caller.Role < role:
+	case caller.Role < role:
 		return rpc.Forbidden("%s needs the %s role.", method.Name(), houlev1.Word(role))
 	}
 	return nil

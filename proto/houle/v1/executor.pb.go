@@ -3629,12 +3629,12 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x14ATTEMPT_STATE_FAILED\x10\x05\x12\x1b\n" +
 	"\x17ATTEMPT_STATE_SENT_BACK\x10\x06\x12\x1c\n" +
 	"\x18ATTEMPT_STATE_UNREPORTED\x10\a\x12\x1d\n" +
-	"\x19ATTEMPT_STATE_INTERRUPTED\x10\b2\xfa\x13\n" +
+	"\x19ATTEMPT_STATE_INTERRUPTED\x10\b2\xfc\x13\n" +
 	"\x0fExecutorService\x12e\n" +
 	"\x0fRegisterProject\x12 .houle.v1.RegisterProjectRequest\x1a\x11.houle.v1.Project\"\x1d\xc2\xf3\x18\x02\b\x03\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/projects\x12\x83\x01\n" +
 	"\x0eCollectGarbage\x12\x1f.houle.v1.CollectGarbageRequest\x1a!.houle.v1.CleanWorkspacesResponse\"-\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02!:\x01*\"\x1c/v1/projects/{project_id}:gc\x12[\n" +
-	"\vGetActivity\x12\x1c.houle.v1.GetActivityRequest\x1a\x12.houle.v1.Activity\"\x1a\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02\x0e\x12\f/v1/activity\x12e\n" +
-	"\bStartRun\x12\x19.houle.v1.StartRunRequest\x1a\r.houle.v1.Run\"/\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02#:\x01*\"\x1e/v1/projects/{project_id}/runs\x12v\n" +
+	"\vGetActivity\x12\x1c.houle.v1.GetActivityRequest\x1a\x12.houle.v1.Activity\"\x1a\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02\x0e\x12\f/v1/activity\x12g\n" +
+	"\bStartRun\x12\x19.houle.v1.StartRunRequest\x1a\r.houle.v1.Run\"1\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02#:\x01*\"\x1e/v1/projects/{project_id}/runs\x12v\n" +
 	"\n" +
 	"PreviewRun\x12\x19.houle.v1.StartRunRequest\x1a\x14.houle.v1.RunPreview\"7\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02+:\x01*\"&/v1/projects/{project_id}/runs:preview\x12i\n" +
 	"\x06GetRun\x12\x17.houle.v1.GetRunRequest\x1a\r.houle.v1.Run\"7\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02)\x12'/v1/projects/{project_id}/runs/{run_id}\x12o\n" +

@@ -54,6 +54,7 @@ type ExecutorServiceClient interface {
 	// Says whether any run is live, in any project.
 	GetActivity(ctx context.Context, in *GetActivityRequest, opts ...grpc.CallOption) (*Activity, error)
 	// Approves a plan and starts to run it, from the tip of its branch if it has run before.
+	// An agent can only start a plan that a person has approved and that has yet to run.
 	StartRun(ctx context.Context, in *StartRunRequest, opts ...grpc.CallOption) (*Run, error)
 	// Says what StartRun would do, and starts nothing.
 	PreviewRun(ctx context.Context, in *StartRunRequest, opts ...grpc.CallOption) (*RunPreview, error)
@@ -315,6 +316,7 @@ type ExecutorServiceServer interface {
 	// Says whether any run is live, in any project.
 	GetActivity(context.Context, *GetActivityRequest) (*Activity, error)
 	// Approves a plan and starts to run it, from the tip of its branch if it has run before.
+	// An agent can only start a plan that a person has approved and that has yet to run.
 	StartRun(context.Context, *StartRunRequest) (*Run, error)
 	// Says what StartRun would do, and starts nothing.
 	PreviewRun(context.Context, *StartRunRequest) (*RunPreview, error)

@@ -204,6 +204,59 @@ func (x *Token) GetToken() string {
 	return ""
 }
 
+// McpRegistration is what `houle mcp install` has told an agent to start.
+type McpRegistration struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Agent         string                 `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
+	Command       []string               `protobuf:"bytes,2,rep,name=command,proto3" json:"command,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *McpRegistration) Reset() {
+	*x = McpRegistration{}
+	mi := &file_houle_v1_gateway_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *McpRegistration) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*McpRegistration) ProtoMessage() {}
+
+func (x *McpRegistration) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_gateway_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use McpRegistration.ProtoReflect.Descriptor instead.
+func (*McpRegistration) Descriptor() ([]byte, []int) {
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *McpRegistration) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *McpRegistration) GetCommand() []string {
+	if x != nil {
+		return x.Command
+	}
+	return nil
+}
+
 var File_houle_v1_gateway_proto protoreflect.FileDescriptor
 
 const file_houle_v1_gateway_proto_rawDesc = "" +
@@ -220,7 +273,10 @@ const file_houle_v1_gateway_proto_rawDesc = "" +
 	"\bactivity\x18\a \x01(\v2\x12.houle.v1.ActivityR\bactivity\x12.\n" +
 	"\x06recall\x18\x14 \x01(\v2\x16.houle.v1.RecallStatusR\x06recall\"\x1d\n" +
 	"\x05Token\x12\x14\n" +
-	"\x05token\x18\x01 \x01(\tR\x05token2g\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\"A\n" +
+	"\x0fMcpRegistration\x12\x14\n" +
+	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x18\n" +
+	"\acommand\x18\x02 \x03(\tR\acommand2g\n" +
 	"\x0eGatewayService\x12U\n" +
 	"\tGetCaller\x12\x1a.houle.v1.GetCallerRequest\x1a\x10.houle.v1.Caller\"\x1a\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02\f\x12\n" +
 	"/v1/callerB3Z1github.com/houle-dev/houle/proto/houle/v1;houlev1b\x06proto3"
@@ -237,20 +293,21 @@ func file_houle_v1_gateway_proto_rawDescGZIP() []byte {
 	return file_houle_v1_gateway_proto_rawDescData
 }
 
-var file_houle_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_houle_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_houle_v1_gateway_proto_goTypes = []any{
 	(*GetCallerRequest)(nil), // 0: houle.v1.GetCallerRequest
 	(*ServerStatus)(nil),     // 1: houle.v1.ServerStatus
 	(*Token)(nil),            // 2: houle.v1.Token
-	(*Activity)(nil),         // 3: houle.v1.Activity
-	(*RecallStatus)(nil),     // 4: houle.v1.RecallStatus
-	(*Caller)(nil),           // 5: houle.v1.Caller
+	(*McpRegistration)(nil),  // 3: houle.v1.McpRegistration
+	(*Activity)(nil),         // 4: houle.v1.Activity
+	(*RecallStatus)(nil),     // 5: houle.v1.RecallStatus
+	(*Caller)(nil),           // 6: houle.v1.Caller
 }
 var file_houle_v1_gateway_proto_depIdxs = []int32{
-	3, // 0: houle.v1.ServerStatus.activity:type_name -> houle.v1.Activity
-	4, // 1: houle.v1.ServerStatus.recall:type_name -> houle.v1.RecallStatus
+	4, // 0: houle.v1.ServerStatus.activity:type_name -> houle.v1.Activity
+	5, // 1: houle.v1.ServerStatus.recall:type_name -> houle.v1.RecallStatus
 	0, // 2: houle.v1.GatewayService.GetCaller:input_type -> houle.v1.GetCallerRequest
-	5, // 3: houle.v1.GatewayService.GetCaller:output_type -> houle.v1.Caller
+	6, // 3: houle.v1.GatewayService.GetCaller:output_type -> houle.v1.Caller
 	3, // [3:4] is the sub-list for method output_type
 	2, // [2:3] is the sub-list for method input_type
 	2, // [2:2] is the sub-list for extension type_name
@@ -272,7 +329,7 @@ func file_houle_v1_gateway_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_gateway_proto_rawDesc), len(file_houle_v1_gateway_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/houle-dev/houle/internal/ids"
@@ -33,6 +34,9 @@ func (s *Server) StartRun(ctx context.Context, request *houlev1.StartRunRequest)
 	}
 	view, err := s.draft(ctx, request)
 	if err != nil {
+		return nil, err
+	}
+	if err := mayStart(rpc.Caller(ctx), request, view.Plan); err != nil {
 		return nil, err
 	}
 	view.EnvironmentID = request.EnvironmentId
@@ -77,13 +81,33 @@ func (s *Server) PreviewRun(ctx context.Context, request *houlev1.StartRunReques
 	return view.Preview(past), nil
 }
 
-// approve lets a person's start count as approval. A schedule's does not: an agent may have changed the plan since.
+// mayStart keeps agents and schedules to what a person approved: an agent may have changed the plan since.
+func mayStart(caller *houlev1.Caller, request *houlev1.StartRunRequest, plan *houlev1.Plan) error {
+	options := request.Options.With(nil)
+	if options.Guard = nil; options.GetAgent() != "" {
+		options.AgentChoice = nil
+	}
+	// The shell of an agent that a person started is that person's. A session's is its own to make up.
+	chooses := proto.Size(options)+proto.Size(request.Options.GetGuard()) > 0 || request.Fresh || request.Base+request.EnvironmentId != "" ||
+		(caller.JobId != "" && len(request.Environment) > 0)
+	switch {
+	case !caller.Agent && caller.Role != houlev1.Role_ROLE_SERVICE:
+		return nil
+	case !plan.Approved:
+		return rpc.Refused("Plan #%d is not approved. Ask a person to read it and approve it: houle plan approve %[1]d", plan.Number)
+	case caller.Agent && (caller.RunId != "" || plan.RunId != "" || chooses):
+		return rpc.Forbidden("An agent can start an approved plan only once, outside any run, and with the project's own settings. Ask a person to: houle run %d", plan.Number)
+	}
+	return nil
+}
+
+// approve lets a person's start count as approval.
 func (s *Server) approve(ctx context.Context, view *runs.View) error {
 	if view.Plan.Approved {
 		return nil
 	}
-	if caller := rpc.Caller(ctx); caller.Agent || caller.Role == houlev1.Role_ROLE_SERVICE {
-		return rpc.Refused("Plan %s is not approved. A person can approve it by running it.", view.Plan.Id)
+	if err := mayStart(rpc.Caller(ctx), &houlev1.StartRunRequest{}, view.Plan); err != nil { // a copy may be newer than its original was
+		return err
 	}
 	_, err := s.Planner.ApprovePlan(ctx, &houlev1.ApprovePlanRequest{ProjectId: view.ProjectId, PlanId: view.PlanId, Revision: view.Plan.Revision})
 	return err

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/houle-dev/houle/cmd/houle/internal/local"
+	"github.com/houle-dev/houle/gateway/mcp"
+	"github.com/houle-dev/houle/internal/rpc"
+	"github.com/houle-dev/houle/internal/text"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+)
+
+func mcpCommand() *cobra.Command {
+	command := &cobra.Command{Use: "mcp", Short: "Serve Houle's tools to an agent, on the standard input and output", Args: cobra.NoArgs, RunE: withServer(serveMCP)}
+	command.AddCommand(&cobra.Command{
+		Use: "install claude|codex|opencode|gemini", Short: "Register `houle mcp` with one of your own agents",
+		ValidArgs: []string{"claude", "codex", "opencode", "gemini"}, Args: cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		RunE: atHome(installMCP),
+	})
+	return command
+}
+
+func serveMCP(ctx context.Context, c *client, _ []string) error {
+	caller, err := c.gateway.GetCaller(ctx, &houlev1.GetCallerRequest{})
+	if err != nil {
+		return err
+	}
+	session := mcp.Session{API: c.conn, Caller: caller, Project: func(ctx context.Context) (string, error) {
+		// An agent's session may outlast the server, which any command starts again.
+		if c.home != "" && !c.home.Status().Running {
+			if _, err := c.home.Start(ctx, ""); err != nil {
+				return "", err
+			}
+		}
+		project, err := c.findProject(ctx)
+		return project.GetId(), err
+	}}
+	if !caller.Agent {
+		session.Environment = shellEnvironment()
+	}
+	if err := session.ServeStdio(ctx); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// installMCP has the agent write its own settings, since it knows their place and keeps the user's other entries.
+func installMCP(command *cobra.Command, home local.Home, args []string) error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	agent, variable := args[0], "HOULE_HOME="+string(home) // some agents pass on almost none of their environment
+	add := map[string][]string{
+		"claude":   {"--scope", "user", "houle", "--env", variable, "--", program, "mcp"},
+		"codex":    {"houle", "--env", variable, "--", program, "mcp"},
+		"opencode": {"houle", "--env", variable, "--", program, "mcp"},
+		"gemini":   {"--scope", "user", "houle", program, "mcp", "--env", variable},
+	}[agent]
+	if agent == "claude" { // it alone refuses to replace an entry; there may be none to remove
+		_ = exec.CommandContext(command.Context(), agent, "mcp", "remove", "--scope", "user", "houle").Run()
+	}
+	output, err := exec.CommandContext(command.Context(), agent, slices.Concat([]string{"mcp", "add"}, add)...).CombinedOutput()
+	if errors.Is(err, exec.ErrNotFound) {
+		return rpc.Refused("%s is not on PATH. Install it first.", agent)
+	} else if err != nil {
+		return fmt.Errorf("`%s mcp add` failed (%w): %s", agent, err, text.Tail(strings.TrimSpace(string(output)), 2000))
+	}
+	return show(&houlev1.McpRegistration{Agent: agent, Command: []string{program, "mcp"}}, func() {
+		say("%s has Houle's tools from its next start, in any repository.", agent)
+	})
+}

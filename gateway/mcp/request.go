@@ -1,0 +1,103 @@
+package mcp
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
+
+	"github.com/houle-dev/houle/internal/rpc"
+	"github.com/houle-dev/houle/internal/text"
+)
+
+// choose returns the action that a call's arguments name, and the rest of them.
+func (t tool) choose(raw json.RawMessage) (action, map[string]json.RawMessage, error) {
+	given := map[string]json.RawMessage{}
+	if len(raw) > 0 && json.Unmarshal(raw, &given) != nil {
+		return action{}, nil, rpc.Invalid("The arguments must be a JSON object.")
+	}
+	if t.actions[0].name == "" {
+		return t.actions[0], given, nil
+	}
+	var name string
+	_ = json.Unmarshal(given["action"], &name) // anything but a string names no action
+	delete(given, "action")
+	if i := slices.Index(t.actionNames(), name); i >= 0 {
+		return t.actions[i], given, nil
+	}
+	return action{}, nil, rpc.Invalid("In this session, the action of %s is one of: %s.", t.name, strings.Join(t.actionNames(), ", "))
+}
+
+// request builds an action's request from its arguments. defaults fill the fields that it has and they leave out.
+func (a action) request(given map[string]json.RawMessage, defaults object) (proto.Message, error) {
+	input, fields := a.descriptor().Input(), object{}
+	for name, value := range defaults {
+		if input.Fields().ByJSONName(name) != nil {
+			fields[name] = value
+		}
+	}
+	for _, argument := range a.arguments() {
+		value := json.RawMessage(argument.fixed)
+		if argument.fixed == "" {
+			value = given[argument.name]
+			delete(given, argument.name)
+		}
+		if !isBlank(value) {
+			within := fields
+			for _, step := range argument.path[:len(argument.path)-1] {
+				if within[step] == nil {
+					within[step] = object{}
+				}
+				within = within[step].(object)
+			}
+			within[argument.path[len(argument.path)-1]] = coerce(argument.field, value)
+		}
+	}
+	for name, value := range given {
+		if !isBlank(value) {
+			return nil, rpc.Invalid("%q is not an argument here. The arguments are: %s.", text.Head(name, 60), cmp.Or(strings.Join(a.argumentNames(), ", "), "none"))
+		}
+	}
+	encoded, err := json.Marshal(fields)
+	request := newMessage(input)
+	if err = cmp.Or(err, protojson.Unmarshal(encoded, request)); err != nil {
+		_, cause, _ := strings.Cut(err.Error(), "): ") // after a position in JSON that the caller never saw
+		return nil, rpc.Invalid("The arguments do not fit the tool's schema: %s.", text.Head(cmp.Or(cause, err.Error()), 300))
+	}
+	return request, nil
+}
+
+// isBlank recognises what some models send for every argument that they do not mean to give.
+func isBlank(value json.RawMessage) bool {
+	return slices.Contains([]string{"", "null", `""`, "[]"}, string(value))
+}
+
+// coerce takes a value as a model is apt to write it: 12 for "12", "high" for PRIORITY_HIGH, one item for a list.
+func coerce(field protoreflect.FieldDescriptor, value json.RawMessage) any {
+	var word string
+	isString := json.Unmarshal(value, &word) == nil
+	var coerced any = value
+	switch kind := field.Kind(); {
+	case kind == protoreflect.StringKind && value[0] >= '0' && value[0] <= '9':
+		coerced = string(value)
+	case kind == protoreflect.BytesKind && isString:
+		coerced = []byte(word)
+	case kind == protoreflect.EnumKind && isString:
+		prefix := strings.TrimSuffix(string(field.Enum().Values().Get(0).Name()), "UNSPECIFIED")
+		coerced = prefix + strings.TrimPrefix(strings.ToUpper(word), prefix)
+	}
+	if field.IsList() && value[0] != '[' {
+		return []any{coerced}
+	}
+	return coerced
+}
+
+func newMessage(descriptor protoreflect.MessageDescriptor) proto.Message {
+	known, _ := protoregistry.GlobalTypes.FindMessageByName(descriptor.FullName()) // it comes from the same registry
+	return known.New().Interface()
+}
