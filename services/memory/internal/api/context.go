@@ -18,7 +18,7 @@ import (
 const (
 	// briefPatience is how long a brief lets an endpoint take over the task's vector.
 	briefPatience = 250 * time.Millisecond
-	// relevant is the least score of a note in a brief. Below it, a note shares no more than a common word.
+	// relevant is the least match of a note in a brief. Below it, a note shares no more than a common word.
 	relevant     = 0.25
 	briefFiles   = 8
 	guessedFiles = 5
@@ -112,5 +112,5 @@ func pinned(index *recall.Index, planID, taskKey string) []*houlev1.Note {
 }
 
 func relevantOf(hits []recall.Hit) []recall.Hit {
-	return slices.DeleteFunc(hits, func(hit recall.Hit) bool { return hit.Score < relevant })
+	return slices.DeleteFunc(hits, func(hit recall.Hit) bool { return hit.Match < relevant })
 }

@@ -145,7 +145,9 @@ func (s *Snapshot) Describe(name string, changesWith []string) *houlev1.CodeFile
 	subject := path.Base(withoutExtension(name))
 	for _, test := range s.testsOf[subject] {
 		// Of several files with one name, a test belongs to the nearest.
-		rivals := slices.DeleteFunc(slices.Clone(s.named[subject]), func(other *file) bool { return other.test || !akin(other, test) })
+		rivals := slices.DeleteFunc(slices.Clone(s.named[subject]), func(other *file) bool {
+			return other.test || !akin(other, test) || isHeader(other) != isHeader(f)
+		})
 		if nearestTo(test, rivals) == f && (f.language != "go" || path.Dir(test.path) == path.Dir(name)) {
 			tests = append(tests, test)
 		}
@@ -181,3 +183,5 @@ func (s *Snapshot) filesIn(folder string) (found []*file) {
 }
 
 func first[T any](items []T) []T { return slices.Clip(items[:min(len(items), maxListed)]) }
+
+func isHeader(f *file) bool { return strings.HasPrefix(path.Ext(f.path), ".h") }

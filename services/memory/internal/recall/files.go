@@ -13,7 +13,11 @@ import (
 	"github.com/houle-dev/houle/services/memory/internal/notes"
 )
 
-const wildcards = "*?[{"
+const (
+	wildcards = "*?[{"
+	// maxNamesakes is exceeded by names such as index.ts, which say nothing about where a file came from.
+	maxNamesakes = 6
+)
 
 func isGlob(pattern string) bool { return strings.ContainsAny(pattern, wildcards) }
 
@@ -57,52 +61,102 @@ func (x *Index) On(pattern string) (found []*houlev1.Note) {
 	return found
 }
 
-// matchFiles scores closeness to files, each of which has a share. A rarely touched file says more than a busy one,
-// and a note on few files more than a sweeping one. Of a file's history, the latest counts the most.
-func (s *search) matchFiles(shares map[string]float32, weight float32) {
+// matchFiles scores closeness to files, each of which has a share. Of a file's history, the latest notes count the
+// most, and the one that brought the file. A sweeping note says little about any of its files.
+func (s *search) matchFiles(shares map[string]float32) {
 	files := slices.Sorted(maps.Keys(shares))
 	lists, total := make([][]int32, len(files)), float32(0)
 	for i, file := range files {
-		lists[i] = slices.DeleteFunc(s.anchored(file), func(slot int32) bool { return !s.visible(&s.entries[slot]) })
-		if len(lists[i]) > 0 {
-			shares[file] *= pow(s.rarity(len(lists[i])), s.FileRarity)
+		if lists[i] = s.history(file); len(lists[i]) > 0 {
+			shares[file] *= pow(s.rarity(len(lists[i])), fileRarityPower)
 			total += shares[file]
 		}
 	}
 	for i, file := range files {
-		slices.SortFunc(lists[i], func(a, b int32) int {
-			return cmp.Or(cmp.Compare(s.entries[b].created, s.entries[a].created), cmp.Compare(b, a))
-		})
-		share, newer := weight*shares[file]/total, float32(0)
-		for _, slot := range lists[i] {
+		share, newer := shares[file]/total, float32(0)
+		for j, slot := range lists[i] {
 			e, closeness := &s.entries[slot], float32(1)
 			if e.lasting {
-				// Knowledge about one of a task's files matters however many others the task has.
-				s.signals[slot].files = max(s.signals[slot].files, weight*max(0.6, shares[file]/total))
+				// Knowledge about one of a task's files matters, however many others the task has.
+				s.signals[slot].files = max(s.signals[slot].files, knowledgeCloseness*(1+share)/2)
 				continue
 			}
 			if s.uses(houlev1.RecallStage_RECALL_STAGE_RECENCY) {
-				closeness = s.FileFloor + (1-s.FileFloor)/(1+newer/s.FileDepth)
+				closeness = fileFloor + (1-fileFloor)/(1+newer/fileDepth)
 			}
-			s.signals[slot].files += share * closeness / (1 + float32(e.files)/s.Sweep)
+			if older := float32(len(lists[i]) - 1 - j); older == 0 {
+				closeness = max(closeness, firstCloseness)
+			} else {
+				closeness += earlyCloseness / (1 + older)
+			}
+			sweep := float32(e.files) / sweepingFiles
+			s.signals[slot].files += share * closeness / (1 + sweep*sweep)
 			newer++
 		}
 	}
 }
 
-// impliedFiles returns the files that the best matches so far agree on.
-func (s *search) impliedFiles() map[string]float32 {
-	votes := map[string]float32{}
-	for _, hit := range s.best(int(s.Voters), s.seed) {
-		files := notes.Paths(s.entries[hit.slot].note)
-		for _, file := range files {
-			votes[file] += pow(hit.score, s.VotePower) / float32(len(files))
+// history returns the visible notes on a path, newest first, then those on the path that it seems to have moved
+// from: the file of the same name that was last heard of when this one was first.
+func (s *search) history(file string) []int32 {
+	own := s.newestFirst(s.anchored(file))
+	born := s.now
+	if direct := s.newestFirst(slices.Clone(s.files[file])); len(direct) > 0 {
+		born = s.entries[direct[len(direct)-1]].created
+	}
+	var former []int32
+	if namesakes := s.named[path.Base(file)]; len(namesakes) <= maxNamesakes {
+		for _, other := range namesakes {
+			theirs := s.newestFirst(slices.Clone(s.files[other]))
+			if other == file || len(theirs) == 0 {
+				continue
+			}
+			if last := s.entries[theirs[0]].created; last <= born && (former == nil || last > s.entries[former[0]].created) {
+				former = theirs
+			}
 		}
 	}
-	for _, file := range ranked(votes)[min(len(votes), int(s.Voted)):] {
-		delete(votes, file)
+	return append(own, slices.DeleteFunc(former, func(slot int32) bool { return s.entries[slot].lasting || s.entries[slot].created == born })...)
+}
+
+func (s *search) newestFirst(slots []int32) []int32 {
+	slots = slices.DeleteFunc(slots, func(slot int32) bool { return !s.visible(&s.entries[slot]) })
+	slices.SortFunc(slots, func(a, b int32) int {
+		return cmp.Or(cmp.Compare(s.entries[b].created, s.entries[a].created), cmp.Compare(b, a))
+	})
+	return slots
+}
+
+// implyFiles lets the best matches of a query that names no files vote for some, and favours the history of those.
+// Knowledge, and notes on no file, are favoured as much as the best match is, so the vote never buries them.
+func (s *search) implyFiles() {
+	s.fuse()
+	votes, best := map[string]float32{}, s.best(voters, s.seed)
+	for _, voter := range best {
+		files := notes.Paths(s.entries[voter.slot].note)
+		for _, file := range files {
+			votes[file] += voter.score * voter.score / float32(len(files))
+		}
 	}
-	return votes
+	s.implied = ranked(votes)
+	s.implied = s.implied[:min(len(votes), elected)]
+	maps.DeleteFunc(votes, func(file string, _ float32) bool { return !slices.Contains(s.implied, file) })
+	if len(votes) == 0 {
+		return
+	}
+	s.matchFiles(votes)
+	most := float32(1e-6)
+	for _, voter := range best {
+		if !s.entries[voter.slot].lasting {
+			most = max(most, s.signals[voter.slot].files)
+		}
+	}
+	for slot := range s.signals {
+		if e := &s.entries[slot]; e.lasting || e.files == 0 {
+			s.signals[slot].files = most
+		}
+		s.signals[slot].files = min(s.signals[slot].files/most, 2)
+	}
 }
 
 // ChangesWith returns the files that were in at least two, and a fifth, of a file's latest commits.

@@ -26,6 +26,7 @@ type Index struct {
 	files   map[string][]int32
 	globs   []string
 	folders map[string]bool
+	named   map[string][]string
 	// planned lists, for each plan, the notes that came from it or were ever linked to it.
 	planned  map[string]map[string]bool
 	vectors  []int8
@@ -58,7 +59,8 @@ type posting struct {
 func NewIndex() *Index {
 	return &Index{
 		slots: map[string]int32{}, terms: map[string][]posting{}, stems: map[string]string{},
-		files: map[string][]int32{}, folders: map[string]bool{}, planned: map[string]map[string]bool{},
+		files: map[string][]int32{}, folders: map[string]bool{}, named: map[string][]string{},
+		planned: map[string]map[string]bool{},
 	}
 }
 
@@ -111,7 +113,7 @@ func (x *Index) Put(note *houlev1.Note) {
 	slot, known := x.slots[note.Id]
 	if !known {
 		slot = x.add(note)
-	} else if old := x.entries[slot]; prose(old.note) != prose(note) || old.note.Title != note.Title || !slices.Equal(notes.Paths(old.note), notes.Paths(note)) {
+	} else if old := x.entries[slot]; prose(old.note) != prose(note) || !slices.Equal(notes.Paths(old.note), notes.Paths(note)) {
 		vector := x.vector(slot)
 		x.entries[slot] = entry{created: math.MaxInt64}
 		slot = x.add(note)
@@ -163,14 +165,15 @@ func (x *Index) add(note *houlev1.Note) int32 {
 			}
 		}
 	}
-	count(note.Title, Tuned.Title, true)
 	count(prose(note), 1, true)
 	for i, file := range files {
 		if i < 20 {
-			count(file, Tuned.Path, false)
+			count(file, pathWeight, false)
 		}
-		if x.files[file] == nil && isGlob(file) {
-			x.globs = append(x.globs, file)
+		if name := path.Base(file); x.files[file] == nil {
+			if x.named[name] = append(x.named[name], file); isGlob(file) {
+				x.globs = append(x.globs, file)
+			}
 		}
 		for dir := path.Dir(file); !x.folders[dir]; dir = path.Dir(dir) {
 			x.folders[dir] = true
@@ -181,9 +184,9 @@ func (x *Index) add(note *houlev1.Note) int32 {
 	return slot
 }
 
-// prose is all that a note says beneath its title.
+// prose is all that a note says.
 func prose(note *houlev1.Note) string {
-	parts := slices.Concat([]string{note.Text}, note.Alternatives, note.Tags)
+	parts := slices.Concat([]string{note.Title, note.Text}, note.Alternatives, note.Tags)
 	for _, symbol := range note.Symbols {
 		_, name := notes.SplitSymbol(symbol)
 		parts = append(parts, name)

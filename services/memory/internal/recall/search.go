@@ -25,16 +25,16 @@ type Query struct {
 
 // Hit is a note that a query found.
 type Hit struct {
-	Note  *houlev1.Note
-	Score float32
-	Why   string
+	Note *houlev1.Note
+	// Score ranks it. Match, where 1 is a good match, says whether it is worth showing at all.
+	Score, Match float32
+	Why          string
 }
 
 // search is one query's working state.
 type search struct {
 	*Index
 	Query
-	Weights
 	now, horizon int64
 	count        int
 	meanLength   float32
@@ -44,8 +44,10 @@ type search struct {
 	reached      map[int32]activation
 }
 
-// signals are how well one note matches, each from 0 to about 1.
-type signals struct{ words, meaning, files float32 }
+// signals are how well one note matches, where 1 is well, and the score that they come to.
+type signals struct{ words, meaning, files, fresh, score float32 }
+
+func (m signals) said() float32 { return m.words + meaningWeight*m.meaning }
 
 type scored struct {
 	slot  int32
@@ -57,7 +59,7 @@ type Results struct{ search *search }
 
 // Search scores every note.
 func (x *Index) Search(query Query) Results {
-	s := &search{Index: x, Query: query, Weights: Tuned, signals: make([]signals, len(x.entries))}
+	s := &search{Index: x, Query: query, signals: make([]signals, len(x.entries))}
 	s.survey()
 	if s.uses(houlev1.RecallStage_RECALL_STAGE_WORDS) {
 		s.matchWords()
@@ -66,22 +68,15 @@ func (x *Index) Search(query Query) Results {
 		s.matchMeaning()
 	}
 	if s.uses(houlev1.RecallStage_RECALL_STAGE_FILES) {
-		if len(query.Files) > 0 {
-			shares := map[string]float32{}
-			for _, file := range query.Files {
-				shares[file] = 1
-			}
-			if query.Guessed {
-				s.Given = s.Implied
-			}
-			s.matchFiles(shares, s.Given)
-		} else {
-			shares := s.impliedFiles()
-			s.implied = ranked(shares)
-			s.matchFiles(shares, s.Implied)
+		shares := map[string]float32{}
+		for _, file := range query.Files {
+			shares[file] = 1
+		}
+		if s.matchFiles(shares); len(shares) == 0 {
+			s.implyFiles()
 		}
 	}
-	if s.uses(houlev1.RecallStage_RECALL_STAGE_LINKS) {
+	if s.fuse(); s.uses(houlev1.RecallStage_RECALL_STAGE_LINKS) {
 		s.spread()
 	}
 	return Results{s}
@@ -97,7 +92,7 @@ func (r Results) Top(limit int, keep func(kind houlev1.NoteKind, lasting bool) b
 		return max(s.seed(slot), s.reached[slot].score)
 	})
 	for _, hit := range best {
-		hits = append(hits, Hit{s.entries[hit.slot].note, hit.score, s.why(hit.slot)})
+		hits = append(hits, Hit{s.entries[hit.slot].note, hit.score, s.match(hit.slot), s.why(hit.slot)})
 	}
 	return hits
 }
@@ -124,14 +119,41 @@ func (s *search) survey() {
 	s.meanLength = float32(max(length, 1) / float64(max(s.count, 1)))
 }
 
-// seed fuses a note's own signals.
-func (s *search) seed(slot int32) float32 {
-	match := s.signals[slot]
-	if match == (signals{}) {
-		return 0
+// fuse turns each note's own signals into its score.
+func (s *search) fuse() {
+	for slot := range s.signals {
+		match, e := &s.signals[slot], &s.entries[slot]
+		said := match.said()
+		score := said + match.files*(filesWeight+bothWeight*said)
+		switch {
+		case len(s.implied) > 0:
+			score = said * (1 + impliedWeight*match.files) / (1 + impliedWeight)
+		case len(s.Files) > 0 && e.lasting && e.files == 0: // it may be about any file, if it matches well
+			score = said * (1 + bothWeight*min(said, 1))
+		}
+		if s.Guessed {
+			score = (said + score) / 2
+		}
+		if score > 0 && match.fresh == 0 {
+			match.fresh = s.freshness(e)
+		}
+		match.score = score * e.standing * match.fresh
 	}
-	e, said := &s.entries[slot], match.words+s.Meaning*match.meaning
-	return (said + match.files + s.Both*said*match.files) * e.standing * s.freshness(e)
+}
+
+func (s *search) seed(slot int32) float32 { return s.signals[slot].score }
+
+// match is how surely a note is about the query, whatever its age or rank.
+func (s *search) match(slot int32) float32 {
+	own := s.signals[slot].said()
+	if len(s.implied) == 0 {
+		own += s.signals[slot].files
+	}
+	if reached, ok := s.reached[slot]; ok {
+		from := s.signals[reached.path[0]]
+		return max(own, min(from.said()+from.files, 1)*reached.score/from.score)
+	}
+	return own
 }
 
 // freshness lets history fade with the time since it was last used. Knowledge barely does: old gotchas still bite.
@@ -139,15 +161,16 @@ func (s *search) freshness(e *entry) float32 {
 	if !s.uses(houlev1.RecallStage_RECALL_STAGE_RECENCY) {
 		return 1
 	}
-	since, floor := e.created, s.AgeFloor
+	since := e.created
 	if e.used <= s.now {
 		since = e.used
 	}
-	if e.lasting {
-		floor = 0.9
-	}
 	days := float32(max(s.now-since, 0)) / float32(24*time.Hour/time.Microsecond)
-	return floor + (1-floor)/(1+days/s.AgeDays)
+	fresh := pow(1+days/ageDays, -agePower)
+	if e.lasting {
+		return 0.9 + 0.1*fresh
+	}
+	return fresh
 }
 
 // best returns the highest scores above 0, in order. The newer note wins a tie.

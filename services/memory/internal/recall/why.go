@@ -41,7 +41,11 @@ func (s *search) why(slot int32) string {
 		shared := slices.DeleteFunc(slices.Clone(notes.Paths(s.entries[slot].note)), func(file string) bool {
 			return !slices.ContainsFunc(wanted, func(pattern string) bool { return paths.Match(pattern, file) || paths.Match(file, pattern) })
 		})
-		reasons = append(reasons, label+text.List(shared, 3))
+		if len(shared) > 0 {
+			reasons = append(reasons, label+text.List(shared, 3))
+		} else if len(s.Files) > 0 {
+			reasons = append(reasons, "file: an earlier path of one of the same name")
+		}
 	}
 	return strings.Join(reasons, "; ")
 }

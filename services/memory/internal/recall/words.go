@@ -45,11 +45,11 @@ func (s *search) matchWords() {
 		s.asked = append(s.asked, queryTerm{word, postings, rarity})
 		for _, p := range postings {
 			if e := &s.entries[p.slot]; s.visible(e) {
-				s.signals[p.slot].words += rarity * p.count * (s.K1 + 1) / (p.count + s.K1*(1-s.B+s.B*e.length/s.meanLength))
+				s.signals[p.slot].words += rarity * p.count * (saturation + 1) / (p.count + saturation*(1-lengthEffect+lengthEffect*e.length/s.meanLength))
 			}
 		}
 	}
-	best := max(s.Ideal*float32(math.Sqrt(float64(ideal))), 1e-6)
+	best := max(perfectMatch*float32(math.Sqrt(float64(ideal))), 1e-6)
 	for i := range s.signals {
 		best = max(best, s.signals[i].words)
 	}
@@ -76,7 +76,7 @@ func (x *Index) Duplicates(note *houlev1.Note) (found []*houlev1.Note) {
 	const most, tries = 3, 100
 	var lists [][]posting
 	seen := map[string]bool{}
-	for word := range words.Split(note.Title + "\n" + prose(note)) {
+	for word := range words.Split(prose(note)) {
 		term, ok := x.stems[word]
 		if !ok {
 			term = words.Stem(word)
