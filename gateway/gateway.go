@@ -49,6 +49,10 @@ func Run(ctx context.Context, config Config) error {
 		"ErrandService":        config.Executor,
 		"MemoryService":        config.Memory,
 		"SessionRunnerService": config.SessionRunner,
+		"AgentService":         config.SessionRunner,
+		"ConversationService":  config.SessionRunner,
+		"SideJobService":       config.SessionRunner,
+		"TeamService":          config.Executor,
 		"SchedulerService":     config.Scheduler,
 	}
 	rest, err := newREST(ctx, services)

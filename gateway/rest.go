@@ -30,6 +30,10 @@ func newREST(ctx context.Context, services router) (restAPI, error) {
 		houlev1.RegisterExecutorServiceHandlerClient(ctx, mux, houlev1.NewExecutorServiceClient(services)),
 		houlev1.RegisterMemoryServiceHandlerClient(ctx, mux, houlev1.NewMemoryServiceClient(services)),
 		houlev1.RegisterErrandServiceHandlerClient(ctx, mux, houlev1.NewErrandServiceClient(services)),
+		houlev1.RegisterAgentServiceHandlerClient(ctx, mux, houlev1.NewAgentServiceClient(services)),
+		houlev1.RegisterConversationServiceHandlerClient(ctx, mux, houlev1.NewConversationServiceClient(services)),
+		houlev1.RegisterSideJobServiceHandlerClient(ctx, mux, houlev1.NewSideJobServiceClient(services)),
+		houlev1.RegisterTeamServiceHandlerClient(ctx, mux, houlev1.NewTeamServiceClient(services)),
 		houlev1.RegisterSchedulerServiceHandlerClient(ctx, mux, houlev1.NewSchedulerServiceClient(services)),
 		houlev1.RegisterSessionRunnerServiceHandlerClient(ctx, mux, houlev1.NewSessionRunnerServiceClient(services)),
 	)

@@ -40,6 +40,7 @@ type Event struct {
 	//	*Event_JobChanged
 	//	*Event_BundleSaved
 	//	*Event_WorkDiscarded
+	//	*Event_QuestionAsked
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -184,6 +185,15 @@ func (x *Event) GetWorkDiscarded() *WorkDiscarded {
 	return nil
 }
 
+func (x *Event) GetQuestionAsked() *Question {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_QuestionAsked); ok {
+			return x.QuestionAsked
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -224,6 +234,10 @@ type Event_WorkDiscarded struct {
 	WorkDiscarded *WorkDiscarded `protobuf:"bytes,30,opt,name=work_discarded,json=workDiscarded,proto3,oneof"`
 }
 
+type Event_QuestionAsked struct {
+	QuestionAsked *Question `protobuf:"bytes,70,opt,name=question_asked,json=questionAsked,proto3,oneof"`
+}
+
 func (*Event_ProjectSynced) isEvent_Kind() {}
 
 func (*Event_PlanEdited) isEvent_Kind() {}
@@ -241,6 +255,8 @@ func (*Event_JobChanged) isEvent_Kind() {}
 func (*Event_BundleSaved) isEvent_Kind() {}
 
 func (*Event_WorkDiscarded) isEvent_Kind() {}
+
+func (*Event_QuestionAsked) isEvent_Kind() {}
 
 // ProjectSynced says that the hub has taken in the user's commits.
 type ProjectSynced struct {
@@ -887,7 +903,7 @@ var File_houle_v1_events_proto protoreflect.FileDescriptor
 
 const file_houle_v1_events_proto_rawDesc = "" +
 	"\n" +
-	"\x15houle/v1/events.proto\x12\bhoule.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15houle/v1/common.proto\x1a\x17houle/v1/executor.proto\x1a\x1dhoule/v1/session_runner.proto\"\xef\x04\n" +
+	"\x15houle/v1/events.proto\x12\bhoule.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15houle/v1/common.proto\x1a\x1choule/v1/conversations.proto\x1a\x17houle/v1/executor.proto\x1a\x1dhoule/v1/session_runner.proto\"\xac\x05\n" +
 	"\x05Event\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -906,7 +922,8 @@ const file_houle_v1_events_proto_rawDesc = "" +
 	"\vjob_changed\x18\x10 \x01(\v2\x14.houle.v1.JobChangedH\x00R\n" +
 	"jobChanged\x125\n" +
 	"\fbundle_saved\x18\x11 \x01(\v2\x10.houle.v1.BundleH\x00R\vbundleSaved\x12@\n" +
-	"\x0ework_discarded\x18\x1e \x01(\v2\x17.houle.v1.WorkDiscardedH\x00R\rworkDiscardedB\x06\n" +
+	"\x0ework_discarded\x18\x1e \x01(\v2\x17.houle.v1.WorkDiscardedH\x00R\rworkDiscarded\x12;\n" +
+	"\x0equestion_asked\x18F \x01(\v2\x12.houle.v1.QuestionH\x00R\rquestionAskedB\x06\n" +
 	"\x04kind\"`\n" +
 	"\rProjectSynced\x12\x10\n" +
 	"\x03hub\x18\x01 \x01(\tR\x03hub\x12\x16\n" +
@@ -992,10 +1009,11 @@ var file_houle_v1_events_proto_goTypes = []any{
 	(*JobChanged)(nil),            // 8: houle.v1.JobChanged
 	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
 	(*Bundle)(nil),                // 10: houle.v1.Bundle
-	(*Transition)(nil),            // 11: houle.v1.Transition
-	(RunState)(0),                 // 12: houle.v1.RunState
-	(*Usage)(nil),                 // 13: houle.v1.Usage
-	(JobState)(0),                 // 14: houle.v1.JobState
+	(*Question)(nil),              // 11: houle.v1.Question
+	(*Transition)(nil),            // 12: houle.v1.Transition
+	(RunState)(0),                 // 13: houle.v1.RunState
+	(*Usage)(nil),                 // 14: houle.v1.Usage
+	(JobState)(0),                 // 15: houle.v1.JobState
 }
 var file_houle_v1_events_proto_depIdxs = []int32{
 	9,  // 0: houle.v1.Event.at:type_name -> google.protobuf.Timestamp
@@ -1008,16 +1026,17 @@ var file_houle_v1_events_proto_depIdxs = []int32{
 	8,  // 7: houle.v1.Event.job_changed:type_name -> houle.v1.JobChanged
 	10, // 8: houle.v1.Event.bundle_saved:type_name -> houle.v1.Bundle
 	7,  // 9: houle.v1.Event.work_discarded:type_name -> houle.v1.WorkDiscarded
-	11, // 10: houle.v1.RunMoved.transition:type_name -> houle.v1.Transition
-	12, // 11: houle.v1.RunEnded.state:type_name -> houle.v1.RunState
-	11, // 12: houle.v1.RunEnded.transitions:type_name -> houle.v1.Transition
-	13, // 13: houle.v1.RunEnded.usage:type_name -> houle.v1.Usage
-	14, // 14: houle.v1.JobChanged.state:type_name -> houle.v1.JobState
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	11, // 10: houle.v1.Event.question_asked:type_name -> houle.v1.Question
+	12, // 11: houle.v1.RunMoved.transition:type_name -> houle.v1.Transition
+	13, // 12: houle.v1.RunEnded.state:type_name -> houle.v1.RunState
+	12, // 13: houle.v1.RunEnded.transitions:type_name -> houle.v1.Transition
+	14, // 14: houle.v1.RunEnded.usage:type_name -> houle.v1.Usage
+	15, // 15: houle.v1.JobChanged.state:type_name -> houle.v1.JobState
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_events_proto_init() }
@@ -1026,6 +1045,7 @@ func file_houle_v1_events_proto_init() {
 		return
 	}
 	file_houle_v1_common_proto_init()
+	file_houle_v1_conversations_proto_init()
 	file_houle_v1_executor_proto_init()
 	file_houle_v1_session_runner_proto_init()
 	file_houle_v1_events_proto_msgTypes[0].OneofWrappers = []any{
@@ -1038,6 +1058,7 @@ func file_houle_v1_events_proto_init() {
 		(*Event_JobChanged)(nil),
 		(*Event_BundleSaved)(nil),
 		(*Event_WorkDiscarded)(nil),
+		(*Event_QuestionAsked)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

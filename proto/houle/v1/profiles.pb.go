@@ -460,7 +460,7 @@ var File_houle_v1_profiles_proto protoreflect.FileDescriptor
 
 const file_houle_v1_profiles_proto_rawDesc = "" +
 	"\n" +
-	"\x17houle/v1/profiles.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\"\xaa\x04\n" +
+	"\x17houle/v1/profiles.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\"\xa6\x04\n" +
 	"\aProfile\x12<\n" +
 	"\x04name\x18\x01 \x01(\tB(\xbaH%r#2!^[a-zA-Z0-9][a-zA-Z0-9_.-]{0,63}$R\x04name\x127\n" +
 	"\aadapter\x18\x02 \x01(\x0e2\x11.houle.v1.AdapterB\n" +
@@ -468,8 +468,8 @@ const file_houle_v1_profiles_proto_rawDesc = "" +
 	"\acommand\x18\x03 \x01(\tB\t\xbaH\x06r\x04\x18\xa0\x8d\x06R\acommand\x121\n" +
 	"\x05model\x18\x04 \x01(\tB\x1b\xbaH\x18r\x162\x14^([^-\\s]\\S{0,199})?$R\x05model\x12,\n" +
 	"\x06effort\x18\x05 \x01(\tB\x14\xbaH\x11r\x0f2\r^[a-z]{0,20}$R\x06effort\x129\n" +
-	"\bprovider\x18\x06 \x01(\tB\x1d\xbaH\x1ar\x182\x16^[a-zA-Z0-9_.-]{0,64}$R\bprovider\x12;\n" +
-	"\bendpoint\x18\a \x01(\tB\x1f\xbaH\x1cr\x1a2\x18^(https?://\\S{1,2000})?$R\bendpoint\x12\x16\n" +
+	"\bprovider\x18\x06 \x01(\tB\x1d\xbaH\x1ar\x182\x16^[a-zA-Z0-9_.-]{0,64}$R\bprovider\x127\n" +
+	"\bendpoint\x18\a \x01(\tB\x1b\xbaH\x18r\x16\x18\xd0\x0f2\x11^(https?://\\S+)?$R\bendpoint\x12\x16\n" +
 	"\x06secret\x18\b \x01(\tR\x06secret\x12\x1f\n" +
 	"\vinherit_key\x18\t \x01(\bR\n" +
 	"inheritKey\x12.\n" +
@@ -477,13 +477,13 @@ const file_houle_v1_profiles_proto_rawDesc = "" +
 	"model_file\x18\n" +
 	" \x01(\tB\x0f\xbaH\fr\n" +
 	"2\b^(/.+)?$R\tmodelFile\x12A\n" +
-	"\vconfinement\x18\v \x01(\x0e2\x15.houle.v1.ConfinementB\b\xbaH\x05\x82\x01\x02\x10\x01R\vconfinement\"\x9a\x05\n" +
+	"\vconfinement\x18\v \x01(\x0e2\x15.houle.v1.ConfinementB\b\xbaH\x05\x82\x01\x02\x10\x01R\vconfinement\"\xac\a\n" +
 	"\vPermissions\x12/\n" +
 	"\x04read\x18\x01 \x01(\x0e2\x11.houle.v1.VerdictB\b\xbaH\x05\x82\x01\x02\x10\x01R\x04read\x121\n" +
 	"\x05write\x18\x02 \x01(\x0e2\x11.houle.v1.VerdictB\b\xbaH\x05\x82\x01\x02\x10\x01R\x05write\x123\n" +
 	"\x06delete\x18\x03 \x01(\x0e2\x11.houle.v1.VerdictB\b\xbaH\x05\x82\x01\x02\x10\x01R\x06delete\x121\n" +
-	"\x05shell\x18\x04 \x01(\x0e2\x11.houle.v1.VerdictB\b\xbaH\x05\x82\x01\x02\x10\x01R\x05shell\x12\\\n" +
-	"\x05tools\x18\x05 \x03(\v2 .houle.v1.Permissions.ToolsEntryB$\xbaH!\x9a\x01\x1e\x10\xc8\x01\"\x12r\x102\x0e^[a-z_]{1,64}$*\x05\x82\x01\x02\x10\x01R\x05tools\x12(\n" +
+	"\x05shell\x18\x04 \x01(\x0e2\x11.houle.v1.VerdictB\b\xbaH\x05\x82\x01\x02\x10\x01R\x05shell\x12\xed\x02\n" +
+	"\x05tools\x18\x05 \x03(\v2 .houle.v1.Permissions.ToolsEntryB\xb4\x02\xbaH\xb0\x02\x9a\x01\xac\x02\x10\xc8\x01\"\x9f\x02r\x9c\x02R\x04planR\x04taskR\x04stepR\x06ticketR\x06recallR\x04noteR\bdecisionR\x04codeR\x05skillR\x0fproject_contextR\vlist_agentsR\task_agentR\x0fbackground_taskR\x13scheduled_task_listR\x13scheduled_task_readR\x15scheduled_task_createR\x15scheduled_task_updateR\x15scheduled_task_deleteR\x16scheduled_task_run_nowR\x1ascheduled_task_set_enabled*\x05\x82\x01\x02\x10\x01R\x05tools\x12(\n" +
 	"\n" +
 	"read_paths\x18\x06 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xc8\x01R\treadPaths\x12*\n" +
 	"\vwrite_paths\x18\a \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xc8\x01R\n" +

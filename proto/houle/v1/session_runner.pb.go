@@ -429,8 +429,11 @@ type ResolvedAgent struct {
 	// A plain command: it cannot be asked anything, and its exit code is its answer.
 	Command bool `protobuf:"varint,3,opt,name=command,proto3" json:"command,omitempty"`
 	// Which account pays, in words.
-	Account       string `protobuf:"bytes,4,opt,name=account,proto3" json:"account,omitempty"`
-	Subscription  bool   `protobuf:"varint,5,opt,name=subscription,proto3" json:"subscription,omitempty"`
+	Account      string `protobuf:"bytes,4,opt,name=account,proto3" json:"account,omitempty"`
+	Subscription bool   `protobuf:"varint,5,opt,name=subscription,proto3" json:"subscription,omitempty"`
+	// What its briefs carry, by name.
+	Persona       string   `protobuf:"bytes,6,opt,name=persona,proto3" json:"persona,omitempty"`
+	Skills        []string `protobuf:"bytes,7,rep,name=skills,proto3" json:"skills,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -498,6 +501,20 @@ func (x *ResolvedAgent) GetSubscription() bool {
 		return x.Subscription
 	}
 	return false
+}
+
+func (x *ResolvedAgent) GetPersona() string {
+	if x != nil {
+		return x.Persona
+	}
+	return ""
+}
+
+func (x *ResolvedAgent) GetSkills() []string {
+	if x != nil {
+		return x.Skills
+	}
+	return nil
 }
 
 type JobSpec struct {
@@ -1459,13 +1476,19 @@ func (x *BundleChunk) GetData() []byte {
 
 type TranscriptEntry struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// From 1, within the job.
+	// From 1, within the job or the conversation.
 	Number int32                  `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"`
 	At     *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=at,proto3" json:"at,omitempty"`
 	Kind   EntryKind              `protobuf:"varint,3,opt,name=kind,proto3,enum=houle.v1.EntryKind" json:"kind,omitempty"`
 	Text   string                 `protobuf:"bytes,4,opt,name=text,proto3" json:"text,omitempty"`
 	// For a call and its result.
-	Tool          string `protobuf:"bytes,5,opt,name=tool,proto3" json:"tool,omitempty"`
+	Tool string `protobuf:"bytes,5,opt,name=tool,proto3" json:"tool,omitempty"`
+	// Pairs a result with its call.
+	CallId string `protobuf:"bytes,6,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	// For a tool's result.
+	Failed bool `protobuf:"varint,7,opt,name=failed,proto3" json:"failed,omitempty"`
+	// For a chat's message.
+	ImageIds      []string `protobuf:"bytes,8,rep,name=image_ids,json=imageIds,proto3" json:"image_ids,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1535,6 +1558,139 @@ func (x *TranscriptEntry) GetTool() string {
 	return ""
 }
 
+func (x *TranscriptEntry) GetCallId() string {
+	if x != nil {
+		return x.CallId
+	}
+	return ""
+}
+
+func (x *TranscriptEntry) GetFailed() bool {
+	if x != nil {
+		return x.Failed
+	}
+	return false
+}
+
+func (x *TranscriptEntry) GetImageIds() []string {
+	if x != nil {
+		return x.ImageIds
+	}
+	return nil
+}
+
+type Image struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	MediaType     string                 `protobuf:"bytes,2,opt,name=media_type,json=mediaType,proto3" json:"media_type,omitempty"`
+	Data          []byte                 `protobuf:"bytes,3,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Image) Reset() {
+	*x = Image{}
+	mi := &file_houle_v1_session_runner_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Image) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Image) ProtoMessage() {}
+
+func (x *Image) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_session_runner_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Image.ProtoReflect.Descriptor instead.
+func (*Image) Descriptor() ([]byte, []int) {
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Image) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Image) GetMediaType() string {
+	if x != nil {
+		return x.MediaType
+	}
+	return ""
+}
+
+func (x *Image) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+type TerminalSize struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Columns       int32                  `protobuf:"varint,1,opt,name=columns,proto3" json:"columns,omitempty"`
+	Rows          int32                  `protobuf:"varint,2,opt,name=rows,proto3" json:"rows,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TerminalSize) Reset() {
+	*x = TerminalSize{}
+	mi := &file_houle_v1_session_runner_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TerminalSize) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TerminalSize) ProtoMessage() {}
+
+func (x *TerminalSize) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_session_runner_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TerminalSize.ProtoReflect.Descriptor instead.
+func (*TerminalSize) Descriptor() ([]byte, []int) {
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *TerminalSize) GetColumns() int32 {
+	if x != nil {
+		return x.Columns
+	}
+	return 0
+}
+
+func (x *TerminalSize) GetRows() int32 {
+	if x != nil {
+		return x.Rows
+	}
+	return 0
+}
+
 type CreateEnvironmentRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
@@ -1545,7 +1701,7 @@ type CreateEnvironmentRequest struct {
 
 func (x *CreateEnvironmentRequest) Reset() {
 	*x = CreateEnvironmentRequest{}
-	mi := &file_houle_v1_session_runner_proto_msgTypes[15]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1557,7 +1713,7 @@ func (x *CreateEnvironmentRequest) String() string {
 func (*CreateEnvironmentRequest) ProtoMessage() {}
 
 func (x *CreateEnvironmentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_session_runner_proto_msgTypes[15]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1570,7 +1726,7 @@ func (x *CreateEnvironmentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateEnvironmentRequest.ProtoReflect.Descriptor instead.
 func (*CreateEnvironmentRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{15}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *CreateEnvironmentRequest) GetProjectId() string {
@@ -1598,7 +1754,7 @@ type ResolveAgentRequest struct {
 
 func (x *ResolveAgentRequest) Reset() {
 	*x = ResolveAgentRequest{}
-	mi := &file_houle_v1_session_runner_proto_msgTypes[16]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1610,7 +1766,7 @@ func (x *ResolveAgentRequest) String() string {
 func (*ResolveAgentRequest) ProtoMessage() {}
 
 func (x *ResolveAgentRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_session_runner_proto_msgTypes[16]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1623,7 +1779,7 @@ func (x *ResolveAgentRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveAgentRequest.ProtoReflect.Descriptor instead.
 func (*ResolveAgentRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{16}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ResolveAgentRequest) GetProjectId() string {
@@ -1657,7 +1813,7 @@ type StartJobRequest struct {
 
 func (x *StartJobRequest) Reset() {
 	*x = StartJobRequest{}
-	mi := &file_houle_v1_session_runner_proto_msgTypes[17]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1669,7 +1825,7 @@ func (x *StartJobRequest) String() string {
 func (*StartJobRequest) ProtoMessage() {}
 
 func (x *StartJobRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_session_runner_proto_msgTypes[17]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1682,7 +1838,7 @@ func (x *StartJobRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartJobRequest.ProtoReflect.Descriptor instead.
 func (*StartJobRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{17}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *StartJobRequest) GetJobId() string {
@@ -1712,7 +1868,7 @@ type ListJobsRequest struct {
 
 func (x *ListJobsRequest) Reset() {
 	*x = ListJobsRequest{}
-	mi := &file_houle_v1_session_runner_proto_msgTypes[18]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1724,7 +1880,7 @@ func (x *ListJobsRequest) String() string {
 func (*ListJobsRequest) ProtoMessage() {}
 
 func (x *ListJobsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_session_runner_proto_msgTypes[18]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1737,7 +1893,7 @@ func (x *ListJobsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListJobsRequest.ProtoReflect.Descriptor instead.
 func (*ListJobsRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{18}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ListJobsRequest) GetJobIds() []string {
@@ -1770,7 +1926,7 @@ type ListJobsResponse struct {
 
 func (x *ListJobsResponse) Reset() {
 	*x = ListJobsResponse{}
-	mi := &file_houle_v1_session_runner_proto_msgTypes[19]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1782,7 +1938,7 @@ func (x *ListJobsResponse) String() string {
 func (*ListJobsResponse) ProtoMessage() {}
 
 func (x *ListJobsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_session_runner_proto_msgTypes[19]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1795,7 +1951,7 @@ func (x *ListJobsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListJobsResponse.ProtoReflect.Descriptor instead.
 func (*ListJobsResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{19}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ListJobsResponse) GetJobs() []*Job {
@@ -1814,7 +1970,7 @@ type StopJobRequest struct {
 
 func (x *StopJobRequest) Reset() {
 	*x = StopJobRequest{}
-	mi := &file_houle_v1_session_runner_proto_msgTypes[20]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1826,7 +1982,7 @@ func (x *StopJobRequest) String() string {
 func (*StopJobRequest) ProtoMessage() {}
 
 func (x *StopJobRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_session_runner_proto_msgTypes[20]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1839,7 +1995,7 @@ func (x *StopJobRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopJobRequest.ProtoReflect.Descriptor instead.
 func (*StopJobRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{20}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *StopJobRequest) GetJobId() string {
@@ -1859,7 +2015,7 @@ type SendMessageRequest struct {
 
 func (x *SendMessageRequest) Reset() {
 	*x = SendMessageRequest{}
-	mi := &file_houle_v1_session_runner_proto_msgTypes[21]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1871,7 +2027,7 @@ func (x *SendMessageRequest) String() string {
 func (*SendMessageRequest) ProtoMessage() {}
 
 func (x *SendMessageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_session_runner_proto_msgTypes[21]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1884,7 +2040,7 @@ func (x *SendMessageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendMessageRequest.ProtoReflect.Descriptor instead.
 func (*SendMessageRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{21}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *SendMessageRequest) GetJobId() string {
@@ -1909,7 +2065,7 @@ type SendMessageResponse struct {
 
 func (x *SendMessageResponse) Reset() {
 	*x = SendMessageResponse{}
-	mi := &file_houle_v1_session_runner_proto_msgTypes[22]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1921,7 +2077,7 @@ func (x *SendMessageResponse) String() string {
 func (*SendMessageResponse) ProtoMessage() {}
 
 func (x *SendMessageResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_session_runner_proto_msgTypes[22]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1934,7 +2090,7 @@ func (x *SendMessageResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendMessageResponse.ProtoReflect.Descriptor instead.
 func (*SendMessageResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{22}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{24}
 }
 
 type ListBundlesRequest struct {
@@ -1947,7 +2103,7 @@ type ListBundlesRequest struct {
 
 func (x *ListBundlesRequest) Reset() {
 	*x = ListBundlesRequest{}
-	mi := &file_houle_v1_session_runner_proto_msgTypes[23]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1959,7 +2115,7 @@ func (x *ListBundlesRequest) String() string {
 func (*ListBundlesRequest) ProtoMessage() {}
 
 func (x *ListBundlesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_session_runner_proto_msgTypes[23]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1972,7 +2128,7 @@ func (x *ListBundlesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListBundlesRequest.ProtoReflect.Descriptor instead.
 func (*ListBundlesRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{23}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ListBundlesRequest) GetJobId() string {
@@ -1991,7 +2147,7 @@ type ListBundlesResponse struct {
 
 func (x *ListBundlesResponse) Reset() {
 	*x = ListBundlesResponse{}
-	mi := &file_houle_v1_session_runner_proto_msgTypes[24]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2003,7 +2159,7 @@ func (x *ListBundlesResponse) String() string {
 func (*ListBundlesResponse) ProtoMessage() {}
 
 func (x *ListBundlesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_session_runner_proto_msgTypes[24]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2016,7 +2172,7 @@ func (x *ListBundlesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListBundlesResponse.ProtoReflect.Descriptor instead.
 func (*ListBundlesResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{24}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ListBundlesResponse) GetBundles() []*Bundle {
@@ -2035,7 +2191,7 @@ type ReadBundleRequest struct {
 
 func (x *ReadBundleRequest) Reset() {
 	*x = ReadBundleRequest{}
-	mi := &file_houle_v1_session_runner_proto_msgTypes[25]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2047,7 +2203,7 @@ func (x *ReadBundleRequest) String() string {
 func (*ReadBundleRequest) ProtoMessage() {}
 
 func (x *ReadBundleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_session_runner_proto_msgTypes[25]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2060,7 +2216,7 @@ func (x *ReadBundleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadBundleRequest.ProtoReflect.Descriptor instead.
 func (*ReadBundleRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{25}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ReadBundleRequest) GetBundleId() string {
@@ -2079,7 +2235,7 @@ type ReleaseBundleRequest struct {
 
 func (x *ReleaseBundleRequest) Reset() {
 	*x = ReleaseBundleRequest{}
-	mi := &file_houle_v1_session_runner_proto_msgTypes[26]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2091,7 +2247,7 @@ func (x *ReleaseBundleRequest) String() string {
 func (*ReleaseBundleRequest) ProtoMessage() {}
 
 func (x *ReleaseBundleRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_session_runner_proto_msgTypes[26]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2104,7 +2260,7 @@ func (x *ReleaseBundleRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseBundleRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseBundleRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{26}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ReleaseBundleRequest) GetBundleId() string {
@@ -2122,7 +2278,7 @@ type ReleaseBundleResponse struct {
 
 func (x *ReleaseBundleResponse) Reset() {
 	*x = ReleaseBundleResponse{}
-	mi := &file_houle_v1_session_runner_proto_msgTypes[27]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2134,7 +2290,7 @@ func (x *ReleaseBundleResponse) String() string {
 func (*ReleaseBundleResponse) ProtoMessage() {}
 
 func (x *ReleaseBundleResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_session_runner_proto_msgTypes[27]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2147,7 +2303,7 @@ func (x *ReleaseBundleResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseBundleResponse.ProtoReflect.Descriptor instead.
 func (*ReleaseBundleResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{27}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{29}
 }
 
 type CleanWorkspacesRequest struct {
@@ -2159,7 +2315,7 @@ type CleanWorkspacesRequest struct {
 
 func (x *CleanWorkspacesRequest) Reset() {
 	*x = CleanWorkspacesRequest{}
-	mi := &file_houle_v1_session_runner_proto_msgTypes[28]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2171,7 +2327,7 @@ func (x *CleanWorkspacesRequest) String() string {
 func (*CleanWorkspacesRequest) ProtoMessage() {}
 
 func (x *CleanWorkspacesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_session_runner_proto_msgTypes[28]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2184,7 +2340,7 @@ func (x *CleanWorkspacesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CleanWorkspacesRequest.ProtoReflect.Descriptor instead.
 func (*CleanWorkspacesRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{28}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *CleanWorkspacesRequest) GetProjectId() string {
@@ -2206,7 +2362,7 @@ type CleanWorkspacesResponse struct {
 
 func (x *CleanWorkspacesResponse) Reset() {
 	*x = CleanWorkspacesResponse{}
-	mi := &file_houle_v1_session_runner_proto_msgTypes[29]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2218,7 +2374,7 @@ func (x *CleanWorkspacesResponse) String() string {
 func (*CleanWorkspacesResponse) ProtoMessage() {}
 
 func (x *CleanWorkspacesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_session_runner_proto_msgTypes[29]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2231,7 +2387,7 @@ func (x *CleanWorkspacesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CleanWorkspacesResponse.ProtoReflect.Descriptor instead.
 func (*CleanWorkspacesResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{29}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *CleanWorkspacesResponse) GetRemoved() int32 {
@@ -2264,7 +2420,7 @@ type AuthenticateSessionRequest struct {
 
 func (x *AuthenticateSessionRequest) Reset() {
 	*x = AuthenticateSessionRequest{}
-	mi := &file_houle_v1_session_runner_proto_msgTypes[30]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2276,7 +2432,7 @@ func (x *AuthenticateSessionRequest) String() string {
 func (*AuthenticateSessionRequest) ProtoMessage() {}
 
 func (x *AuthenticateSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_session_runner_proto_msgTypes[30]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2289,7 +2445,7 @@ func (x *AuthenticateSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuthenticateSessionRequest.ProtoReflect.Descriptor instead.
 func (*AuthenticateSessionRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{30}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *AuthenticateSessionRequest) GetToken() string {
@@ -2313,7 +2469,7 @@ type ListTranscriptRequest struct {
 
 func (x *ListTranscriptRequest) Reset() {
 	*x = ListTranscriptRequest{}
-	mi := &file_houle_v1_session_runner_proto_msgTypes[31]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2325,7 +2481,7 @@ func (x *ListTranscriptRequest) String() string {
 func (*ListTranscriptRequest) ProtoMessage() {}
 
 func (x *ListTranscriptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_session_runner_proto_msgTypes[31]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2338,7 +2494,7 @@ func (x *ListTranscriptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTranscriptRequest.ProtoReflect.Descriptor instead.
 func (*ListTranscriptRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{31}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ListTranscriptRequest) GetProjectId() string {
@@ -2380,7 +2536,7 @@ type ListTranscriptResponse struct {
 
 func (x *ListTranscriptResponse) Reset() {
 	*x = ListTranscriptResponse{}
-	mi := &file_houle_v1_session_runner_proto_msgTypes[32]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2392,7 +2548,7 @@ func (x *ListTranscriptResponse) String() string {
 func (*ListTranscriptResponse) ProtoMessage() {}
 
 func (x *ListTranscriptResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_session_runner_proto_msgTypes[32]
+	mi := &file_houle_v1_session_runner_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2405,7 +2561,7 @@ func (x *ListTranscriptResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListTranscriptResponse.ProtoReflect.Descriptor instead.
 func (*ListTranscriptResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{32}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ListTranscriptResponse) GetEntries() []*TranscriptEntry {
@@ -2432,13 +2588,15 @@ const file_houle_v1_session_runner_proto_rawDesc = "" +
 	"\vAgentChoice\x12\x14\n" +
 	"\x04name\x18\x01 \x01(\tH\x00R\x04name\x12\x1a\n" +
 	"\acommand\x18\x02 \x01(\tH\x00R\acommandB\b\n" +
-	"\x06choice\"\x95\x01\n" +
+	"\x06choice\"\xc7\x01\n" +
 	"\rResolvedAgent\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aprofile\x18\x02 \x01(\tR\aprofile\x12\x18\n" +
 	"\acommand\x18\x03 \x01(\bR\acommand\x12\x18\n" +
 	"\aaccount\x18\x04 \x01(\tR\aaccount\x12\"\n" +
-	"\fsubscription\x18\x05 \x01(\bR\fsubscription\"\xfb\x02\n" +
+	"\fsubscription\x18\x05 \x01(\bR\fsubscription\x12\x18\n" +
+	"\apersona\x18\x06 \x01(\tR\apersona\x12\x16\n" +
+	"\x06skills\x18\a \x03(\tR\x06skills\"\xfb\x02\n" +
 	"\aJobSpec\x12%\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x15\n" +
@@ -2524,13 +2682,26 @@ const file_houle_v1_session_runner_proto_rawDesc = "" +
 	"project_id\x18\x02 \x01(\tR\tprojectId\x12\x15\n" +
 	"\x06job_id\x18\x03 \x01(\tR\x05jobId\"!\n" +
 	"\vBundleChunk\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data\"\xa6\x01\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\"\xf4\x01\n" +
 	"\x0fTranscriptEntry\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x05R\x06number\x12*\n" +
 	"\x02at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12'\n" +
 	"\x04kind\x18\x03 \x01(\x0e2\x13.houle.v1.EntryKindR\x04kind\x12\x12\n" +
 	"\x04text\x18\x04 \x01(\tR\x04text\x12\x12\n" +
-	"\x04tool\x18\x05 \x01(\tR\x04tool\"\xd0\x01\n" +
+	"\x04tool\x18\x05 \x01(\tR\x04tool\x12\x17\n" +
+	"\acall_id\x18\x06 \x01(\tR\x06callId\x12\x16\n" +
+	"\x06failed\x18\a \x01(\bR\x06failed\x12\x1b\n" +
+	"\timage_ids\x18\b \x03(\tR\bimageIds\"J\n" +
+	"\x05Image\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
+	"\n" +
+	"media_type\x18\x02 \x01(\tR\tmediaType\x12\x12\n" +
+	"\x04data\x18\x03 \x01(\fR\x04data\"T\n" +
+	"\fTerminalSize\x12$\n" +
+	"\acolumns\x18\x01 \x01(\x05B\n" +
+	"\xbaH\a\x1a\x05\x18\xd0\x0f(\x01R\acolumns\x12\x1e\n" +
+	"\x04rows\x18\x02 \x01(\x05B\n" +
+	"\xbaH\a\x1a\x05\x18\xd0\x0f(\x01R\x04rows\"\xd0\x01\n" +
 	"\x18CreateEnvironmentRequest\x12%\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12O\n" +
@@ -2653,7 +2824,7 @@ func file_houle_v1_session_runner_proto_rawDescGZIP() []byte {
 }
 
 var file_houle_v1_session_runner_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_houle_v1_session_runner_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
+var file_houle_v1_session_runner_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
 var file_houle_v1_session_runner_proto_goTypes = []any{
 	(CheckKind)(0),                     // 0: houle.v1.CheckKind
 	(JobState)(0),                      // 1: houle.v1.JobState
@@ -2674,88 +2845,90 @@ var file_houle_v1_session_runner_proto_goTypes = []any{
 	(*Bundle)(nil),                     // 16: houle.v1.Bundle
 	(*BundleChunk)(nil),                // 17: houle.v1.BundleChunk
 	(*TranscriptEntry)(nil),            // 18: houle.v1.TranscriptEntry
-	(*CreateEnvironmentRequest)(nil),   // 19: houle.v1.CreateEnvironmentRequest
-	(*ResolveAgentRequest)(nil),        // 20: houle.v1.ResolveAgentRequest
-	(*StartJobRequest)(nil),            // 21: houle.v1.StartJobRequest
-	(*ListJobsRequest)(nil),            // 22: houle.v1.ListJobsRequest
-	(*ListJobsResponse)(nil),           // 23: houle.v1.ListJobsResponse
-	(*StopJobRequest)(nil),             // 24: houle.v1.StopJobRequest
-	(*SendMessageRequest)(nil),         // 25: houle.v1.SendMessageRequest
-	(*SendMessageResponse)(nil),        // 26: houle.v1.SendMessageResponse
-	(*ListBundlesRequest)(nil),         // 27: houle.v1.ListBundlesRequest
-	(*ListBundlesResponse)(nil),        // 28: houle.v1.ListBundlesResponse
-	(*ReadBundleRequest)(nil),          // 29: houle.v1.ReadBundleRequest
-	(*ReleaseBundleRequest)(nil),       // 30: houle.v1.ReleaseBundleRequest
-	(*ReleaseBundleResponse)(nil),      // 31: houle.v1.ReleaseBundleResponse
-	(*CleanWorkspacesRequest)(nil),     // 32: houle.v1.CleanWorkspacesRequest
-	(*CleanWorkspacesResponse)(nil),    // 33: houle.v1.CleanWorkspacesResponse
-	(*AuthenticateSessionRequest)(nil), // 34: houle.v1.AuthenticateSessionRequest
-	(*ListTranscriptRequest)(nil),      // 35: houle.v1.ListTranscriptRequest
-	(*ListTranscriptResponse)(nil),     // 36: houle.v1.ListTranscriptResponse
-	nil,                                // 37: houle.v1.CreateEnvironmentRequest.VariablesEntry
-	(Priority)(0),                      // 38: houle.v1.Priority
-	(*durationpb.Duration)(nil),        // 39: google.protobuf.Duration
-	(*GuardSettings)(nil),              // 40: houle.v1.GuardSettings
-	(*Usage)(nil),                      // 41: houle.v1.Usage
-	(*timestamppb.Timestamp)(nil),      // 42: google.protobuf.Timestamp
-	(*Caller)(nil),                     // 43: houle.v1.Caller
+	(*Image)(nil),                      // 19: houle.v1.Image
+	(*TerminalSize)(nil),               // 20: houle.v1.TerminalSize
+	(*CreateEnvironmentRequest)(nil),   // 21: houle.v1.CreateEnvironmentRequest
+	(*ResolveAgentRequest)(nil),        // 22: houle.v1.ResolveAgentRequest
+	(*StartJobRequest)(nil),            // 23: houle.v1.StartJobRequest
+	(*ListJobsRequest)(nil),            // 24: houle.v1.ListJobsRequest
+	(*ListJobsResponse)(nil),           // 25: houle.v1.ListJobsResponse
+	(*StopJobRequest)(nil),             // 26: houle.v1.StopJobRequest
+	(*SendMessageRequest)(nil),         // 27: houle.v1.SendMessageRequest
+	(*SendMessageResponse)(nil),        // 28: houle.v1.SendMessageResponse
+	(*ListBundlesRequest)(nil),         // 29: houle.v1.ListBundlesRequest
+	(*ListBundlesResponse)(nil),        // 30: houle.v1.ListBundlesResponse
+	(*ReadBundleRequest)(nil),          // 31: houle.v1.ReadBundleRequest
+	(*ReleaseBundleRequest)(nil),       // 32: houle.v1.ReleaseBundleRequest
+	(*ReleaseBundleResponse)(nil),      // 33: houle.v1.ReleaseBundleResponse
+	(*CleanWorkspacesRequest)(nil),     // 34: houle.v1.CleanWorkspacesRequest
+	(*CleanWorkspacesResponse)(nil),    // 35: houle.v1.CleanWorkspacesResponse
+	(*AuthenticateSessionRequest)(nil), // 36: houle.v1.AuthenticateSessionRequest
+	(*ListTranscriptRequest)(nil),      // 37: houle.v1.ListTranscriptRequest
+	(*ListTranscriptResponse)(nil),     // 38: houle.v1.ListTranscriptResponse
+	nil,                                // 39: houle.v1.CreateEnvironmentRequest.VariablesEntry
+	(Priority)(0),                      // 40: houle.v1.Priority
+	(*durationpb.Duration)(nil),        // 41: google.protobuf.Duration
+	(*GuardSettings)(nil),              // 42: houle.v1.GuardSettings
+	(*Usage)(nil),                      // 43: houle.v1.Usage
+	(*timestamppb.Timestamp)(nil),      // 44: google.protobuf.Timestamp
+	(*Caller)(nil),                     // 45: houle.v1.Caller
 }
 var file_houle_v1_session_runner_proto_depIdxs = []int32{
-	38, // 0: houle.v1.JobSpec.priority:type_name -> houle.v1.Priority
+	40, // 0: houle.v1.JobSpec.priority:type_name -> houle.v1.Priority
 	8,  // 1: houle.v1.JobSpec.workspace:type_name -> houle.v1.WorkspaceSpec
 	10, // 2: houle.v1.JobSpec.session:type_name -> houle.v1.SessionSpec
 	11, // 3: houle.v1.JobSpec.checks:type_name -> houle.v1.ChecksSpec
 	12, // 4: houle.v1.WorkspaceSpec.setup:type_name -> houle.v1.Check
 	9,  // 5: houle.v1.WorkspaceSpec.copies:type_name -> houle.v1.CopiedFile
 	5,  // 6: houle.v1.SessionSpec.agent:type_name -> houle.v1.AgentChoice
-	39, // 7: houle.v1.SessionSpec.timeout:type_name -> google.protobuf.Duration
-	40, // 8: houle.v1.SessionSpec.guard:type_name -> houle.v1.GuardSettings
+	41, // 7: houle.v1.SessionSpec.timeout:type_name -> google.protobuf.Duration
+	42, // 8: houle.v1.SessionSpec.guard:type_name -> houle.v1.GuardSettings
 	12, // 9: houle.v1.ChecksSpec.checks:type_name -> houle.v1.Check
-	39, // 10: houle.v1.ChecksSpec.timeout:type_name -> google.protobuf.Duration
+	41, // 10: houle.v1.ChecksSpec.timeout:type_name -> google.protobuf.Duration
 	0,  // 11: houle.v1.Check.kind:type_name -> houle.v1.CheckKind
 	12, // 12: houle.v1.CheckResult.check:type_name -> houle.v1.Check
-	39, // 13: houle.v1.CheckResult.duration:type_name -> google.protobuf.Duration
+	41, // 13: houle.v1.CheckResult.duration:type_name -> google.protobuf.Duration
 	1,  // 14: houle.v1.Job.state:type_name -> houle.v1.JobState
 	15, // 15: houle.v1.Job.result:type_name -> houle.v1.JobResult
-	41, // 16: houle.v1.Job.usage:type_name -> houle.v1.Usage
-	42, // 17: houle.v1.Job.created_at:type_name -> google.protobuf.Timestamp
-	42, // 18: houle.v1.Job.started_at:type_name -> google.protobuf.Timestamp
-	42, // 19: houle.v1.Job.ended_at:type_name -> google.protobuf.Timestamp
+	43, // 16: houle.v1.Job.usage:type_name -> houle.v1.Usage
+	44, // 17: houle.v1.Job.created_at:type_name -> google.protobuf.Timestamp
+	44, // 18: houle.v1.Job.started_at:type_name -> google.protobuf.Timestamp
+	44, // 19: houle.v1.Job.ended_at:type_name -> google.protobuf.Timestamp
 	2,  // 20: houle.v1.JobResult.outcome:type_name -> houle.v1.JobOutcome
 	13, // 21: houle.v1.JobResult.checks:type_name -> houle.v1.CheckResult
-	42, // 22: houle.v1.JobResult.resets_at:type_name -> google.protobuf.Timestamp
-	42, // 23: houle.v1.TranscriptEntry.at:type_name -> google.protobuf.Timestamp
+	44, // 22: houle.v1.JobResult.resets_at:type_name -> google.protobuf.Timestamp
+	44, // 23: houle.v1.TranscriptEntry.at:type_name -> google.protobuf.Timestamp
 	3,  // 24: houle.v1.TranscriptEntry.kind:type_name -> houle.v1.EntryKind
-	37, // 25: houle.v1.CreateEnvironmentRequest.variables:type_name -> houle.v1.CreateEnvironmentRequest.VariablesEntry
+	39, // 25: houle.v1.CreateEnvironmentRequest.variables:type_name -> houle.v1.CreateEnvironmentRequest.VariablesEntry
 	5,  // 26: houle.v1.ResolveAgentRequest.agent:type_name -> houle.v1.AgentChoice
 	7,  // 27: houle.v1.StartJobRequest.spec:type_name -> houle.v1.JobSpec
 	14, // 28: houle.v1.ListJobsResponse.jobs:type_name -> houle.v1.Job
 	16, // 29: houle.v1.ListBundlesResponse.bundles:type_name -> houle.v1.Bundle
 	18, // 30: houle.v1.ListTranscriptResponse.entries:type_name -> houle.v1.TranscriptEntry
-	19, // 31: houle.v1.SessionRunnerService.CreateEnvironment:input_type -> houle.v1.CreateEnvironmentRequest
-	20, // 32: houle.v1.SessionRunnerService.ResolveAgent:input_type -> houle.v1.ResolveAgentRequest
-	21, // 33: houle.v1.SessionRunnerService.StartJob:input_type -> houle.v1.StartJobRequest
-	22, // 34: houle.v1.SessionRunnerService.ListJobs:input_type -> houle.v1.ListJobsRequest
-	24, // 35: houle.v1.SessionRunnerService.StopJob:input_type -> houle.v1.StopJobRequest
-	25, // 36: houle.v1.SessionRunnerService.SendMessage:input_type -> houle.v1.SendMessageRequest
-	27, // 37: houle.v1.SessionRunnerService.ListBundles:input_type -> houle.v1.ListBundlesRequest
-	29, // 38: houle.v1.SessionRunnerService.ReadBundle:input_type -> houle.v1.ReadBundleRequest
-	30, // 39: houle.v1.SessionRunnerService.ReleaseBundle:input_type -> houle.v1.ReleaseBundleRequest
-	32, // 40: houle.v1.SessionRunnerService.CleanWorkspaces:input_type -> houle.v1.CleanWorkspacesRequest
-	34, // 41: houle.v1.SessionRunnerService.AuthenticateSession:input_type -> houle.v1.AuthenticateSessionRequest
-	35, // 42: houle.v1.SessionRunnerService.ListTranscript:input_type -> houle.v1.ListTranscriptRequest
+	21, // 31: houle.v1.SessionRunnerService.CreateEnvironment:input_type -> houle.v1.CreateEnvironmentRequest
+	22, // 32: houle.v1.SessionRunnerService.ResolveAgent:input_type -> houle.v1.ResolveAgentRequest
+	23, // 33: houle.v1.SessionRunnerService.StartJob:input_type -> houle.v1.StartJobRequest
+	24, // 34: houle.v1.SessionRunnerService.ListJobs:input_type -> houle.v1.ListJobsRequest
+	26, // 35: houle.v1.SessionRunnerService.StopJob:input_type -> houle.v1.StopJobRequest
+	27, // 36: houle.v1.SessionRunnerService.SendMessage:input_type -> houle.v1.SendMessageRequest
+	29, // 37: houle.v1.SessionRunnerService.ListBundles:input_type -> houle.v1.ListBundlesRequest
+	31, // 38: houle.v1.SessionRunnerService.ReadBundle:input_type -> houle.v1.ReadBundleRequest
+	32, // 39: houle.v1.SessionRunnerService.ReleaseBundle:input_type -> houle.v1.ReleaseBundleRequest
+	34, // 40: houle.v1.SessionRunnerService.CleanWorkspaces:input_type -> houle.v1.CleanWorkspacesRequest
+	36, // 41: houle.v1.SessionRunnerService.AuthenticateSession:input_type -> houle.v1.AuthenticateSessionRequest
+	37, // 42: houle.v1.SessionRunnerService.ListTranscript:input_type -> houle.v1.ListTranscriptRequest
 	4,  // 43: houle.v1.SessionRunnerService.CreateEnvironment:output_type -> houle.v1.Environment
 	6,  // 44: houle.v1.SessionRunnerService.ResolveAgent:output_type -> houle.v1.ResolvedAgent
 	14, // 45: houle.v1.SessionRunnerService.StartJob:output_type -> houle.v1.Job
-	23, // 46: houle.v1.SessionRunnerService.ListJobs:output_type -> houle.v1.ListJobsResponse
+	25, // 46: houle.v1.SessionRunnerService.ListJobs:output_type -> houle.v1.ListJobsResponse
 	14, // 47: houle.v1.SessionRunnerService.StopJob:output_type -> houle.v1.Job
-	26, // 48: houle.v1.SessionRunnerService.SendMessage:output_type -> houle.v1.SendMessageResponse
-	28, // 49: houle.v1.SessionRunnerService.ListBundles:output_type -> houle.v1.ListBundlesResponse
+	28, // 48: houle.v1.SessionRunnerService.SendMessage:output_type -> houle.v1.SendMessageResponse
+	30, // 49: houle.v1.SessionRunnerService.ListBundles:output_type -> houle.v1.ListBundlesResponse
 	17, // 50: houle.v1.SessionRunnerService.ReadBundle:output_type -> houle.v1.BundleChunk
-	31, // 51: houle.v1.SessionRunnerService.ReleaseBundle:output_type -> houle.v1.ReleaseBundleResponse
-	33, // 52: houle.v1.SessionRunnerService.CleanWorkspaces:output_type -> houle.v1.CleanWorkspacesResponse
-	43, // 53: houle.v1.SessionRunnerService.AuthenticateSession:output_type -> houle.v1.Caller
-	36, // 54: houle.v1.SessionRunnerService.ListTranscript:output_type -> houle.v1.ListTranscriptResponse
+	33, // 51: houle.v1.SessionRunnerService.ReleaseBundle:output_type -> houle.v1.ReleaseBundleResponse
+	35, // 52: houle.v1.SessionRunnerService.CleanWorkspaces:output_type -> houle.v1.CleanWorkspacesResponse
+	45, // 53: houle.v1.SessionRunnerService.AuthenticateSession:output_type -> houle.v1.Caller
+	38, // 54: houle.v1.SessionRunnerService.ListTranscript:output_type -> houle.v1.ListTranscriptResponse
 	43, // [43:55] is the sub-list for method output_type
 	31, // [31:43] is the sub-list for method input_type
 	31, // [31:31] is the sub-list for extension type_name
@@ -2785,7 +2958,7 @@ func file_houle_v1_session_runner_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_session_runner_proto_rawDesc), len(file_houle_v1_session_runner_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   34,
+			NumMessages:   36,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
