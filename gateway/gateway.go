@@ -15,6 +15,8 @@ import (
 
 	"github.com/houle-dev/houle/gateway/internal/access"
 	"github.com/houle-dev/houle/gateway/mcp"
+	"github.com/houle-dev/houle/gateway/web"
+	"github.com/houle-dev/houle/internal/events"
 	"github.com/houle-dev/houle/internal/ids"
 	"github.com/houle-dev/houle/internal/rpc"
 	"github.com/houle-dev/houle/internal/service"
@@ -28,11 +30,12 @@ type Config struct {
 	Owner, OwnerToken string
 	// PublicHost is the name that clients use, if not a loopback address or the listener's own.
 	PublicHost string
+	Bus        *events.Bus
 
 	Planner, Executor, Memory, SessionRunner, Scheduler grpc.ClientConnInterface
 }
 
-// Run serves REST, gRPC and MCP on one port until ctx ends.
+// Run serves the app, REST, gRPC and MCP on one port until ctx ends.
 func Run(ctx context.Context, config Config) error {
 	own := service.Env{Token: ids.Secret("gateway")}
 	listener, ownConn, err := rpc.InProcess(own.Token)
@@ -60,11 +63,11 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	door := access.Door{
-		Owner: config.Owner, OwnerToken: config.OwnerToken, PublicHost: config.PublicHost,
+		Owner: config.Owner, OwnerToken: config.OwnerToken, PublicHost: config.PublicHost, Links: &access.Links{},
 		Sessions: houlev1.NewSessionRunnerServiceClient(config.SessionRunner),
 	}
 	server := &http.Server{
-		Handler:           front(door, rest, newGRPC(services), mcp.Handler(services)),
+		Handler:           front(door, services, rest),
 		ReadHeaderTimeout: 10 * time.Second,
 		Protocols:         &http.Protocols{},
 	}
@@ -73,7 +76,9 @@ func Run(ctx context.Context, config Config) error {
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		return own.Serve(ctx, func(registrar grpc.ServiceRegistrar) { houlev1.RegisterGatewayServiceServer(registrar, ownService{}) })
+		return own.Serve(ctx, func(registrar grpc.ServiceRegistrar) {
+			houlev1.RegisterGatewayServiceServer(registrar, ownService{door: door, services: services, bus: config.Bus})
+		})
 	})
 	group.Go(func() error {
 		context.AfterFunc(ctx, func() { _ = server.Close() })
@@ -85,10 +90,24 @@ func Run(ctx context.Context, config Config) error {
 	return group.Wait()
 }
 
-// front admits a request before anything else looks at it, whatever its path or protocol.
-func front(door access.Door, rest restAPI, native, tools http.Handler) http.Handler {
+// front admits a request before anything else looks at it, whatever its path or protocol. Only the app's own files
+// and signing in need no token.
+func front(door access.Door, services router, rest restAPI) http.Handler {
+	native, tools, app := newGRPC(services), mcp.Handler(services), web.New()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		isGRPC := r.ProtoMajor == 2 && strings.HasPrefix(r.Header.Get("Content-Type"), "application/grpc")
+		if isFile := app.Has(r); isFile || r.URL.Path == access.SessionPath {
+			err := door.CheckAddress(r)
+			if err == nil && isFile {
+				app.ServeHTTP(w, r)
+			} else if err == nil {
+				err = door.ServeSession(w, r)
+			}
+			if err != nil {
+				rest.refuse(w, r, err)
+			}
+			return
+		}
 		caller, err := door.Admit(r)
 		r = r.WithContext(rpc.WithCaller(r.Context(), caller))
 		switch {
@@ -100,16 +119,11 @@ func front(door access.Door, rest restAPI, native, tools http.Handler) http.Hand
 			native.ServeHTTP(w, r)
 		case r.URL.Path == "/mcp":
 			tools.ServeHTTP(w, r)
+		case strings.HasPrefix(r.URL.Path, socketPath):
+			serveSocket(w, r, services)
 		default:
+			w.Header().Set("Cache-Control", "no-store")
 			http.MaxBytesHandler(rest, 2*rpc.MaxMessageBytes).ServeHTTP(w, r)
 		}
 	})
-}
-
-type ownService struct {
-	houlev1.UnimplementedGatewayServiceServer
-}
-
-func (ownService) GetCaller(ctx context.Context, _ *houlev1.GetCallerRequest) (*houlev1.Caller, error) {
-	return rpc.Caller(ctx), nil
 }

@@ -11,6 +11,7 @@ import (
 	"go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/known/emptypb"
@@ -62,9 +63,9 @@ func relay(services router, client grpc.ServerStream) error {
 }
 
 func relayRequests(input protoreflect.MessageDescriptor, client grpc.ServerStream, backend grpc.ClientStream) error {
-	requestType, err := protoregistry.GlobalTypes.FindMessageByName(input.FullName())
+	var err error
 	for err == nil {
-		request := requestType.New().Interface()
+		request := newMessage(input)
 		if err = client.RecvMsg(request); err == nil {
 			err = backend.SendMsg(request)
 		}
@@ -73,6 +74,12 @@ func relayRequests(input protoreflect.MessageDescriptor, client grpc.ServerStrea
 		return backend.CloseSend()
 	}
 	return err
+}
+
+// newMessage returns a message of its generated type, whose project the router can read.
+func newMessage(descriptor protoreflect.MessageDescriptor) proto.Message {
+	generated, _ := protoregistry.GlobalTypes.FindMessageByName(descriptor.FullName()) // its descriptor came from there
+	return generated.New().Interface()
 }
 
 func refuseGRPC(w http.ResponseWriter, err error) {

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
@@ -17,6 +18,7 @@ import (
 
 // client is the CLI's connection to the gateway.
 type client struct {
+	url       string
 	conn      *grpc.ClientConn
 	gateway   houlev1.GatewayServiceClient
 	planner   houlev1.PlannerServiceClient
@@ -117,6 +119,7 @@ func dial(address, token string) (*client, error) {
 	}
 	conn, err := rpc.Dial(parsed.Host, token, grpc.WithAuthority(parsed.Host))
 	return &client{
+		url:       strings.TrimSuffix(address, "/"),
 		conn:      conn,
 		gateway:   houlev1.NewGatewayServiceClient(conn),
 		planner:   houlev1.NewPlannerServiceClient(conn),

@@ -45,7 +45,7 @@ func rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	section("Runs", demoCommand(), runCommand(), runsCommand(), evidenceCommand(), logsCommand(), diffCommand(), briefCommand(),
+	section("Runs", demoCommand(), uiCommand(), inboxCommand(), runCommand(), runsCommand(), evidenceCommand(), logsCommand(), diffCommand(), briefCommand(),
 		recoverCommand(), allowCommand(), configCommand(), gcCommand())
 
 	section("Plans", doCommand(), planCommand(), taskCommand(), stepCommand(), ticketCommand(), scheduleCommand())

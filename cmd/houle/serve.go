@@ -43,11 +43,7 @@ func addressOf(name string) string {
 }
 
 func runAlone(ctx context.Context, home local.Home, name, address string) (err error) {
-	needed := []string{"HOULE_SERVICE_TOKEN", "HOULE_DATABASE_URL", "HOULE_NATS_URL"}
-	if name == "gateway" {
-		needed = needed[:1]
-	}
-	for _, variable := range needed {
+	for _, variable := range []string{"HOULE_SERVICE_TOKEN", "HOULE_DATABASE_URL", "HOULE_NATS_URL"} {
 		if os.Getenv(variable) == "" {
 			return rpc.Invalid("`houle serve %s` needs %s. On one workstation, `houle up` needs no setting.", name, variable)
 		}
@@ -68,12 +64,12 @@ func runAlone(ctx context.Context, home local.Home, name, address string) (err e
 		return err
 	}
 	slog.Info("listening", "service", name, "address", env.Listener.Addr())
-	if name == "gateway" {
-		return w.runGateway(ctx, env.Listener)
-	}
 	if env.Bus, err = events.Connect(ctx, os.Getenv("HOULE_NATS_URL")); err != nil {
 		return err
 	}
 	defer env.Bus.Close()
+	if name == "gateway" {
+		return w.runGateway(ctx, env)
+	}
 	return w.runService(ctx, name, env)
 }

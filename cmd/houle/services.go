@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"net"
 	"os"
 	"os/user"
 
@@ -58,7 +57,7 @@ func (w wiring) runService(ctx context.Context, name string, env service.Env) (e
 	}
 }
 
-func (w wiring) runGateway(ctx context.Context, listener net.Listener) error {
+func (w wiring) runGateway(ctx context.Context, env service.Env) error {
 	token, err := w.home.Token()
 	if err != nil {
 		return err
@@ -68,7 +67,7 @@ func (w wiring) runGateway(ctx context.Context, listener net.Listener) error {
 		owner = account.Username
 	}
 	return gateway.Run(ctx, gateway.Config{
-		Listener: listener, Owner: owner, OwnerToken: token, PublicHost: os.Getenv("HOULE_PUBLIC_HOST"),
+		Listener: env.Listener, Bus: env.Bus, Owner: owner, OwnerToken: token, PublicHost: os.Getenv("HOULE_PUBLIC_HOST"),
 		Planner: w.conns["planner"], Executor: w.conns["executor"], Memory: w.conns["memory"],
 		SessionRunner: w.conns["session-runner"], Scheduler: w.conns["scheduler"],
 	})

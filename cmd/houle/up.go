@@ -72,7 +72,8 @@ func runEverything(ctx context.Context, home local.Home, address string) (err er
 		env.Listener = listeners[name]
 		running.start(name, func(ctx context.Context) error { return w.runService(ctx, name, env) })
 	}
-	running.start("gateway", func(ctx context.Context) error { return w.runGateway(ctx, listener) })
+	env.Listener = listener
+	running.start("gateway", func(ctx context.Context) error { return w.runGateway(ctx, env) })
 
 	for _, conn := range w.conns {
 		_, err := grpc_health_v1.NewHealthClient(conn).Check(running.ctx, &grpc_health_v1.HealthCheckRequest{}, grpc.WaitForReady(true))

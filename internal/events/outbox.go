@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -33,14 +34,14 @@ const (
 //	    id text NOT NULL, subject text NOT NULL, data bytea NOT NULL, trace text NOT NULL
 //	);
 type Outbox struct {
+	Bus  *Bus
 	pool *pgxpool.Pool
-	bus  *Bus
 	wake chan struct{}
 }
 
 // NewOutbox returns the outbox of pool's schema. Nothing leaves it until Relay runs.
 func NewOutbox(pool *pgxpool.Pool, bus *Bus) *Outbox {
-	return &Outbox{pool, bus, make(chan struct{}, 1)}
+	return &Outbox{bus, pool, make(chan struct{}, 1)}
 }
 
 // Tx is a transaction that can also send messages.
@@ -67,14 +68,19 @@ func (o *Outbox) Transact(ctx context.Context, change func(*Tx) error) error {
 
 // Emit announces an event, to which it gives an id and a time.
 func (tx *Tx) Emit(ctx context.Context, event *houlev1.Event) error {
-	event.Id, event.At = ids.New("event"), timestamppb.Now()
-	data, err := proto.Marshal(event)
+	subject, data, err := stamp(event)
 	if err != nil {
 		return err
 	}
+	return tx.Send(ctx, subject, data)
+}
+
+func stamp(event *houlev1.Event) (string, []byte, error) {
+	event.Id, event.At = ids.New("event"), timestamppb.Now()
+	data, err := proto.Marshal(event)
 	message := event.ProtoReflect()
 	kind := message.WhichOneof(message.Descriptor().Oneofs().ByName("kind")).Name()
-	return tx.Send(ctx, subject(event.ProjectId, string(kind)), data)
+	return subject(cmp.Or(event.ProjectId, noProject), string(kind)), data, err
 }
 
 // Send publishes data on a subject of any stream.
@@ -138,7 +144,7 @@ func (o *Outbox) relayBatch(ctx context.Context) (int, error) {
 func (o *Outbox) publish(ctx context.Context, message outgoing) error {
 	ctx, span := telemetry.Span(telemetry.WithParent(ctx, message.Trace), "publish "+message.Subject, trace.WithSpanKind(trace.SpanKindProducer))
 	defer span.End()
-	_, err := o.bus.PublishMsg(ctx, &nats.Msg{
+	_, err := o.Bus.PublishMsg(ctx, &nats.Msg{
 		Subject: message.Subject,
 		Data:    message.Data,
 		Header:  nats.Header{nats.MsgIdHdr: {message.ID}, traceHeader: {telemetry.Parent(ctx)}},

@@ -47,6 +47,11 @@ func Unauthenticated(format string, args ...any) error {
 	return status.Errorf(codes.Unauthenticated, format, args...)
 }
 
+// Unavailable is a call that may work if it is repeated unchanged.
+func Unavailable(format string, args ...any) error {
+	return status.Errorf(codes.Unavailable, format, args...)
+}
+
 // OrNotFound turns "no rows" into NotFound, and leaves other errors as they are.
 func OrNotFound(err error, format string, args ...any) error {
 	if errors.Is(err, pgx.ErrNoRows) {

@@ -51,6 +51,7 @@ func Run(ctx context.Context, env service.Env, config Config) error {
 		Meaning: meaning.NewWorker(embedder, books),
 	}}
 	books.Changed = m.Meaning.Wake
+	books.Written = func(projectID string) { env.Bus.Touch(projectID, houlev1.Topic_TOPIC_MEMORY, "") }
 	consume := func(ctx context.Context) error {
 		return env.Bus.Consume(ctx, "memory", []string{"project_synced", "task_landed", "task_failed", "run_ended", "work_discarded"}, m.hear)
 	}

@@ -22,6 +22,6 @@ func Run(ctx context.Context, env service.Env) error {
 	}
 	defer pool.Close()
 	outbox := events.NewOutbox(pool, env.Bus)
-	server := &api.Server{Store: store.Open(pool, outbox)}
+	server := &api.Server{Store: store.Open(pool, outbox), Bus: env.Bus}
 	return env.Serve(ctx, func(registrar grpc.ServiceRegistrar) { houlev1.RegisterPlannerServiceServer(registrar, server) }, outbox.Relay)
 }

@@ -26,9 +26,10 @@ func Run(ctx context.Context, env service.Env, peers Peers) error {
 		return err
 	}
 	defer pool.Close()
-	clock := firing.Clock{Pool: pool, Changed: firing.NewBell(), Fired: firing.NewBell()}
+	touch := func(projectID string) { env.Bus.Touch(projectID, houlev1.Topic_TOPIC_SCHEDULE, "") }
+	clock := firing.Clock{Pool: pool, Touch: touch, Changed: firing.NewBell(), Fired: firing.NewBell()}
 	follower := firing.Follower{
-		Queries: store.New(pool), Fired: clock.Fired,
+		Queries: store.New(pool), Fired: clock.Fired, Touch: touch,
 		Executor: houlev1.NewExecutorServiceClient(peers.Executor), Errands: houlev1.NewErrandServiceClient(peers.Executor),
 	}
 	server := &api.Server{

@@ -2,6 +2,7 @@
 package access
 
 import (
+	"cmp"
 	"net"
 	"net/http"
 	"net/netip"
@@ -20,21 +21,30 @@ type Door struct {
 	Owner, OwnerToken string
 	PublicHost        string
 	Sessions          houlev1.SessionRunnerServiceClient
+	Links             *Links
+}
+
+// CheckAddress refuses a request that was meant for another host, or that a foreign page sent.
+func (d Door) CheckAddress(r *http.Request) error {
+	if !d.isOwnHost(r) {
+		return rpc.Forbidden("This server does not answer to that host name. To use one, set it in HOULE_PUBLIC_HOST.")
+	}
+	if origin := r.Header.Get("Origin"); origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host {
+		return rpc.Forbidden("Pages from another origin may not call Houle.")
+	}
+	return nil
 }
 
 // Admit returns who sent a request. Coming from loopback proves nothing: any page in a browser can do that.
 func (d Door) Admit(r *http.Request) (*houlev1.Caller, error) {
-	if !d.isOwnHost(r) {
-		return nil, rpc.Forbidden("This server does not answer to that host name. To use one, set it in HOULE_PUBLIC_HOST.")
+	if err := d.CheckAddress(r); err != nil {
+		return nil, err
 	}
-	if origin := r.Header.Get("Origin"); origin != "" && origin != "http://"+r.Host && origin != "https://"+r.Host {
-		return nil, rpc.Forbidden("Pages from another origin may not call Houle.")
-	}
-	token := rpc.Bearer(r.Header.Get("Authorization"))
+	token := cmp.Or(rpc.Bearer(r.Header.Get("Authorization")), browserToken(r))
 	if token == "" {
 		return nil, rpc.Unauthenticated("This request has no token. Send the one that `houle token` prints, as Authorization: Bearer TOKEN.")
 	}
-	if rpc.SameToken(token, d.OwnerToken) {
+	if rpc.SameToken(token, d.OwnerToken) || d.isOwnersBrowser(token) {
 		return &houlev1.Caller{Name: d.Owner, Role: houlev1.Role_ROLE_ADMIN}, nil
 	}
 	caller, err := d.Sessions.AuthenticateSession(r.Context(), &houlev1.AuthenticateSessionRequest{Token: strings.ToValidUTF8(token, "?")})

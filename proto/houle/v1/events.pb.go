@@ -22,6 +22,78 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type Topic int32
+
+const (
+	Topic_TOPIC_UNSPECIFIED Topic = 0
+	Topic_TOPIC_PROJECT     Topic = 1
+	Topic_TOPIC_PLAN        Topic = 2
+	Topic_TOPIC_RUN         Topic = 3
+	Topic_TOPIC_MEMORY      Topic = 4
+	Topic_TOPIC_SCHEDULE    Topic = 5
+	// Agents, profiles, permissions and secrets.
+	Topic_TOPIC_AGENT Topic = 6
+	// Permission requests and questions.
+	Topic_TOPIC_REQUEST         Topic = 7
+	Topic_TOPIC_BACKGROUND_TASK Topic = 8
+	Topic_TOPIC_PLUGIN          Topic = 9
+)
+
+// Enum value maps for Topic.
+var (
+	Topic_name = map[int32]string{
+		0: "TOPIC_UNSPECIFIED",
+		1: "TOPIC_PROJECT",
+		2: "TOPIC_PLAN",
+		3: "TOPIC_RUN",
+		4: "TOPIC_MEMORY",
+		5: "TOPIC_SCHEDULE",
+		6: "TOPIC_AGENT",
+		7: "TOPIC_REQUEST",
+		8: "TOPIC_BACKGROUND_TASK",
+		9: "TOPIC_PLUGIN",
+	}
+	Topic_value = map[string]int32{
+		"TOPIC_UNSPECIFIED":     0,
+		"TOPIC_PROJECT":         1,
+		"TOPIC_PLAN":            2,
+		"TOPIC_RUN":             3,
+		"TOPIC_MEMORY":          4,
+		"TOPIC_SCHEDULE":        5,
+		"TOPIC_AGENT":           6,
+		"TOPIC_REQUEST":         7,
+		"TOPIC_BACKGROUND_TASK": 8,
+		"TOPIC_PLUGIN":          9,
+	}
+)
+
+func (x Topic) Enum() *Topic {
+	p := new(Topic)
+	*p = x
+	return p
+}
+
+func (x Topic) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Topic) Descriptor() protoreflect.EnumDescriptor {
+	return file_houle_v1_events_proto_enumTypes[0].Descriptor()
+}
+
+func (Topic) Type() protoreflect.EnumType {
+	return &file_houle_v1_events_proto_enumTypes[0]
+}
+
+func (x Topic) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Topic.Descriptor instead.
+func (Topic) EnumDescriptor() ([]byte, []int) {
+	return file_houle_v1_events_proto_rawDescGZIP(), []int{0}
+}
+
 // Event is something that happened. It is published on houle.events.PROJECT.KIND, where KIND is the name of
 // the field that is set, at least once: consumers are idempotent.
 type Event struct {
@@ -41,6 +113,7 @@ type Event struct {
 	//	*Event_BundleSaved
 	//	*Event_WorkDiscarded
 	//	*Event_QuestionAsked
+	//	*Event_Touched
 	Kind          isEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -194,6 +267,15 @@ func (x *Event) GetQuestionAsked() *Question {
 	return nil
 }
 
+func (x *Event) GetTouched() *Touched {
+	if x != nil {
+		if x, ok := x.Kind.(*Event_Touched); ok {
+			return x.Touched
+		}
+	}
+	return nil
+}
+
 type isEvent_Kind interface {
 	isEvent_Kind()
 }
@@ -238,6 +320,10 @@ type Event_QuestionAsked struct {
 	QuestionAsked *Question `protobuf:"bytes,70,opt,name=question_asked,json=questionAsked,proto3,oneof"`
 }
 
+type Event_Touched struct {
+	Touched *Touched `protobuf:"bytes,40,opt,name=touched,proto3,oneof"`
+}
+
 func (*Event_ProjectSynced) isEvent_Kind() {}
 
 func (*Event_PlanEdited) isEvent_Kind() {}
@@ -258,6 +344,63 @@ func (*Event_WorkDiscarded) isEvent_Kind() {}
 
 func (*Event_QuestionAsked) isEvent_Kind() {}
 
+func (*Event_Touched) isEvent_Kind() {}
+
+// Touched says that something is worth reading again. It follows its write rather than share its transaction, so a
+// crash between the two loses it. Its event has no project if the thing serves them all.
+type Touched struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Topic Topic                  `protobuf:"varint,1,opt,name=topic,proto3,enum=houle.v1.Topic" json:"topic,omitempty"`
+	// Empty if it may be any of that topic.
+	Id            string `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Touched) Reset() {
+	*x = Touched{}
+	mi := &file_houle_v1_events_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Touched) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Touched) ProtoMessage() {}
+
+func (x *Touched) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_events_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Touched.ProtoReflect.Descriptor instead.
+func (*Touched) Descriptor() ([]byte, []int) {
+	return file_houle_v1_events_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Touched) GetTopic() Topic {
+	if x != nil {
+		return x.Topic
+	}
+	return Topic_TOPIC_UNSPECIFIED
+}
+
+func (x *Touched) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
 // ProjectSynced says that the hub has taken in the user's commits.
 type ProjectSynced struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -272,7 +415,7 @@ type ProjectSynced struct {
 
 func (x *ProjectSynced) Reset() {
 	*x = ProjectSynced{}
-	mi := &file_houle_v1_events_proto_msgTypes[1]
+	mi := &file_houle_v1_events_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -284,7 +427,7 @@ func (x *ProjectSynced) String() string {
 func (*ProjectSynced) ProtoMessage() {}
 
 func (x *ProjectSynced) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_events_proto_msgTypes[1]
+	mi := &file_houle_v1_events_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -297,7 +440,7 @@ func (x *ProjectSynced) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProjectSynced.ProtoReflect.Descriptor instead.
 func (*ProjectSynced) Descriptor() ([]byte, []int) {
-	return file_houle_v1_events_proto_rawDescGZIP(), []int{1}
+	return file_houle_v1_events_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *ProjectSynced) GetHub() string {
@@ -331,7 +474,7 @@ type PlanEdited struct {
 
 func (x *PlanEdited) Reset() {
 	*x = PlanEdited{}
-	mi := &file_houle_v1_events_proto_msgTypes[2]
+	mi := &file_houle_v1_events_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -343,7 +486,7 @@ func (x *PlanEdited) String() string {
 func (*PlanEdited) ProtoMessage() {}
 
 func (x *PlanEdited) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_events_proto_msgTypes[2]
+	mi := &file_houle_v1_events_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -356,7 +499,7 @@ func (x *PlanEdited) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlanEdited.ProtoReflect.Descriptor instead.
 func (*PlanEdited) Descriptor() ([]byte, []int) {
-	return file_houle_v1_events_proto_rawDescGZIP(), []int{2}
+	return file_houle_v1_events_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *PlanEdited) GetPlanId() string {
@@ -377,7 +520,7 @@ type RunMoved struct {
 
 func (x *RunMoved) Reset() {
 	*x = RunMoved{}
-	mi := &file_houle_v1_events_proto_msgTypes[3]
+	mi := &file_houle_v1_events_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -389,7 +532,7 @@ func (x *RunMoved) String() string {
 func (*RunMoved) ProtoMessage() {}
 
 func (x *RunMoved) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_events_proto_msgTypes[3]
+	mi := &file_houle_v1_events_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -402,7 +545,7 @@ func (x *RunMoved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunMoved.ProtoReflect.Descriptor instead.
 func (*RunMoved) Descriptor() ([]byte, []int) {
-	return file_houle_v1_events_proto_rawDescGZIP(), []int{3}
+	return file_houle_v1_events_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *RunMoved) GetRunId() string {
@@ -450,7 +593,7 @@ type RunEnded struct {
 
 func (x *RunEnded) Reset() {
 	*x = RunEnded{}
-	mi := &file_houle_v1_events_proto_msgTypes[4]
+	mi := &file_houle_v1_events_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -462,7 +605,7 @@ func (x *RunEnded) String() string {
 func (*RunEnded) ProtoMessage() {}
 
 func (x *RunEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_events_proto_msgTypes[4]
+	mi := &file_houle_v1_events_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -475,7 +618,7 @@ func (x *RunEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunEnded.ProtoReflect.Descriptor instead.
 func (*RunEnded) Descriptor() ([]byte, []int) {
-	return file_houle_v1_events_proto_rawDescGZIP(), []int{4}
+	return file_houle_v1_events_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *RunEnded) GetRunId() string {
@@ -592,7 +735,7 @@ type TaskLanded struct {
 
 func (x *TaskLanded) Reset() {
 	*x = TaskLanded{}
-	mi := &file_houle_v1_events_proto_msgTypes[5]
+	mi := &file_houle_v1_events_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -604,7 +747,7 @@ func (x *TaskLanded) String() string {
 func (*TaskLanded) ProtoMessage() {}
 
 func (x *TaskLanded) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_events_proto_msgTypes[5]
+	mi := &file_houle_v1_events_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -617,7 +760,7 @@ func (x *TaskLanded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskLanded.ProtoReflect.Descriptor instead.
 func (*TaskLanded) Descriptor() ([]byte, []int) {
-	return file_houle_v1_events_proto_rawDescGZIP(), []int{5}
+	return file_houle_v1_events_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *TaskLanded) GetRunId() string {
@@ -706,7 +849,7 @@ type TaskFailed struct {
 
 func (x *TaskFailed) Reset() {
 	*x = TaskFailed{}
-	mi := &file_houle_v1_events_proto_msgTypes[6]
+	mi := &file_houle_v1_events_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -718,7 +861,7 @@ func (x *TaskFailed) String() string {
 func (*TaskFailed) ProtoMessage() {}
 
 func (x *TaskFailed) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_events_proto_msgTypes[6]
+	mi := &file_houle_v1_events_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -731,7 +874,7 @@ func (x *TaskFailed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskFailed.ProtoReflect.Descriptor instead.
 func (*TaskFailed) Descriptor() ([]byte, []int) {
-	return file_houle_v1_events_proto_rawDescGZIP(), []int{6}
+	return file_houle_v1_events_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *TaskFailed) GetRunId() string {
@@ -789,7 +932,7 @@ type WorkDiscarded struct {
 
 func (x *WorkDiscarded) Reset() {
 	*x = WorkDiscarded{}
-	mi := &file_houle_v1_events_proto_msgTypes[7]
+	mi := &file_houle_v1_events_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -801,7 +944,7 @@ func (x *WorkDiscarded) String() string {
 func (*WorkDiscarded) ProtoMessage() {}
 
 func (x *WorkDiscarded) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_events_proto_msgTypes[7]
+	mi := &file_houle_v1_events_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -814,7 +957,7 @@ func (x *WorkDiscarded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkDiscarded.ProtoReflect.Descriptor instead.
 func (*WorkDiscarded) Descriptor() ([]byte, []int) {
-	return file_houle_v1_events_proto_rawDescGZIP(), []int{7}
+	return file_houle_v1_events_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *WorkDiscarded) GetRunId() string {
@@ -850,7 +993,7 @@ type JobChanged struct {
 
 func (x *JobChanged) Reset() {
 	*x = JobChanged{}
-	mi := &file_houle_v1_events_proto_msgTypes[8]
+	mi := &file_houle_v1_events_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -862,7 +1005,7 @@ func (x *JobChanged) String() string {
 func (*JobChanged) ProtoMessage() {}
 
 func (x *JobChanged) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_events_proto_msgTypes[8]
+	mi := &file_houle_v1_events_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -875,7 +1018,7 @@ func (x *JobChanged) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobChanged.ProtoReflect.Descriptor instead.
 func (*JobChanged) Descriptor() ([]byte, []int) {
-	return file_houle_v1_events_proto_rawDescGZIP(), []int{8}
+	return file_houle_v1_events_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *JobChanged) GetJobId() string {
@@ -903,7 +1046,7 @@ var File_houle_v1_events_proto protoreflect.FileDescriptor
 
 const file_houle_v1_events_proto_rawDesc = "" +
 	"\n" +
-	"\x15houle/v1/events.proto\x12\bhoule.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15houle/v1/common.proto\x1a\x1choule/v1/conversations.proto\x1a\x17houle/v1/executor.proto\x1a\x1dhoule/v1/session_runner.proto\"\xac\x05\n" +
+	"\x15houle/v1/events.proto\x12\bhoule.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15houle/v1/common.proto\x1a\x1choule/v1/conversations.proto\x1a\x17houle/v1/executor.proto\x1a\x1dhoule/v1/session_runner.proto\"\xdb\x05\n" +
 	"\x05Event\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -923,8 +1066,12 @@ const file_houle_v1_events_proto_rawDesc = "" +
 	"jobChanged\x125\n" +
 	"\fbundle_saved\x18\x11 \x01(\v2\x10.houle.v1.BundleH\x00R\vbundleSaved\x12@\n" +
 	"\x0ework_discarded\x18\x1e \x01(\v2\x17.houle.v1.WorkDiscardedH\x00R\rworkDiscarded\x12;\n" +
-	"\x0equestion_asked\x18F \x01(\v2\x12.houle.v1.QuestionH\x00R\rquestionAskedB\x06\n" +
-	"\x04kind\"`\n" +
+	"\x0equestion_asked\x18F \x01(\v2\x12.houle.v1.QuestionH\x00R\rquestionAsked\x12-\n" +
+	"\atouched\x18( \x01(\v2\x11.houle.v1.TouchedH\x00R\atouchedB\x06\n" +
+	"\x04kind\"@\n" +
+	"\aTouched\x12%\n" +
+	"\x05topic\x18\x01 \x01(\x0e2\x0f.houle.v1.TopicR\x05topic\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\"`\n" +
 	"\rProjectSynced\x12\x10\n" +
 	"\x03hub\x18\x01 \x01(\tR\x03hub\x12\x16\n" +
 	"\x06commit\x18\x02 \x01(\tR\x06commit\x12%\n" +
@@ -982,7 +1129,19 @@ const file_houle_v1_events_proto_rawDesc = "" +
 	"JobChanged\x12\x15\n" +
 	"\x06job_id\x18\x01 \x01(\tR\x05jobId\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12(\n" +
-	"\x05state\x18\x03 \x01(\x0e2\x12.houle.v1.JobStateR\x05stateB3Z1github.com/houle-dev/houle/proto/houle/v1;houlev1b\x06proto3"
+	"\x05state\x18\x03 \x01(\x0e2\x12.houle.v1.JobStateR\x05state*\xc7\x01\n" +
+	"\x05Topic\x12\x15\n" +
+	"\x11TOPIC_UNSPECIFIED\x10\x00\x12\x11\n" +
+	"\rTOPIC_PROJECT\x10\x01\x12\x0e\n" +
+	"\n" +
+	"TOPIC_PLAN\x10\x02\x12\r\n" +
+	"\tTOPIC_RUN\x10\x03\x12\x10\n" +
+	"\fTOPIC_MEMORY\x10\x04\x12\x12\n" +
+	"\x0eTOPIC_SCHEDULE\x10\x05\x12\x0f\n" +
+	"\vTOPIC_AGENT\x10\x06\x12\x11\n" +
+	"\rTOPIC_REQUEST\x10\a\x12\x19\n" +
+	"\x15TOPIC_BACKGROUND_TASK\x10\b\x12\x10\n" +
+	"\fTOPIC_PLUGIN\x10\tB3Z1github.com/houle-dev/houle/proto/houle/v1;houlev1b\x06proto3"
 
 var (
 	file_houle_v1_events_proto_rawDescOnce sync.Once
@@ -996,47 +1155,52 @@ func file_houle_v1_events_proto_rawDescGZIP() []byte {
 	return file_houle_v1_events_proto_rawDescData
 }
 
-var file_houle_v1_events_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_houle_v1_events_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_houle_v1_events_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_houle_v1_events_proto_goTypes = []any{
-	(*Event)(nil),                 // 0: houle.v1.Event
-	(*ProjectSynced)(nil),         // 1: houle.v1.ProjectSynced
-	(*PlanEdited)(nil),            // 2: houle.v1.PlanEdited
-	(*RunMoved)(nil),              // 3: houle.v1.RunMoved
-	(*RunEnded)(nil),              // 4: houle.v1.RunEnded
-	(*TaskLanded)(nil),            // 5: houle.v1.TaskLanded
-	(*TaskFailed)(nil),            // 6: houle.v1.TaskFailed
-	(*WorkDiscarded)(nil),         // 7: houle.v1.WorkDiscarded
-	(*JobChanged)(nil),            // 8: houle.v1.JobChanged
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*Bundle)(nil),                // 10: houle.v1.Bundle
-	(*Question)(nil),              // 11: houle.v1.Question
-	(*Transition)(nil),            // 12: houle.v1.Transition
-	(RunState)(0),                 // 13: houle.v1.RunState
-	(*Usage)(nil),                 // 14: houle.v1.Usage
-	(JobState)(0),                 // 15: houle.v1.JobState
+	(Topic)(0),                    // 0: houle.v1.Topic
+	(*Event)(nil),                 // 1: houle.v1.Event
+	(*Touched)(nil),               // 2: houle.v1.Touched
+	(*ProjectSynced)(nil),         // 3: houle.v1.ProjectSynced
+	(*PlanEdited)(nil),            // 4: houle.v1.PlanEdited
+	(*RunMoved)(nil),              // 5: houle.v1.RunMoved
+	(*RunEnded)(nil),              // 6: houle.v1.RunEnded
+	(*TaskLanded)(nil),            // 7: houle.v1.TaskLanded
+	(*TaskFailed)(nil),            // 8: houle.v1.TaskFailed
+	(*WorkDiscarded)(nil),         // 9: houle.v1.WorkDiscarded
+	(*JobChanged)(nil),            // 10: houle.v1.JobChanged
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
+	(*Bundle)(nil),                // 12: houle.v1.Bundle
+	(*Question)(nil),              // 13: houle.v1.Question
+	(*Transition)(nil),            // 14: houle.v1.Transition
+	(RunState)(0),                 // 15: houle.v1.RunState
+	(*Usage)(nil),                 // 16: houle.v1.Usage
+	(JobState)(0),                 // 17: houle.v1.JobState
 }
 var file_houle_v1_events_proto_depIdxs = []int32{
-	9,  // 0: houle.v1.Event.at:type_name -> google.protobuf.Timestamp
-	1,  // 1: houle.v1.Event.project_synced:type_name -> houle.v1.ProjectSynced
-	2,  // 2: houle.v1.Event.plan_edited:type_name -> houle.v1.PlanEdited
-	3,  // 3: houle.v1.Event.run_moved:type_name -> houle.v1.RunMoved
-	4,  // 4: houle.v1.Event.run_ended:type_name -> houle.v1.RunEnded
-	5,  // 5: houle.v1.Event.task_landed:type_name -> houle.v1.TaskLanded
-	6,  // 6: houle.v1.Event.task_failed:type_name -> houle.v1.TaskFailed
-	8,  // 7: houle.v1.Event.job_changed:type_name -> houle.v1.JobChanged
-	10, // 8: houle.v1.Event.bundle_saved:type_name -> houle.v1.Bundle
-	7,  // 9: houle.v1.Event.work_discarded:type_name -> houle.v1.WorkDiscarded
-	11, // 10: houle.v1.Event.question_asked:type_name -> houle.v1.Question
-	12, // 11: houle.v1.RunMoved.transition:type_name -> houle.v1.Transition
-	13, // 12: houle.v1.RunEnded.state:type_name -> houle.v1.RunState
-	12, // 13: houle.v1.RunEnded.transitions:type_name -> houle.v1.Transition
-	14, // 14: houle.v1.RunEnded.usage:type_name -> houle.v1.Usage
-	15, // 15: houle.v1.JobChanged.state:type_name -> houle.v1.JobState
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	11, // 0: houle.v1.Event.at:type_name -> google.protobuf.Timestamp
+	3,  // 1: houle.v1.Event.project_synced:type_name -> houle.v1.ProjectSynced
+	4,  // 2: houle.v1.Event.plan_edited:type_name -> houle.v1.PlanEdited
+	5,  // 3: houle.v1.Event.run_moved:type_name -> houle.v1.RunMoved
+	6,  // 4: houle.v1.Event.run_ended:type_name -> houle.v1.RunEnded
+	7,  // 5: houle.v1.Event.task_landed:type_name -> houle.v1.TaskLanded
+	8,  // 6: houle.v1.Event.task_failed:type_name -> houle.v1.TaskFailed
+	10, // 7: houle.v1.Event.job_changed:type_name -> houle.v1.JobChanged
+	12, // 8: houle.v1.Event.bundle_saved:type_name -> houle.v1.Bundle
+	9,  // 9: houle.v1.Event.work_discarded:type_name -> houle.v1.WorkDiscarded
+	13, // 10: houle.v1.Event.question_asked:type_name -> houle.v1.Question
+	2,  // 11: houle.v1.Event.touched:type_name -> houle.v1.Touched
+	0,  // 12: houle.v1.Touched.topic:type_name -> houle.v1.Topic
+	14, // 13: houle.v1.RunMoved.transition:type_name -> houle.v1.Transition
+	15, // 14: houle.v1.RunEnded.state:type_name -> houle.v1.RunState
+	14, // 15: houle.v1.RunEnded.transitions:type_name -> houle.v1.Transition
+	16, // 16: houle.v1.RunEnded.usage:type_name -> houle.v1.Usage
+	17, // 17: houle.v1.JobChanged.state:type_name -> houle.v1.JobState
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_events_proto_init() }
@@ -1059,19 +1223,21 @@ func file_houle_v1_events_proto_init() {
 		(*Event_BundleSaved)(nil),
 		(*Event_WorkDiscarded)(nil),
 		(*Event_QuestionAsked)(nil),
+		(*Event_Touched)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_events_proto_rawDesc), len(file_houle_v1_events_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   9,
+			NumEnums:      1,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_houle_v1_events_proto_goTypes,
 		DependencyIndexes: file_houle_v1_events_proto_depIdxs,
+		EnumInfos:         file_houle_v1_events_proto_enumTypes,
 		MessageInfos:      file_houle_v1_events_proto_msgTypes,
 	}.Build()
 	File_houle_v1_events_proto = out.File

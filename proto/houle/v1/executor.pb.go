@@ -1212,7 +1212,9 @@ type Attempt struct {
 	// The next attempt waits until then.
 	RetryAt *timestamppb.Timestamp `protobuf:"bytes,29,opt,name=retry_at,json=retryAt,proto3" json:"retry_at,omitempty"`
 	// Its worker had no room to save its work, and will when it has.
-	Unsaved       bool `protobuf:"varint,30,opt,name=unsaved,proto3" json:"unsaved,omitempty"`
+	Unsaved bool `protobuf:"varint,30,opt,name=unsaved,proto3" json:"unsaved,omitempty"`
+	// Only in ListAttempts.
+	Worker        string `protobuf:"bytes,40,opt,name=worker,proto3" json:"worker,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1455,6 +1457,13 @@ func (x *Attempt) GetUnsaved() bool {
 		return x.Unsaved
 	}
 	return false
+}
+
+func (x *Attempt) GetWorker() string {
+	if x != nil {
+		return x.Worker
+	}
+	return ""
 }
 
 type Baseline struct {
@@ -2307,6 +2316,94 @@ func (x *CollectGarbageRequest) GetProjectId() string {
 	return ""
 }
 
+type ListGatesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListGatesRequest) Reset() {
+	*x = ListGatesRequest{}
+	mi := &file_houle_v1_executor_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListGatesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListGatesRequest) ProtoMessage() {}
+
+func (x *ListGatesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_executor_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListGatesRequest.ProtoReflect.Descriptor instead.
+func (*ListGatesRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *ListGatesRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+type ListGatesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Gates         []*Gate                `protobuf:"bytes,1,rep,name=gates,proto3" json:"gates,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListGatesResponse) Reset() {
+	*x = ListGatesResponse{}
+	mi := &file_houle_v1_executor_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListGatesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListGatesResponse) ProtoMessage() {}
+
+func (x *ListGatesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_executor_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListGatesResponse.ProtoReflect.Descriptor instead.
+func (*ListGatesResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *ListGatesResponse) GetGates() []*Gate {
+	if x != nil {
+		return x.Gates
+	}
+	return nil
+}
+
 type GetActivityRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -2315,7 +2412,7 @@ type GetActivityRequest struct {
 
 func (x *GetActivityRequest) Reset() {
 	*x = GetActivityRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[21]
+	mi := &file_houle_v1_executor_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2327,7 +2424,7 @@ func (x *GetActivityRequest) String() string {
 func (*GetActivityRequest) ProtoMessage() {}
 
 func (x *GetActivityRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[21]
+	mi := &file_houle_v1_executor_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2340,7 +2437,7 @@ func (x *GetActivityRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetActivityRequest.ProtoReflect.Descriptor instead.
 func (*GetActivityRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{21}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{23}
 }
 
 type StartRunRequest struct {
@@ -2364,7 +2461,7 @@ type StartRunRequest struct {
 
 func (x *StartRunRequest) Reset() {
 	*x = StartRunRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[22]
+	mi := &file_houle_v1_executor_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2376,7 +2473,7 @@ func (x *StartRunRequest) String() string {
 func (*StartRunRequest) ProtoMessage() {}
 
 func (x *StartRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[22]
+	mi := &file_houle_v1_executor_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2389,7 +2486,7 @@ func (x *StartRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartRunRequest.ProtoReflect.Descriptor instead.
 func (*StartRunRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{22}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *StartRunRequest) GetProjectId() string {
@@ -2458,7 +2555,7 @@ type GetRunRequest struct {
 
 func (x *GetRunRequest) Reset() {
 	*x = GetRunRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[23]
+	mi := &file_houle_v1_executor_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2470,7 +2567,7 @@ func (x *GetRunRequest) String() string {
 func (*GetRunRequest) ProtoMessage() {}
 
 func (x *GetRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[23]
+	mi := &file_houle_v1_executor_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2483,7 +2580,7 @@ func (x *GetRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRunRequest.ProtoReflect.Descriptor instead.
 func (*GetRunRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{23}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *GetRunRequest) GetProjectId() string {
@@ -2515,7 +2612,7 @@ type ListRunsRequest struct {
 
 func (x *ListRunsRequest) Reset() {
 	*x = ListRunsRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[24]
+	mi := &file_houle_v1_executor_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2527,7 +2624,7 @@ func (x *ListRunsRequest) String() string {
 func (*ListRunsRequest) ProtoMessage() {}
 
 func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[24]
+	mi := &file_houle_v1_executor_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2540,7 +2637,7 @@ func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListRunsRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{24}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ListRunsRequest) GetProjectId() string {
@@ -2588,7 +2685,7 @@ type ListRunsResponse struct {
 
 func (x *ListRunsResponse) Reset() {
 	*x = ListRunsResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[25]
+	mi := &file_houle_v1_executor_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2600,7 +2697,7 @@ func (x *ListRunsResponse) String() string {
 func (*ListRunsResponse) ProtoMessage() {}
 
 func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[25]
+	mi := &file_houle_v1_executor_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2613,7 +2710,7 @@ func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListRunsResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{25}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ListRunsResponse) GetRuns() []*Run {
@@ -2641,7 +2738,7 @@ type ListVerificationsRequest struct {
 
 func (x *ListVerificationsRequest) Reset() {
 	*x = ListVerificationsRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[26]
+	mi := &file_houle_v1_executor_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2653,7 +2750,7 @@ func (x *ListVerificationsRequest) String() string {
 func (*ListVerificationsRequest) ProtoMessage() {}
 
 func (x *ListVerificationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[26]
+	mi := &file_houle_v1_executor_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2666,7 +2763,7 @@ func (x *ListVerificationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVerificationsRequest.ProtoReflect.Descriptor instead.
 func (*ListVerificationsRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{26}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ListVerificationsRequest) GetProjectId() string {
@@ -2700,7 +2797,7 @@ type ListVerificationsResponse struct {
 
 func (x *ListVerificationsResponse) Reset() {
 	*x = ListVerificationsResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[27]
+	mi := &file_houle_v1_executor_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2712,7 +2809,7 @@ func (x *ListVerificationsResponse) String() string {
 func (*ListVerificationsResponse) ProtoMessage() {}
 
 func (x *ListVerificationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[27]
+	mi := &file_houle_v1_executor_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2725,7 +2822,7 @@ func (x *ListVerificationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVerificationsResponse.ProtoReflect.Descriptor instead.
 func (*ListVerificationsResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{27}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ListVerificationsResponse) GetVerifications() []*Verification {
@@ -2736,6 +2833,118 @@ func (x *ListVerificationsResponse) GetVerifications() []*Verification {
 }
 
 func (x *ListVerificationsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+type ListAttemptsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	RunId         string                 `protobuf:"bytes,2,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	PageToken     string                 `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAttemptsRequest) Reset() {
+	*x = ListAttemptsRequest{}
+	mi := &file_houle_v1_executor_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAttemptsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAttemptsRequest) ProtoMessage() {}
+
+func (x *ListAttemptsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_executor_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAttemptsRequest.ProtoReflect.Descriptor instead.
+func (*ListAttemptsRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *ListAttemptsRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *ListAttemptsRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *ListAttemptsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ListAttemptsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Attempts      []*Attempt             `protobuf:"bytes,1,rep,name=attempts,proto3" json:"attempts,omitempty"`
+	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAttemptsResponse) Reset() {
+	*x = ListAttemptsResponse{}
+	mi := &file_houle_v1_executor_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAttemptsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAttemptsResponse) ProtoMessage() {}
+
+func (x *ListAttemptsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_executor_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAttemptsResponse.ProtoReflect.Descriptor instead.
+func (*ListAttemptsResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *ListAttemptsResponse) GetAttempts() []*Attempt {
+	if x != nil {
+		return x.Attempts
+	}
+	return nil
+}
+
+func (x *ListAttemptsResponse) GetNextPageToken() string {
 	if x != nil {
 		return x.NextPageToken
 	}
@@ -2754,7 +2963,7 @@ type PauseRunRequest struct {
 
 func (x *PauseRunRequest) Reset() {
 	*x = PauseRunRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[28]
+	mi := &file_houle_v1_executor_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2766,7 +2975,7 @@ func (x *PauseRunRequest) String() string {
 func (*PauseRunRequest) ProtoMessage() {}
 
 func (x *PauseRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[28]
+	mi := &file_houle_v1_executor_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2779,7 +2988,7 @@ func (x *PauseRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseRunRequest.ProtoReflect.Descriptor instead.
 func (*PauseRunRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{28}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *PauseRunRequest) GetProjectId() string {
@@ -2817,7 +3026,7 @@ type ResumeRunRequest struct {
 
 func (x *ResumeRunRequest) Reset() {
 	*x = ResumeRunRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[29]
+	mi := &file_houle_v1_executor_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2829,7 +3038,7 @@ func (x *ResumeRunRequest) String() string {
 func (*ResumeRunRequest) ProtoMessage() {}
 
 func (x *ResumeRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[29]
+	mi := &file_houle_v1_executor_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2842,7 +3051,7 @@ func (x *ResumeRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeRunRequest.ProtoReflect.Descriptor instead.
 func (*ResumeRunRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{29}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ResumeRunRequest) GetProjectId() string {
@@ -2886,7 +3095,7 @@ type RetryTaskRequest struct {
 
 func (x *RetryTaskRequest) Reset() {
 	*x = RetryTaskRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[30]
+	mi := &file_houle_v1_executor_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2898,7 +3107,7 @@ func (x *RetryTaskRequest) String() string {
 func (*RetryTaskRequest) ProtoMessage() {}
 
 func (x *RetryTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[30]
+	mi := &file_houle_v1_executor_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2911,7 +3120,7 @@ func (x *RetryTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryTaskRequest.ProtoReflect.Descriptor instead.
 func (*RetryTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{30}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *RetryTaskRequest) GetProjectId() string {
@@ -2954,7 +3163,7 @@ type SkipTaskRequest struct {
 
 func (x *SkipTaskRequest) Reset() {
 	*x = SkipTaskRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[31]
+	mi := &file_houle_v1_executor_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2966,7 +3175,7 @@ func (x *SkipTaskRequest) String() string {
 func (*SkipTaskRequest) ProtoMessage() {}
 
 func (x *SkipTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[31]
+	mi := &file_houle_v1_executor_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2979,7 +3188,7 @@ func (x *SkipTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SkipTaskRequest.ProtoReflect.Descriptor instead.
 func (*SkipTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{31}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *SkipTaskRequest) GetProjectId() string {
@@ -3022,7 +3231,7 @@ type MessageTaskRequest struct {
 
 func (x *MessageTaskRequest) Reset() {
 	*x = MessageTaskRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[32]
+	mi := &file_houle_v1_executor_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3034,7 +3243,7 @@ func (x *MessageTaskRequest) String() string {
 func (*MessageTaskRequest) ProtoMessage() {}
 
 func (x *MessageTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[32]
+	mi := &file_houle_v1_executor_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3047,7 +3256,7 @@ func (x *MessageTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessageTaskRequest.ProtoReflect.Descriptor instead.
 func (*MessageTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{32}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *MessageTaskRequest) GetProjectId() string {
@@ -3088,7 +3297,7 @@ type MessageTaskResponse struct {
 
 func (x *MessageTaskResponse) Reset() {
 	*x = MessageTaskResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[33]
+	mi := &file_houle_v1_executor_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3100,7 +3309,7 @@ func (x *MessageTaskResponse) String() string {
 func (*MessageTaskResponse) ProtoMessage() {}
 
 func (x *MessageTaskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[33]
+	mi := &file_houle_v1_executor_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3113,7 +3322,7 @@ func (x *MessageTaskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessageTaskResponse.ProtoReflect.Descriptor instead.
 func (*MessageTaskResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{33}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *MessageTaskResponse) GetSent() bool {
@@ -3137,7 +3346,7 @@ type ReportStepRequest struct {
 
 func (x *ReportStepRequest) Reset() {
 	*x = ReportStepRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[34]
+	mi := &file_houle_v1_executor_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3149,7 +3358,7 @@ func (x *ReportStepRequest) String() string {
 func (*ReportStepRequest) ProtoMessage() {}
 
 func (x *ReportStepRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[34]
+	mi := &file_houle_v1_executor_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3162,7 +3371,7 @@ func (x *ReportStepRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportStepRequest.ProtoReflect.Descriptor instead.
 func (*ReportStepRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{34}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ReportStepRequest) GetProjectId() string {
@@ -3203,7 +3412,7 @@ type ReportStepResponse struct {
 
 func (x *ReportStepResponse) Reset() {
 	*x = ReportStepResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[35]
+	mi := &file_houle_v1_executor_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3215,7 +3424,7 @@ func (x *ReportStepResponse) String() string {
 func (*ReportStepResponse) ProtoMessage() {}
 
 func (x *ReportStepResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[35]
+	mi := &file_houle_v1_executor_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3228,7 +3437,7 @@ func (x *ReportStepResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportStepResponse.ProtoReflect.Descriptor instead.
 func (*ReportStepResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{35}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *ReportStepResponse) GetMessage() string {
@@ -3251,7 +3460,7 @@ type AttemptRequest struct {
 
 func (x *AttemptRequest) Reset() {
 	*x = AttemptRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[36]
+	mi := &file_houle_v1_executor_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3263,7 +3472,7 @@ func (x *AttemptRequest) String() string {
 func (*AttemptRequest) ProtoMessage() {}
 
 func (x *AttemptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[36]
+	mi := &file_houle_v1_executor_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3276,7 +3485,7 @@ func (x *AttemptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptRequest.ProtoReflect.Descriptor instead.
 func (*AttemptRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{36}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *AttemptRequest) GetProjectId() string {
@@ -3383,7 +3592,7 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\bended_at\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\aendedAt\"F\n" +
 	"\x04Flag\x12&\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x12.houle.v1.FlagKindR\x04kind\x12\x16\n" +
-	"\x06detail\x18\x02 \x01(\tR\x06detail\"\xfa\a\n" +
+	"\x06detail\x18\x02 \x01(\tR\x06detail\"\x92\b\n" +
 	"\aAttempt\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12\x19\n" +
@@ -3416,7 +3625,8 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\aclashes\x18\x1b \x03(\tR\aclashes\x12.\n" +
 	"\bbaseline\x18\x1c \x01(\v2\x12.houle.v1.BaselineR\bbaseline\x125\n" +
 	"\bretry_at\x18\x1d \x01(\v2\x1a.google.protobuf.TimestampR\aretryAt\x12\x18\n" +
-	"\aunsaved\x18\x1e \x01(\bR\aunsaved\"\"\n" +
+	"\aunsaved\x18\x1e \x01(\bR\aunsaved\x12\x16\n" +
+	"\x06worker\x18( \x01(\tR\x06worker\"\"\n" +
 	"\bBaseline\x12\x16\n" +
 	"\x06passed\x18\x01 \x03(\tR\x06passed\"\x83\x01\n" +
 	"\aFinding\x12 \n" +
@@ -3482,7 +3692,12 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x04path\x18\x01 \x01(\tB\b\xbaH\x05r\x03:\x01/R\x04path\">\n" +
 	"\x15CollectGarbageRequest\x12%\n" +
 	"\n" +
-	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\"\x14\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\"9\n" +
+	"\x10ListGatesRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\"9\n" +
+	"\x11ListGatesResponse\x12$\n" +
+	"\x05gates\x18\x01 \x03(\v2\x0e.houle.v1.GateR\x05gates\"\x14\n" +
 	"\x12GetActivityRequest\"\x9b\x03\n" +
 	"\x0fStartRunRequest\x12%\n" +
 	"\n" +
@@ -3520,6 +3735,15 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\"\x81\x01\n" +
 	"\x19ListVerificationsResponse\x12<\n" +
 	"\rverifications\x18\x01 \x03(\v2\x16.houle.v1.VerificationR\rverifications\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"z\n" +
+	"\x13ListAttemptsRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1d\n" +
+	"\x06run_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x05runId\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"m\n" +
+	"\x14ListAttemptsResponse\x12-\n" +
+	"\battempts\x18\x01 \x03(\v2\x11.houle.v1.AttemptR\battempts\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"i\n" +
 	"\x0fPauseRunRequest\x12%\n" +
 	"\n" +
@@ -3629,10 +3853,11 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x14ATTEMPT_STATE_FAILED\x10\x05\x12\x1b\n" +
 	"\x17ATTEMPT_STATE_SENT_BACK\x10\x06\x12\x1c\n" +
 	"\x18ATTEMPT_STATE_UNREPORTED\x10\a\x12\x1d\n" +
-	"\x19ATTEMPT_STATE_INTERRUPTED\x10\b2\xfc\x13\n" +
+	"\x19ATTEMPT_STATE_INTERRUPTED\x10\b2\x81\x16\n" +
 	"\x0fExecutorService\x12e\n" +
 	"\x0fRegisterProject\x12 .houle.v1.RegisterProjectRequest\x1a\x11.houle.v1.Project\"\x1d\xc2\xf3\x18\x02\b\x03\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/projects\x12\x83\x01\n" +
-	"\x0eCollectGarbage\x12\x1f.houle.v1.CollectGarbageRequest\x1a!.houle.v1.CleanWorkspacesResponse\"-\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02!:\x01*\"\x1c/v1/projects/{project_id}:gc\x12[\n" +
+	"\x0eCollectGarbage\x12\x1f.houle.v1.CollectGarbageRequest\x1a!.houle.v1.CleanWorkspacesResponse\"-\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02!:\x01*\"\x1c/v1/projects/{project_id}:gc\x12s\n" +
+	"\tListGates\x12\x1a.houle.v1.ListGatesRequest\x1a\x1b.houle.v1.ListGatesResponse\"-\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02!\x12\x1f/v1/projects/{project_id}/gates\x12[\n" +
 	"\vGetActivity\x12\x1c.houle.v1.GetActivityRequest\x1a\x12.houle.v1.Activity\"\x1a\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02\x0e\x12\f/v1/activity\x12g\n" +
 	"\bStartRun\x12\x19.houle.v1.StartRunRequest\x1a\r.houle.v1.Run\"1\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02#:\x01*\"\x1e/v1/projects/{project_id}/runs\x12v\n" +
 	"\n" +
@@ -3640,7 +3865,8 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x06GetRun\x12\x17.houle.v1.GetRunRequest\x1a\r.houle.v1.Run\"7\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02)\x12'/v1/projects/{project_id}/runs/{run_id}\x12o\n" +
 	"\bListRuns\x12\x19.houle.v1.ListRunsRequest\x1a\x1a.houle.v1.ListRunsResponse\",\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02 \x12\x1e/v1/projects/{project_id}/runs\x12q\n" +
 	"\bWatchRun\x12\x17.houle.v1.GetRunRequest\x1a\r.houle.v1.Run\";\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02/\x12-/v1/projects/{project_id}/runs/{run_id}:watch0\x01\x12\xa1\x01\n" +
-	"\x11ListVerifications\x12\".houle.v1.ListVerificationsRequest\x1a#.houle.v1.ListVerificationsResponse\"C\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x027\x125/v1/projects/{project_id}/runs/{run_id}/verifications\x12t\n" +
+	"\x11ListVerifications\x12\".houle.v1.ListVerificationsRequest\x1a#.houle.v1.ListVerificationsResponse\"C\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x027\x125/v1/projects/{project_id}/runs/{run_id}/verifications\x12\x8d\x01\n" +
+	"\fListAttempts\x12\x1d.houle.v1.ListAttemptsRequest\x1a\x1e.houle.v1.ListAttemptsResponse\">\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x022\x120/v1/projects/{project_id}/runs/{run_id}/attempts\x12t\n" +
 	"\bPauseRun\x12\x19.houle.v1.PauseRunRequest\x1a\r.houle.v1.Run\">\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x022:\x01*\"-/v1/projects/{project_id}/runs/{run_id}:pause\x12w\n" +
 	"\tResumeRun\x12\x1a.houle.v1.ResumeRunRequest\x1a\r.houle.v1.Run\"?\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x023:\x01*\"./v1/projects/{project_id}/runs/{run_id}:resume\x12t\n" +
 	"\tCancelRun\x12\x17.houle.v1.GetRunRequest\x1a\r.houle.v1.Run\"?\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x023:\x01*\"./v1/projects/{project_id}/runs/{run_id}:cancel\x12\x87\x01\n" +
@@ -3667,7 +3893,7 @@ func file_houle_v1_executor_proto_rawDescGZIP() []byte {
 }
 
 var file_houle_v1_executor_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
-var file_houle_v1_executor_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
+var file_houle_v1_executor_proto_msgTypes = make([]protoimpl.MessageInfo, 43)
 var file_houle_v1_executor_proto_goTypes = []any{
 	(RunState)(0),                     // 0: houle.v1.RunState
 	(Trigger)(0),                      // 1: houle.v1.Trigger
@@ -3696,142 +3922,152 @@ var file_houle_v1_executor_proto_goTypes = []any{
 	(*Activity)(nil),                  // 24: houle.v1.Activity
 	(*RegisterProjectRequest)(nil),    // 25: houle.v1.RegisterProjectRequest
 	(*CollectGarbageRequest)(nil),     // 26: houle.v1.CollectGarbageRequest
-	(*GetActivityRequest)(nil),        // 27: houle.v1.GetActivityRequest
-	(*StartRunRequest)(nil),           // 28: houle.v1.StartRunRequest
-	(*GetRunRequest)(nil),             // 29: houle.v1.GetRunRequest
-	(*ListRunsRequest)(nil),           // 30: houle.v1.ListRunsRequest
-	(*ListRunsResponse)(nil),          // 31: houle.v1.ListRunsResponse
-	(*ListVerificationsRequest)(nil),  // 32: houle.v1.ListVerificationsRequest
-	(*ListVerificationsResponse)(nil), // 33: houle.v1.ListVerificationsResponse
-	(*PauseRunRequest)(nil),           // 34: houle.v1.PauseRunRequest
-	(*ResumeRunRequest)(nil),          // 35: houle.v1.ResumeRunRequest
-	(*RetryTaskRequest)(nil),          // 36: houle.v1.RetryTaskRequest
-	(*SkipTaskRequest)(nil),           // 37: houle.v1.SkipTaskRequest
-	(*MessageTaskRequest)(nil),        // 38: houle.v1.MessageTaskRequest
-	(*MessageTaskResponse)(nil),       // 39: houle.v1.MessageTaskResponse
-	(*ReportStepRequest)(nil),         // 40: houle.v1.ReportStepRequest
-	(*ReportStepResponse)(nil),        // 41: houle.v1.ReportStepResponse
-	(*AttemptRequest)(nil),            // 42: houle.v1.AttemptRequest
-	nil,                               // 43: houle.v1.StartRunRequest.EnvironmentEntry
-	nil,                               // 44: houle.v1.ResumeRunRequest.EnvironmentEntry
-	(*RunOptions)(nil),                // 45: houle.v1.RunOptions
-	(*ResolvedAgent)(nil),             // 46: houle.v1.ResolvedAgent
-	(*Usage)(nil),                     // 47: houle.v1.Usage
-	(*timestamppb.Timestamp)(nil),     // 48: google.protobuf.Timestamp
-	(*Check)(nil),                     // 49: houle.v1.Check
-	(*durationpb.Duration)(nil),       // 50: google.protobuf.Duration
-	(*CheckResult)(nil),               // 51: houle.v1.CheckResult
-	(TaskStatus)(0),                   // 52: houle.v1.TaskStatus
-	(*StepProgress)(nil),              // 53: houle.v1.StepProgress
-	(*Step)(nil),                      // 54: houle.v1.Step
-	(*Task)(nil),                      // 55: houle.v1.Task
-	(*Project)(nil),                   // 56: houle.v1.Project
-	(*CleanWorkspacesResponse)(nil),   // 57: houle.v1.CleanWorkspacesResponse
+	(*ListGatesRequest)(nil),          // 27: houle.v1.ListGatesRequest
+	(*ListGatesResponse)(nil),         // 28: houle.v1.ListGatesResponse
+	(*GetActivityRequest)(nil),        // 29: houle.v1.GetActivityRequest
+	(*StartRunRequest)(nil),           // 30: houle.v1.StartRunRequest
+	(*GetRunRequest)(nil),             // 31: houle.v1.GetRunRequest
+	(*ListRunsRequest)(nil),           // 32: houle.v1.ListRunsRequest
+	(*ListRunsResponse)(nil),          // 33: houle.v1.ListRunsResponse
+	(*ListVerificationsRequest)(nil),  // 34: houle.v1.ListVerificationsRequest
+	(*ListVerificationsResponse)(nil), // 35: houle.v1.ListVerificationsResponse
+	(*ListAttemptsRequest)(nil),       // 36: houle.v1.ListAttemptsRequest
+	(*ListAttemptsResponse)(nil),      // 37: houle.v1.ListAttemptsResponse
+	(*PauseRunRequest)(nil),           // 38: houle.v1.PauseRunRequest
+	(*ResumeRunRequest)(nil),          // 39: houle.v1.ResumeRunRequest
+	(*RetryTaskRequest)(nil),          // 40: houle.v1.RetryTaskRequest
+	(*SkipTaskRequest)(nil),           // 41: houle.v1.SkipTaskRequest
+	(*MessageTaskRequest)(nil),        // 42: houle.v1.MessageTaskRequest
+	(*MessageTaskResponse)(nil),       // 43: houle.v1.MessageTaskResponse
+	(*ReportStepRequest)(nil),         // 44: houle.v1.ReportStepRequest
+	(*ReportStepResponse)(nil),        // 45: houle.v1.ReportStepResponse
+	(*AttemptRequest)(nil),            // 46: houle.v1.AttemptRequest
+	nil,                               // 47: houle.v1.StartRunRequest.EnvironmentEntry
+	nil,                               // 48: houle.v1.ResumeRunRequest.EnvironmentEntry
+	(*RunOptions)(nil),                // 49: houle.v1.RunOptions
+	(*ResolvedAgent)(nil),             // 50: houle.v1.ResolvedAgent
+	(*Usage)(nil),                     // 51: houle.v1.Usage
+	(*timestamppb.Timestamp)(nil),     // 52: google.protobuf.Timestamp
+	(*Check)(nil),                     // 53: houle.v1.Check
+	(*durationpb.Duration)(nil),       // 54: google.protobuf.Duration
+	(*CheckResult)(nil),               // 55: houle.v1.CheckResult
+	(TaskStatus)(0),                   // 56: houle.v1.TaskStatus
+	(*StepProgress)(nil),              // 57: houle.v1.StepProgress
+	(*Step)(nil),                      // 58: houle.v1.Step
+	(*Task)(nil),                      // 59: houle.v1.Task
+	(*Project)(nil),                   // 60: houle.v1.Project
+	(*CleanWorkspacesResponse)(nil),   // 61: houle.v1.CleanWorkspacesResponse
 }
 var file_houle_v1_executor_proto_depIdxs = []int32{
 	0,  // 0: houle.v1.Run.state:type_name -> houle.v1.RunState
-	45, // 1: houle.v1.Run.options:type_name -> houle.v1.RunOptions
-	46, // 2: houle.v1.Run.agent:type_name -> houle.v1.ResolvedAgent
+	49, // 1: houle.v1.Run.options:type_name -> houle.v1.RunOptions
+	50, // 2: houle.v1.Run.agent:type_name -> houle.v1.ResolvedAgent
 	8,  // 3: houle.v1.Run.gates:type_name -> houle.v1.Gate
 	7,  // 4: houle.v1.Run.transitions:type_name -> houle.v1.Transition
 	10, // 5: houle.v1.Run.verifications:type_name -> houle.v1.Verification
-	47, // 6: houle.v1.Run.usage:type_name -> houle.v1.Usage
+	51, // 6: houle.v1.Run.usage:type_name -> houle.v1.Usage
 	11, // 7: houle.v1.Run.tasks:type_name -> houle.v1.RunTask
-	48, // 8: houle.v1.Run.created_at:type_name -> google.protobuf.Timestamp
-	48, // 9: houle.v1.Run.ended_at:type_name -> google.protobuf.Timestamp
+	52, // 8: houle.v1.Run.created_at:type_name -> google.protobuf.Timestamp
+	52, // 9: houle.v1.Run.ended_at:type_name -> google.protobuf.Timestamp
 	0,  // 10: houle.v1.Transition.from:type_name -> houle.v1.RunState
 	0,  // 11: houle.v1.Transition.to:type_name -> houle.v1.RunState
 	1,  // 12: houle.v1.Transition.trigger:type_name -> houle.v1.Trigger
-	48, // 13: houle.v1.Transition.at:type_name -> google.protobuf.Timestamp
-	49, // 14: houle.v1.Gate.check:type_name -> houle.v1.Check
+	52, // 13: houle.v1.Transition.at:type_name -> google.protobuf.Timestamp
+	53, // 14: houle.v1.Gate.check:type_name -> houle.v1.Check
 	2,  // 15: houle.v1.Gate.state:type_name -> houle.v1.GateState
-	50, // 16: houle.v1.Gate.duration:type_name -> google.protobuf.Duration
-	51, // 17: houle.v1.Evidence.result:type_name -> houle.v1.CheckResult
-	48, // 18: houle.v1.Evidence.at:type_name -> google.protobuf.Timestamp
+	54, // 16: houle.v1.Gate.duration:type_name -> google.protobuf.Duration
+	55, // 17: houle.v1.Evidence.result:type_name -> houle.v1.CheckResult
+	52, // 18: houle.v1.Evidence.at:type_name -> google.protobuf.Timestamp
 	3,  // 19: houle.v1.Verification.stage:type_name -> houle.v1.Stage
 	9,  // 20: houle.v1.Verification.evidence:type_name -> houle.v1.Evidence
-	48, // 21: houle.v1.Verification.at:type_name -> google.protobuf.Timestamp
-	52, // 22: houle.v1.RunTask.status:type_name -> houle.v1.TaskStatus
-	47, // 23: houle.v1.RunTask.usage:type_name -> houle.v1.Usage
+	52, // 21: houle.v1.Verification.at:type_name -> google.protobuf.Timestamp
+	56, // 22: houle.v1.RunTask.status:type_name -> houle.v1.TaskStatus
+	51, // 23: houle.v1.RunTask.usage:type_name -> houle.v1.Usage
 	12, // 24: houle.v1.RunTask.flags:type_name -> houle.v1.Flag
-	53, // 25: houle.v1.RunTask.steps:type_name -> houle.v1.StepProgress
-	48, // 26: houle.v1.RunTask.started_at:type_name -> google.protobuf.Timestamp
-	48, // 27: houle.v1.RunTask.ended_at:type_name -> google.protobuf.Timestamp
+	57, // 25: houle.v1.RunTask.steps:type_name -> houle.v1.StepProgress
+	52, // 26: houle.v1.RunTask.started_at:type_name -> google.protobuf.Timestamp
+	52, // 27: houle.v1.RunTask.ended_at:type_name -> google.protobuf.Timestamp
 	4,  // 28: houle.v1.Flag.kind:type_name -> houle.v1.FlagKind
 	5,  // 29: houle.v1.Attempt.state:type_name -> houle.v1.AttemptState
-	46, // 30: houle.v1.Attempt.agent:type_name -> houle.v1.ResolvedAgent
-	54, // 31: houle.v1.Attempt.steps:type_name -> houle.v1.Step
+	50, // 30: houle.v1.Attempt.agent:type_name -> houle.v1.ResolvedAgent
+	58, // 31: houle.v1.Attempt.steps:type_name -> houle.v1.Step
 	12, // 32: houle.v1.Attempt.flags:type_name -> houle.v1.Flag
 	15, // 33: houle.v1.Attempt.findings:type_name -> houle.v1.Finding
 	9,  // 34: houle.v1.Attempt.evidence:type_name -> houle.v1.Evidence
-	47, // 35: houle.v1.Attempt.usage:type_name -> houle.v1.Usage
-	48, // 36: houle.v1.Attempt.started_at:type_name -> google.protobuf.Timestamp
-	48, // 37: houle.v1.Attempt.ended_at:type_name -> google.protobuf.Timestamp
-	48, // 38: houle.v1.Attempt.landed_at:type_name -> google.protobuf.Timestamp
+	51, // 35: houle.v1.Attempt.usage:type_name -> houle.v1.Usage
+	52, // 36: houle.v1.Attempt.started_at:type_name -> google.protobuf.Timestamp
+	52, // 37: houle.v1.Attempt.ended_at:type_name -> google.protobuf.Timestamp
+	52, // 38: houle.v1.Attempt.landed_at:type_name -> google.protobuf.Timestamp
 	14, // 39: houle.v1.Attempt.baseline:type_name -> houle.v1.Baseline
-	48, // 40: houle.v1.Attempt.retry_at:type_name -> google.protobuf.Timestamp
-	55, // 41: houle.v1.TaskReport.task:type_name -> houle.v1.Task
+	52, // 40: houle.v1.Attempt.retry_at:type_name -> google.protobuf.Timestamp
+	59, // 41: houle.v1.TaskReport.task:type_name -> houle.v1.Task
 	13, // 42: houle.v1.TaskReport.attempts:type_name -> houle.v1.Attempt
 	8,  // 43: houle.v1.TaskReport.gates:type_name -> houle.v1.Gate
 	12, // 44: houle.v1.TaskReport.flags:type_name -> houle.v1.Flag
-	45, // 45: houle.v1.RunPreview.options:type_name -> houle.v1.RunOptions
+	49, // 45: houle.v1.RunPreview.options:type_name -> houle.v1.RunOptions
 	8,  // 46: houle.v1.RunPreview.gates:type_name -> houle.v1.Gate
 	11, // 47: houle.v1.RunPreview.tasks:type_name -> houle.v1.RunTask
 	21, // 48: houle.v1.RunPreview.overlaps:type_name -> houle.v1.Overlap
 	22, // 49: houle.v1.RunPreview.unchecked_steps:type_name -> houle.v1.UncheckedStep
-	50, // 50: houle.v1.RunPreview.estimated_time:type_name -> google.protobuf.Duration
+	54, // 50: houle.v1.RunPreview.estimated_time:type_name -> google.protobuf.Duration
 	0,  // 51: houle.v1.Notice.state:type_name -> houle.v1.RunState
-	45, // 52: houle.v1.StartRunRequest.options:type_name -> houle.v1.RunOptions
-	43, // 53: houle.v1.StartRunRequest.environment:type_name -> houle.v1.StartRunRequest.EnvironmentEntry
-	6,  // 54: houle.v1.ListRunsResponse.runs:type_name -> houle.v1.Run
-	10, // 55: houle.v1.ListVerificationsResponse.verifications:type_name -> houle.v1.Verification
-	45, // 56: houle.v1.ResumeRunRequest.options:type_name -> houle.v1.RunOptions
-	44, // 57: houle.v1.ResumeRunRequest.environment:type_name -> houle.v1.ResumeRunRequest.EnvironmentEntry
-	25, // 58: houle.v1.ExecutorService.RegisterProject:input_type -> houle.v1.RegisterProjectRequest
-	26, // 59: houle.v1.ExecutorService.CollectGarbage:input_type -> houle.v1.CollectGarbageRequest
-	27, // 60: houle.v1.ExecutorService.GetActivity:input_type -> houle.v1.GetActivityRequest
-	28, // 61: houle.v1.ExecutorService.StartRun:input_type -> houle.v1.StartRunRequest
-	28, // 62: houle.v1.ExecutorService.PreviewRun:input_type -> houle.v1.StartRunRequest
-	29, // 63: houle.v1.ExecutorService.GetRun:input_type -> houle.v1.GetRunRequest
-	30, // 64: houle.v1.ExecutorService.ListRuns:input_type -> houle.v1.ListRunsRequest
-	29, // 65: houle.v1.ExecutorService.WatchRun:input_type -> houle.v1.GetRunRequest
-	32, // 66: houle.v1.ExecutorService.ListVerifications:input_type -> houle.v1.ListVerificationsRequest
-	34, // 67: houle.v1.ExecutorService.PauseRun:input_type -> houle.v1.PauseRunRequest
-	35, // 68: houle.v1.ExecutorService.ResumeRun:input_type -> houle.v1.ResumeRunRequest
-	29, // 69: houle.v1.ExecutorService.CancelRun:input_type -> houle.v1.GetRunRequest
-	36, // 70: houle.v1.ExecutorService.RetryTask:input_type -> houle.v1.RetryTaskRequest
-	37, // 71: houle.v1.ExecutorService.SkipTask:input_type -> houle.v1.SkipTaskRequest
-	38, // 72: houle.v1.ExecutorService.MessageTask:input_type -> houle.v1.MessageTaskRequest
-	40, // 73: houle.v1.ExecutorService.ReportStep:input_type -> houle.v1.ReportStepRequest
-	42, // 74: houle.v1.ExecutorService.GetTaskReport:input_type -> houle.v1.AttemptRequest
-	42, // 75: houle.v1.ExecutorService.GetBrief:input_type -> houle.v1.AttemptRequest
-	42, // 76: houle.v1.ExecutorService.GetDiff:input_type -> houle.v1.AttemptRequest
-	42, // 77: houle.v1.ExecutorService.RecoverWork:input_type -> houle.v1.AttemptRequest
-	56, // 78: houle.v1.ExecutorService.RegisterProject:output_type -> houle.v1.Project
-	57, // 79: houle.v1.ExecutorService.CollectGarbage:output_type -> houle.v1.CleanWorkspacesResponse
-	24, // 80: houle.v1.ExecutorService.GetActivity:output_type -> houle.v1.Activity
-	6,  // 81: houle.v1.ExecutorService.StartRun:output_type -> houle.v1.Run
-	20, // 82: houle.v1.ExecutorService.PreviewRun:output_type -> houle.v1.RunPreview
-	6,  // 83: houle.v1.ExecutorService.GetRun:output_type -> houle.v1.Run
-	31, // 84: houle.v1.ExecutorService.ListRuns:output_type -> houle.v1.ListRunsResponse
-	6,  // 85: houle.v1.ExecutorService.WatchRun:output_type -> houle.v1.Run
-	33, // 86: houle.v1.ExecutorService.ListVerifications:output_type -> houle.v1.ListVerificationsResponse
-	6,  // 87: houle.v1.ExecutorService.PauseRun:output_type -> houle.v1.Run
-	6,  // 88: houle.v1.ExecutorService.ResumeRun:output_type -> houle.v1.Run
-	6,  // 89: houle.v1.ExecutorService.CancelRun:output_type -> houle.v1.Run
-	6,  // 90: houle.v1.ExecutorService.RetryTask:output_type -> houle.v1.Run
-	6,  // 91: houle.v1.ExecutorService.SkipTask:output_type -> houle.v1.Run
-	39, // 92: houle.v1.ExecutorService.MessageTask:output_type -> houle.v1.MessageTaskResponse
-	41, // 93: houle.v1.ExecutorService.ReportStep:output_type -> houle.v1.ReportStepResponse
-	16, // 94: houle.v1.ExecutorService.GetTaskReport:output_type -> houle.v1.TaskReport
-	17, // 95: houle.v1.ExecutorService.GetBrief:output_type -> houle.v1.Brief
-	18, // 96: houle.v1.ExecutorService.GetDiff:output_type -> houle.v1.Diff
-	19, // 97: houle.v1.ExecutorService.RecoverWork:output_type -> houle.v1.RecoveredWork
-	78, // [78:98] is the sub-list for method output_type
-	58, // [58:78] is the sub-list for method input_type
-	58, // [58:58] is the sub-list for extension type_name
-	58, // [58:58] is the sub-list for extension extendee
-	0,  // [0:58] is the sub-list for field type_name
+	8,  // 52: houle.v1.ListGatesResponse.gates:type_name -> houle.v1.Gate
+	49, // 53: houle.v1.StartRunRequest.options:type_name -> houle.v1.RunOptions
+	47, // 54: houle.v1.StartRunRequest.environment:type_name -> houle.v1.StartRunRequest.EnvironmentEntry
+	6,  // 55: houle.v1.ListRunsResponse.runs:type_name -> houle.v1.Run
+	10, // 56: houle.v1.ListVerificationsResponse.verifications:type_name -> houle.v1.Verification
+	13, // 57: houle.v1.ListAttemptsResponse.attempts:type_name -> houle.v1.Attempt
+	49, // 58: houle.v1.ResumeRunRequest.options:type_name -> houle.v1.RunOptions
+	48, // 59: houle.v1.ResumeRunRequest.environment:type_name -> houle.v1.ResumeRunRequest.EnvironmentEntry
+	25, // 60: houle.v1.ExecutorService.RegisterProject:input_type -> houle.v1.RegisterProjectRequest
+	26, // 61: houle.v1.ExecutorService.CollectGarbage:input_type -> houle.v1.CollectGarbageRequest
+	27, // 62: houle.v1.ExecutorService.ListGates:input_type -> houle.v1.ListGatesRequest
+	29, // 63: houle.v1.ExecutorService.GetActivity:input_type -> houle.v1.GetActivityRequest
+	30, // 64: houle.v1.ExecutorService.StartRun:input_type -> houle.v1.StartRunRequest
+	30, // 65: houle.v1.ExecutorService.PreviewRun:input_type -> houle.v1.StartRunRequest
+	31, // 66: houle.v1.ExecutorService.GetRun:input_type -> houle.v1.GetRunRequest
+	32, // 67: houle.v1.ExecutorService.ListRuns:input_type -> houle.v1.ListRunsRequest
+	31, // 68: houle.v1.ExecutorService.WatchRun:input_type -> houle.v1.GetRunRequest
+	34, // 69: houle.v1.ExecutorService.ListVerifications:input_type -> houle.v1.ListVerificationsRequest
+	36, // 70: houle.v1.ExecutorService.ListAttempts:input_type -> houle.v1.ListAttemptsRequest
+	38, // 71: houle.v1.ExecutorService.PauseRun:input_type -> houle.v1.PauseRunRequest
+	39, // 72: houle.v1.ExecutorService.ResumeRun:input_type -> houle.v1.ResumeRunRequest
+	31, // 73: houle.v1.ExecutorService.CancelRun:input_type -> houle.v1.GetRunRequest
+	40, // 74: houle.v1.ExecutorService.RetryTask:input_type -> houle.v1.RetryTaskRequest
+	41, // 75: houle.v1.ExecutorService.SkipTask:input_type -> houle.v1.SkipTaskRequest
+	42, // 76: houle.v1.ExecutorService.MessageTask:input_type -> houle.v1.MessageTaskRequest
+	44, // 77: houle.v1.ExecutorService.ReportStep:input_type -> houle.v1.ReportStepRequest
+	46, // 78: houle.v1.ExecutorService.GetTaskReport:input_type -> houle.v1.AttemptRequest
+	46, // 79: houle.v1.ExecutorService.GetBrief:input_type -> houle.v1.AttemptRequest
+	46, // 80: houle.v1.ExecutorService.GetDiff:input_type -> houle.v1.AttemptRequest
+	46, // 81: houle.v1.ExecutorService.RecoverWork:input_type -> houle.v1.AttemptRequest
+	60, // 82: houle.v1.ExecutorService.RegisterProject:output_type -> houle.v1.Project
+	61, // 83: houle.v1.ExecutorService.CollectGarbage:output_type -> houle.v1.CleanWorkspacesResponse
+	28, // 84: houle.v1.ExecutorService.ListGates:output_type -> houle.v1.ListGatesResponse
+	24, // 85: houle.v1.ExecutorService.GetActivity:output_type -> houle.v1.Activity
+	6,  // 86: houle.v1.ExecutorService.StartRun:output_type -> houle.v1.Run
+	20, // 87: houle.v1.ExecutorService.PreviewRun:output_type -> houle.v1.RunPreview
+	6,  // 88: houle.v1.ExecutorService.GetRun:output_type -> houle.v1.Run
+	33, // 89: houle.v1.ExecutorService.ListRuns:output_type -> houle.v1.ListRunsResponse
+	6,  // 90: houle.v1.ExecutorService.WatchRun:output_type -> houle.v1.Run
+	35, // 91: houle.v1.ExecutorService.ListVerifications:output_type -> houle.v1.ListVerificationsResponse
+	37, // 92: houle.v1.ExecutorService.ListAttempts:output_type -> houle.v1.ListAttemptsResponse
+	6,  // 93: houle.v1.ExecutorService.PauseRun:output_type -> houle.v1.Run
+	6,  // 94: houle.v1.ExecutorService.ResumeRun:output_type -> houle.v1.Run
+	6,  // 95: houle.v1.ExecutorService.CancelRun:output_type -> houle.v1.Run
+	6,  // 96: houle.v1.ExecutorService.RetryTask:output_type -> houle.v1.Run
+	6,  // 97: houle.v1.ExecutorService.SkipTask:output_type -> houle.v1.Run
+	43, // 98: houle.v1.ExecutorService.MessageTask:output_type -> houle.v1.MessageTaskResponse
+	45, // 99: houle.v1.ExecutorService.ReportStep:output_type -> houle.v1.ReportStepResponse
+	16, // 100: houle.v1.ExecutorService.GetTaskReport:output_type -> houle.v1.TaskReport
+	17, // 101: houle.v1.ExecutorService.GetBrief:output_type -> houle.v1.Brief
+	18, // 102: houle.v1.ExecutorService.GetDiff:output_type -> houle.v1.Diff
+	19, // 103: houle.v1.ExecutorService.RecoverWork:output_type -> houle.v1.RecoveredWork
+	82, // [82:104] is the sub-list for method output_type
+	60, // [60:82] is the sub-list for method input_type
+	60, // [60:60] is the sub-list for extension type_name
+	60, // [60:60] is the sub-list for extension extendee
+	0,  // [0:60] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_executor_proto_init() }
@@ -3850,7 +4086,7 @@ func file_houle_v1_executor_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_executor_proto_rawDesc), len(file_houle_v1_executor_proto_rawDesc)),
 			NumEnums:      6,
-			NumMessages:   39,
+			NumMessages:   43,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	ExecutorService_RegisterProject_FullMethodName   = "/houle.v1.ExecutorService/RegisterProject"
 	ExecutorService_CollectGarbage_FullMethodName    = "/houle.v1.ExecutorService/CollectGarbage"
+	ExecutorService_ListGates_FullMethodName         = "/houle.v1.ExecutorService/ListGates"
 	ExecutorService_GetActivity_FullMethodName       = "/houle.v1.ExecutorService/GetActivity"
 	ExecutorService_StartRun_FullMethodName          = "/houle.v1.ExecutorService/StartRun"
 	ExecutorService_PreviewRun_FullMethodName        = "/houle.v1.ExecutorService/PreviewRun"
@@ -28,6 +29,7 @@ const (
 	ExecutorService_ListRuns_FullMethodName          = "/houle.v1.ExecutorService/ListRuns"
 	ExecutorService_WatchRun_FullMethodName          = "/houle.v1.ExecutorService/WatchRun"
 	ExecutorService_ListVerifications_FullMethodName = "/houle.v1.ExecutorService/ListVerifications"
+	ExecutorService_ListAttempts_FullMethodName      = "/houle.v1.ExecutorService/ListAttempts"
 	ExecutorService_PauseRun_FullMethodName          = "/houle.v1.ExecutorService/PauseRun"
 	ExecutorService_ResumeRun_FullMethodName         = "/houle.v1.ExecutorService/ResumeRun"
 	ExecutorService_CancelRun_FullMethodName         = "/houle.v1.ExecutorService/CancelRun"
@@ -51,6 +53,8 @@ type ExecutorServiceClient interface {
 	RegisterProject(ctx context.Context, in *RegisterProjectRequest, opts ...grpc.CallOption) (*Project, error)
 	// Frees the space that a project's idle workspaces take, having saved whatever they hold.
 	CollectGarbage(ctx context.Context, in *CollectGarbageRequest, opts ...grpc.CallOption) (*CleanWorkspacesResponse, error)
+	// Lists the commands that would judge a run started now.
+	ListGates(ctx context.Context, in *ListGatesRequest, opts ...grpc.CallOption) (*ListGatesResponse, error)
 	// Says whether any run is live, in any project.
 	GetActivity(ctx context.Context, in *GetActivityRequest, opts ...grpc.CallOption) (*Activity, error)
 	// Approves a plan and starts to run it, from the tip of its branch if it has run before.
@@ -65,6 +69,8 @@ type ExecutorServiceClient interface {
 	WatchRun(ctx context.Context, in *GetRunRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Run], error)
 	// Lists a run's preflight, wave and final verifications with their evidence, oldest first.
 	ListVerifications(ctx context.Context, in *ListVerificationsRequest, opts ...grpc.CallOption) (*ListVerificationsResponse, error)
+	// Lists a run's attempts, oldest first, with little more than when and where each ran.
+	ListAttempts(ctx context.Context, in *ListAttemptsRequest, opts ...grpc.CallOption) (*ListAttemptsResponse, error)
 	PauseRun(ctx context.Context, in *PauseRunRequest, opts ...grpc.CallOption) (*Run, error)
 	// Goes on with a paused run, or with a failed one, whose failed tasks get their retries back.
 	ResumeRun(ctx context.Context, in *ResumeRunRequest, opts ...grpc.CallOption) (*Run, error)
@@ -108,6 +114,16 @@ func (c *executorServiceClient) CollectGarbage(ctx context.Context, in *CollectG
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(CleanWorkspacesResponse)
 	err := c.cc.Invoke(ctx, ExecutorService_CollectGarbage_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *executorServiceClient) ListGates(ctx context.Context, in *ListGatesRequest, opts ...grpc.CallOption) (*ListGatesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListGatesResponse)
+	err := c.cc.Invoke(ctx, ExecutorService_ListGates_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -187,6 +203,16 @@ func (c *executorServiceClient) ListVerifications(ctx context.Context, in *ListV
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListVerificationsResponse)
 	err := c.cc.Invoke(ctx, ExecutorService_ListVerifications_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *executorServiceClient) ListAttempts(ctx context.Context, in *ListAttemptsRequest, opts ...grpc.CallOption) (*ListAttemptsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListAttemptsResponse)
+	err := c.cc.Invoke(ctx, ExecutorService_ListAttempts_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -313,6 +339,8 @@ type ExecutorServiceServer interface {
 	RegisterProject(context.Context, *RegisterProjectRequest) (*Project, error)
 	// Frees the space that a project's idle workspaces take, having saved whatever they hold.
 	CollectGarbage(context.Context, *CollectGarbageRequest) (*CleanWorkspacesResponse, error)
+	// Lists the commands that would judge a run started now.
+	ListGates(context.Context, *ListGatesRequest) (*ListGatesResponse, error)
 	// Says whether any run is live, in any project.
 	GetActivity(context.Context, *GetActivityRequest) (*Activity, error)
 	// Approves a plan and starts to run it, from the tip of its branch if it has run before.
@@ -327,6 +355,8 @@ type ExecutorServiceServer interface {
 	WatchRun(*GetRunRequest, grpc.ServerStreamingServer[Run]) error
 	// Lists a run's preflight, wave and final verifications with their evidence, oldest first.
 	ListVerifications(context.Context, *ListVerificationsRequest) (*ListVerificationsResponse, error)
+	// Lists a run's attempts, oldest first, with little more than when and where each ran.
+	ListAttempts(context.Context, *ListAttemptsRequest) (*ListAttemptsResponse, error)
 	PauseRun(context.Context, *PauseRunRequest) (*Run, error)
 	// Goes on with a paused run, or with a failed one, whose failed tasks get their retries back.
 	ResumeRun(context.Context, *ResumeRunRequest) (*Run, error)
@@ -362,6 +392,9 @@ func (UnimplementedExecutorServiceServer) RegisterProject(context.Context, *Regi
 func (UnimplementedExecutorServiceServer) CollectGarbage(context.Context, *CollectGarbageRequest) (*CleanWorkspacesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CollectGarbage not implemented")
 }
+func (UnimplementedExecutorServiceServer) ListGates(context.Context, *ListGatesRequest) (*ListGatesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListGates not implemented")
+}
 func (UnimplementedExecutorServiceServer) GetActivity(context.Context, *GetActivityRequest) (*Activity, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetActivity not implemented")
 }
@@ -382,6 +415,9 @@ func (UnimplementedExecutorServiceServer) WatchRun(*GetRunRequest, grpc.ServerSt
 }
 func (UnimplementedExecutorServiceServer) ListVerifications(context.Context, *ListVerificationsRequest) (*ListVerificationsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListVerifications not implemented")
+}
+func (UnimplementedExecutorServiceServer) ListAttempts(context.Context, *ListAttemptsRequest) (*ListAttemptsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListAttempts not implemented")
 }
 func (UnimplementedExecutorServiceServer) PauseRun(context.Context, *PauseRunRequest) (*Run, error) {
 	return nil, status.Error(codes.Unimplemented, "method PauseRun not implemented")
@@ -469,6 +505,24 @@ func _ExecutorService_CollectGarbage_Handler(srv interface{}, ctx context.Contex
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ExecutorServiceServer).CollectGarbage(ctx, req.(*CollectGarbageRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ExecutorService_ListGates_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListGatesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ExecutorServiceServer).ListGates(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ExecutorService_ListGates_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ExecutorServiceServer).ListGates(ctx, req.(*ListGatesRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -588,6 +642,24 @@ func _ExecutorService_ListVerifications_Handler(srv interface{}, ctx context.Con
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ExecutorServiceServer).ListVerifications(ctx, req.(*ListVerificationsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ExecutorService_ListAttempts_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListAttemptsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ExecutorServiceServer).ListAttempts(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ExecutorService_ListAttempts_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ExecutorServiceServer).ListAttempts(ctx, req.(*ListAttemptsRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -806,6 +878,10 @@ var ExecutorService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ExecutorService_CollectGarbage_Handler,
 		},
 		{
+			MethodName: "ListGates",
+			Handler:    _ExecutorService_ListGates_Handler,
+		},
+		{
 			MethodName: "GetActivity",
 			Handler:    _ExecutorService_GetActivity_Handler,
 		},
@@ -828,6 +904,10 @@ var ExecutorService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListVerifications",
 			Handler:    _ExecutorService_ListVerifications_Handler,
+		},
+		{
+			MethodName: "ListAttempts",
+			Handler:    _ExecutorService_ListAttempts_Handler,
 		},
 		{
 			MethodName: "PauseRun",

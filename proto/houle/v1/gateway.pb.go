@@ -7,9 +7,11 @@
 package houlev1
 
 import (
+	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -21,6 +23,72 @@ const (
 	// Verify that runtime/protoimpl is sufficiently up-to-date.
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
+
+type InboxKind int32
+
+const (
+	InboxKind_INBOX_KIND_UNSPECIFIED InboxKind = 0
+	// A plan or a schedule to approve.
+	InboxKind_INBOX_KIND_PLAN        InboxKind = 1
+	InboxKind_INBOX_KIND_SCHEDULE    InboxKind = 2
+	InboxKind_INBOX_KIND_PERMISSION  InboxKind = 3
+	InboxKind_INBOX_KIND_QUESTION    InboxKind = 4
+	InboxKind_INBOX_KIND_FAILED_TASK InboxKind = 5
+	InboxKind_INBOX_KIND_BUDGET      InboxKind = 6
+	// A run that paused by itself for another reason, or failed with no failed task.
+	InboxKind_INBOX_KIND_STOPPED_RUN InboxKind = 7
+)
+
+// Enum value maps for InboxKind.
+var (
+	InboxKind_name = map[int32]string{
+		0: "INBOX_KIND_UNSPECIFIED",
+		1: "INBOX_KIND_PLAN",
+		2: "INBOX_KIND_SCHEDULE",
+		3: "INBOX_KIND_PERMISSION",
+		4: "INBOX_KIND_QUESTION",
+		5: "INBOX_KIND_FAILED_TASK",
+		6: "INBOX_KIND_BUDGET",
+		7: "INBOX_KIND_STOPPED_RUN",
+	}
+	InboxKind_value = map[string]int32{
+		"INBOX_KIND_UNSPECIFIED": 0,
+		"INBOX_KIND_PLAN":        1,
+		"INBOX_KIND_SCHEDULE":    2,
+		"INBOX_KIND_PERMISSION":  3,
+		"INBOX_KIND_QUESTION":    4,
+		"INBOX_KIND_FAILED_TASK": 5,
+		"INBOX_KIND_BUDGET":      6,
+		"INBOX_KIND_STOPPED_RUN": 7,
+	}
+)
+
+func (x InboxKind) Enum() *InboxKind {
+	p := new(InboxKind)
+	*p = x
+	return p
+}
+
+func (x InboxKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (InboxKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_houle_v1_gateway_proto_enumTypes[0].Descriptor()
+}
+
+func (InboxKind) Type() protoreflect.EnumType {
+	return &file_houle_v1_gateway_proto_enumTypes[0]
+}
+
+func (x InboxKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use InboxKind.Descriptor instead.
+func (InboxKind) EnumDescriptor() ([]byte, []int) {
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{0}
+}
 
 type GetCallerRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -58,6 +126,453 @@ func (*GetCallerRequest) Descriptor() ([]byte, []int) {
 	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{0}
 }
 
+type CreateSignInLinkRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The page of the app to open: "/" unless given.
+	Path          string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateSignInLinkRequest) Reset() {
+	*x = CreateSignInLinkRequest{}
+	mi := &file_houle_v1_gateway_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateSignInLinkRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateSignInLinkRequest) ProtoMessage() {}
+
+func (x *CreateSignInLinkRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_gateway_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateSignInLinkRequest.ProtoReflect.Descriptor instead.
+func (*CreateSignInLinkRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *CreateSignInLinkRequest) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+type SignInLink struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// From the API, only the part that follows the server's address.
+	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	ExpiresAt     *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SignInLink) Reset() {
+	*x = SignInLink{}
+	mi := &file_houle_v1_gateway_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SignInLink) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SignInLink) ProtoMessage() {}
+
+func (x *SignInLink) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_gateway_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SignInLink.ProtoReflect.Descriptor instead.
+func (*SignInLink) Descriptor() ([]byte, []int) {
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *SignInLink) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *SignInLink) GetExpiresAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpiresAt
+	}
+	return nil
+}
+
+type ListInboxRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListInboxRequest) Reset() {
+	*x = ListInboxRequest{}
+	mi := &file_houle_v1_gateway_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListInboxRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListInboxRequest) ProtoMessage() {}
+
+func (x *ListInboxRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_gateway_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListInboxRequest.ProtoReflect.Descriptor instead.
+func (*ListInboxRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *ListInboxRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+type ListInboxResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At most 200.
+	Items []*InboxItem `protobuf:"bytes,1,rep,name=items,proto3" json:"items,omitempty"`
+	Total int32        `protobuf:"varint,2,opt,name=total,proto3" json:"total,omitempty"`
+	// The services that did not answer, whose items are missing.
+	Problems      []string `protobuf:"bytes,3,rep,name=problems,proto3" json:"problems,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListInboxResponse) Reset() {
+	*x = ListInboxResponse{}
+	mi := &file_houle_v1_gateway_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListInboxResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListInboxResponse) ProtoMessage() {}
+
+func (x *ListInboxResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_gateway_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListInboxResponse.ProtoReflect.Descriptor instead.
+func (*ListInboxResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ListInboxResponse) GetItems() []*InboxItem {
+	if x != nil {
+		return x.Items
+	}
+	return nil
+}
+
+func (x *ListInboxResponse) GetTotal() int32 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
+func (x *ListInboxResponse) GetProblems() []string {
+	if x != nil {
+		return x.Problems
+	}
+	return nil
+}
+
+type InboxItem struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The same for as long as the item waits.
+	Id     string    `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Kind   InboxKind `protobuf:"varint,2,opt,name=kind,proto3,enum=houle.v1.InboxKind" json:"kind,omitempty"`
+	Title  string    `protobuf:"bytes,3,opt,name=title,proto3" json:"title,omitempty"`
+	Detail string    `protobuf:"bytes,4,opt,name=detail,proto3" json:"detail,omitempty"`
+	// Who asks.
+	From  string                 `protobuf:"bytes,5,opt,name=from,proto3" json:"from,omitempty"`
+	Since *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=since,proto3" json:"since,omitempty"`
+	// Those that apply.
+	PlanId        string `protobuf:"bytes,7,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	RunId         string `protobuf:"bytes,8,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	TaskKey       string `protobuf:"bytes,9,opt,name=task_key,json=taskKey,proto3" json:"task_key,omitempty"`
+	ScheduleId    string `protobuf:"bytes,10,opt,name=schedule_id,json=scheduleId,proto3" json:"schedule_id,omitempty"`
+	RequestId     string `protobuf:"bytes,11,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InboxItem) Reset() {
+	*x = InboxItem{}
+	mi := &file_houle_v1_gateway_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InboxItem) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InboxItem) ProtoMessage() {}
+
+func (x *InboxItem) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_gateway_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InboxItem.ProtoReflect.Descriptor instead.
+func (*InboxItem) Descriptor() ([]byte, []int) {
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *InboxItem) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *InboxItem) GetKind() InboxKind {
+	if x != nil {
+		return x.Kind
+	}
+	return InboxKind_INBOX_KIND_UNSPECIFIED
+}
+
+func (x *InboxItem) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *InboxItem) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
+func (x *InboxItem) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
+}
+
+func (x *InboxItem) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *InboxItem) GetPlanId() string {
+	if x != nil {
+		return x.PlanId
+	}
+	return ""
+}
+
+func (x *InboxItem) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+func (x *InboxItem) GetTaskKey() string {
+	if x != nil {
+		return x.TaskKey
+	}
+	return ""
+}
+
+func (x *InboxItem) GetScheduleId() string {
+	if x != nil {
+		return x.ScheduleId
+	}
+	return ""
+}
+
+func (x *InboxItem) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+type WatchEventsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty for every project.
+	ProjectId string `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	// The last one received. With none, the stream starts now.
+	Cursor        string `protobuf:"bytes,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WatchEventsRequest) Reset() {
+	*x = WatchEventsRequest{}
+	mi := &file_houle_v1_gateway_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchEventsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchEventsRequest) ProtoMessage() {}
+
+func (x *WatchEventsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_gateway_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchEventsRequest.ProtoReflect.Descriptor instead.
+func (*WatchEventsRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *WatchEventsRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *WatchEventsRequest) GetCursor() string {
+	if x != nil {
+		return x.Cursor
+	}
+	return ""
+}
+
+type WatchEventsResponse struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Cursor string                 `protobuf:"bytes,1,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	// Absent in the first message, and in one that is sent after 15 seconds of silence.
+	Event *Event `protobuf:"bytes,2,opt,name=event,proto3" json:"event,omitempty"`
+	// The events after the request's cursor are no longer kept, so read everything again.
+	Missed        bool `protobuf:"varint,3,opt,name=missed,proto3" json:"missed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WatchEventsResponse) Reset() {
+	*x = WatchEventsResponse{}
+	mi := &file_houle_v1_gateway_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchEventsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchEventsResponse) ProtoMessage() {}
+
+func (x *WatchEventsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_gateway_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchEventsResponse.ProtoReflect.Descriptor instead.
+func (*WatchEventsResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *WatchEventsResponse) GetCursor() string {
+	if x != nil {
+		return x.Cursor
+	}
+	return ""
+}
+
+func (x *WatchEventsResponse) GetEvent() *Event {
+	if x != nil {
+		return x.Event
+	}
+	return nil
+}
+
+func (x *WatchEventsResponse) GetMissed() bool {
+	if x != nil {
+		return x.Missed
+	}
+	return false
+}
+
 // ServerStatus describes the server of one home folder.
 type ServerStatus struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -76,7 +591,7 @@ type ServerStatus struct {
 
 func (x *ServerStatus) Reset() {
 	*x = ServerStatus{}
-	mi := &file_houle_v1_gateway_proto_msgTypes[1]
+	mi := &file_houle_v1_gateway_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -88,7 +603,7 @@ func (x *ServerStatus) String() string {
 func (*ServerStatus) ProtoMessage() {}
 
 func (x *ServerStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_gateway_proto_msgTypes[1]
+	mi := &file_houle_v1_gateway_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -101,7 +616,7 @@ func (x *ServerStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ServerStatus.ProtoReflect.Descriptor instead.
 func (*ServerStatus) Descriptor() ([]byte, []int) {
-	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{1}
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ServerStatus) GetRunning() bool {
@@ -169,7 +684,7 @@ type Token struct {
 
 func (x *Token) Reset() {
 	*x = Token{}
-	mi := &file_houle_v1_gateway_proto_msgTypes[2]
+	mi := &file_houle_v1_gateway_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -181,7 +696,7 @@ func (x *Token) String() string {
 func (*Token) ProtoMessage() {}
 
 func (x *Token) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_gateway_proto_msgTypes[2]
+	mi := &file_houle_v1_gateway_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -194,7 +709,7 @@ func (x *Token) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Token.ProtoReflect.Descriptor instead.
 func (*Token) Descriptor() ([]byte, []int) {
-	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{2}
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Token) GetToken() string {
@@ -215,7 +730,7 @@ type McpRegistration struct {
 
 func (x *McpRegistration) Reset() {
 	*x = McpRegistration{}
-	mi := &file_houle_v1_gateway_proto_msgTypes[3]
+	mi := &file_houle_v1_gateway_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -227,7 +742,7 @@ func (x *McpRegistration) String() string {
 func (*McpRegistration) ProtoMessage() {}
 
 func (x *McpRegistration) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_gateway_proto_msgTypes[3]
+	mi := &file_houle_v1_gateway_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -240,7 +755,7 @@ func (x *McpRegistration) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use McpRegistration.ProtoReflect.Descriptor instead.
 func (*McpRegistration) Descriptor() ([]byte, []int) {
-	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{3}
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *McpRegistration) GetAgent() string {
@@ -261,8 +776,45 @@ var File_houle_v1_gateway_proto protoreflect.FileDescriptor
 
 const file_houle_v1_gateway_proto_rawDesc = "" +
 	"\n" +
-	"\x16houle/v1/gateway.proto\x12\bhoule.v1\x1a\x1cgoogle/api/annotations.proto\x1a\x15houle/v1/common.proto\x1a\x17houle/v1/executor.proto\x1a\x15houle/v1/memory.proto\"\x12\n" +
-	"\x10GetCallerRequest\"\xe8\x01\n" +
+	"\x16houle/v1/gateway.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15houle/v1/common.proto\x1a\x15houle/v1/events.proto\x1a\x17houle/v1/executor.proto\x1a\x15houle/v1/memory.proto\"\x12\n" +
+	"\x10GetCallerRequest\"J\n" +
+	"\x17CreateSignInLinkRequest\x12/\n" +
+	"\x04path\x18\x01 \x01(\tB\x1b\xbaH\x18r\x162\x14^(/[\\w/.-]{0,500})?$R\x04path\"Y\n" +
+	"\n" +
+	"SignInLink\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x129\n" +
+	"\n" +
+	"expires_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\"9\n" +
+	"\x10ListInboxRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\"p\n" +
+	"\x11ListInboxResponse\x12)\n" +
+	"\x05items\x18\x01 \x03(\v2\x13.houle.v1.InboxItemR\x05items\x12\x14\n" +
+	"\x05total\x18\x02 \x01(\x05R\x05total\x12\x1a\n" +
+	"\bproblems\x18\x03 \x03(\tR\bproblems\"\xc3\x02\n" +
+	"\tInboxItem\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
+	"\x04kind\x18\x02 \x01(\x0e2\x13.houle.v1.InboxKindR\x04kind\x12\x14\n" +
+	"\x05title\x18\x03 \x01(\tR\x05title\x12\x16\n" +
+	"\x06detail\x18\x04 \x01(\tR\x06detail\x12\x12\n" +
+	"\x04from\x18\x05 \x01(\tR\x04from\x120\n" +
+	"\x05since\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12\x17\n" +
+	"\aplan_id\x18\a \x01(\tR\x06planId\x12\x15\n" +
+	"\x06run_id\x18\b \x01(\tR\x05runId\x12\x19\n" +
+	"\btask_key\x18\t \x01(\tR\ataskKey\x12\x1f\n" +
+	"\vschedule_id\x18\n" +
+	" \x01(\tR\n" +
+	"scheduleId\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\v \x01(\tR\trequestId\"T\n" +
+	"\x12WatchEventsRequest\x12\x1d\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tR\tprojectId\x12\x1f\n" +
+	"\x06cursor\x18\x02 \x01(\tB\a\xbaH\x04r\x02\x18dR\x06cursor\"l\n" +
+	"\x13WatchEventsResponse\x12\x16\n" +
+	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x12%\n" +
+	"\x05event\x18\x02 \x01(\v2\x0f.houle.v1.EventR\x05event\x12\x16\n" +
+	"\x06missed\x18\x03 \x01(\bR\x06missed\"\xe8\x01\n" +
 	"\fServerStatus\x12\x18\n" +
 	"\arunning\x18\x01 \x01(\bR\arunning\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12\x10\n" +
@@ -276,10 +828,23 @@ const file_houle_v1_gateway_proto_rawDesc = "" +
 	"\x05token\x18\x01 \x01(\tR\x05token\"A\n" +
 	"\x0fMcpRegistration\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x18\n" +
-	"\acommand\x18\x02 \x03(\tR\acommand2g\n" +
+	"\acommand\x18\x02 \x03(\tR\acommand*\xd8\x01\n" +
+	"\tInboxKind\x12\x1a\n" +
+	"\x16INBOX_KIND_UNSPECIFIED\x10\x00\x12\x13\n" +
+	"\x0fINBOX_KIND_PLAN\x10\x01\x12\x17\n" +
+	"\x13INBOX_KIND_SCHEDULE\x10\x02\x12\x19\n" +
+	"\x15INBOX_KIND_PERMISSION\x10\x03\x12\x17\n" +
+	"\x13INBOX_KIND_QUESTION\x10\x04\x12\x1a\n" +
+	"\x16INBOX_KIND_FAILED_TASK\x10\x05\x12\x15\n" +
+	"\x11INBOX_KIND_BUDGET\x10\x06\x12\x1a\n" +
+	"\x16INBOX_KIND_STOPPED_RUN\x10\a2\xda\x03\n" +
 	"\x0eGatewayService\x12U\n" +
 	"\tGetCaller\x12\x1a.houle.v1.GetCallerRequest\x1a\x10.houle.v1.Caller\"\x1a\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02\f\x12\n" +
-	"/v1/callerB3Z1github.com/houle-dev/houle/proto/houle/v1;houlev1b\x06proto3"
+	"/v1/caller\x12o\n" +
+	"\x10CreateSignInLink\x12!.houle.v1.CreateSignInLinkRequest\x1a\x14.houle.v1.SignInLink\"\"\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/sign-in-links\x12s\n" +
+	"\tListInbox\x12\x1a.houle.v1.ListInboxRequest\x1a\x1b.houle.v1.ListInboxResponse\"-\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02!\x12\x1f/v1/projects/{project_id}/inbox\x12\x8a\x01\n" +
+	"\vWatchEvents\x12\x1c.houle.v1.WatchEventsRequest\x1a\x1d.houle.v1.WatchEventsResponse\"<\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x020Z\f\x12\n" +
+	"/v1/events\x12 /v1/projects/{project_id}/events0\x01B3Z1github.com/houle-dev/houle/proto/houle/v1;houlev1b\x06proto3"
 
 var (
 	file_houle_v1_gateway_proto_rawDescOnce sync.Once
@@ -293,26 +858,48 @@ func file_houle_v1_gateway_proto_rawDescGZIP() []byte {
 	return file_houle_v1_gateway_proto_rawDescData
 }
 
-var file_houle_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_houle_v1_gateway_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_houle_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_houle_v1_gateway_proto_goTypes = []any{
-	(*GetCallerRequest)(nil), // 0: houle.v1.GetCallerRequest
-	(*ServerStatus)(nil),     // 1: houle.v1.ServerStatus
-	(*Token)(nil),            // 2: houle.v1.Token
-	(*McpRegistration)(nil),  // 3: houle.v1.McpRegistration
-	(*Activity)(nil),         // 4: houle.v1.Activity
-	(*RecallStatus)(nil),     // 5: houle.v1.RecallStatus
-	(*Caller)(nil),           // 6: houle.v1.Caller
+	(InboxKind)(0),                  // 0: houle.v1.InboxKind
+	(*GetCallerRequest)(nil),        // 1: houle.v1.GetCallerRequest
+	(*CreateSignInLinkRequest)(nil), // 2: houle.v1.CreateSignInLinkRequest
+	(*SignInLink)(nil),              // 3: houle.v1.SignInLink
+	(*ListInboxRequest)(nil),        // 4: houle.v1.ListInboxRequest
+	(*ListInboxResponse)(nil),       // 5: houle.v1.ListInboxResponse
+	(*InboxItem)(nil),               // 6: houle.v1.InboxItem
+	(*WatchEventsRequest)(nil),      // 7: houle.v1.WatchEventsRequest
+	(*WatchEventsResponse)(nil),     // 8: houle.v1.WatchEventsResponse
+	(*ServerStatus)(nil),            // 9: houle.v1.ServerStatus
+	(*Token)(nil),                   // 10: houle.v1.Token
+	(*McpRegistration)(nil),         // 11: houle.v1.McpRegistration
+	(*timestamppb.Timestamp)(nil),   // 12: google.protobuf.Timestamp
+	(*Event)(nil),                   // 13: houle.v1.Event
+	(*Activity)(nil),                // 14: houle.v1.Activity
+	(*RecallStatus)(nil),            // 15: houle.v1.RecallStatus
+	(*Caller)(nil),                  // 16: houle.v1.Caller
 }
 var file_houle_v1_gateway_proto_depIdxs = []int32{
-	4, // 0: houle.v1.ServerStatus.activity:type_name -> houle.v1.Activity
-	5, // 1: houle.v1.ServerStatus.recall:type_name -> houle.v1.RecallStatus
-	0, // 2: houle.v1.GatewayService.GetCaller:input_type -> houle.v1.GetCallerRequest
-	6, // 3: houle.v1.GatewayService.GetCaller:output_type -> houle.v1.Caller
-	3, // [3:4] is the sub-list for method output_type
-	2, // [2:3] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	12, // 0: houle.v1.SignInLink.expires_at:type_name -> google.protobuf.Timestamp
+	6,  // 1: houle.v1.ListInboxResponse.items:type_name -> houle.v1.InboxItem
+	0,  // 2: houle.v1.InboxItem.kind:type_name -> houle.v1.InboxKind
+	12, // 3: houle.v1.InboxItem.since:type_name -> google.protobuf.Timestamp
+	13, // 4: houle.v1.WatchEventsResponse.event:type_name -> houle.v1.Event
+	14, // 5: houle.v1.ServerStatus.activity:type_name -> houle.v1.Activity
+	15, // 6: houle.v1.ServerStatus.recall:type_name -> houle.v1.RecallStatus
+	1,  // 7: houle.v1.GatewayService.GetCaller:input_type -> houle.v1.GetCallerRequest
+	2,  // 8: houle.v1.GatewayService.CreateSignInLink:input_type -> houle.v1.CreateSignInLinkRequest
+	4,  // 9: houle.v1.GatewayService.ListInbox:input_type -> houle.v1.ListInboxRequest
+	7,  // 10: houle.v1.GatewayService.WatchEvents:input_type -> houle.v1.WatchEventsRequest
+	16, // 11: houle.v1.GatewayService.GetCaller:output_type -> houle.v1.Caller
+	3,  // 12: houle.v1.GatewayService.CreateSignInLink:output_type -> houle.v1.SignInLink
+	5,  // 13: houle.v1.GatewayService.ListInbox:output_type -> houle.v1.ListInboxResponse
+	8,  // 14: houle.v1.GatewayService.WatchEvents:output_type -> houle.v1.WatchEventsResponse
+	11, // [11:15] is the sub-list for method output_type
+	7,  // [7:11] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_gateway_proto_init() }
@@ -321,6 +908,7 @@ func file_houle_v1_gateway_proto_init() {
 		return
 	}
 	file_houle_v1_common_proto_init()
+	file_houle_v1_events_proto_init()
 	file_houle_v1_executor_proto_init()
 	file_houle_v1_memory_proto_init()
 	type x struct{}
@@ -328,13 +916,14 @@ func file_houle_v1_gateway_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_gateway_proto_rawDesc), len(file_houle_v1_gateway_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   4,
+			NumEnums:      1,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_houle_v1_gateway_proto_goTypes,
 		DependencyIndexes: file_houle_v1_gateway_proto_depIdxs,
+		EnumInfos:         file_houle_v1_gateway_proto_enumTypes,
 		MessageInfos:      file_houle_v1_gateway_proto_msgTypes,
 	}.Build()
 	File_houle_v1_gateway_proto = out.File

@@ -83,8 +83,12 @@ type ProjectSettings struct {
 	Notify *Notify     `protobuf:"bytes,2,opt,name=notify,proto3" json:"notify,omitempty"`
 	// Fingerprints of sensitive files and secrets that a person declared harmless.
 	AllowedFindings []string `protobuf:"bytes,3,rep,name=allowed_findings,json=allowedFindings,proto3" json:"allowed_findings,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Tints the project in the app: "#1f7a8c".
+	Color string `protobuf:"bytes,20,opt,name=color,proto3" json:"color,omitempty"`
+	// They replace those of houle.yaml's top level, and those that Houle detects.
+	Commands      *Commands `protobuf:"bytes,21,opt,name=commands,proto3" json:"commands,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ProjectSettings) Reset() {
@@ -138,6 +142,89 @@ func (x *ProjectSettings) GetAllowedFindings() []string {
 	return nil
 }
 
+func (x *ProjectSettings) GetColor() string {
+	if x != nil {
+		return x.Color
+	}
+	return ""
+}
+
+func (x *ProjectSettings) GetCommands() *Commands {
+	if x != nil {
+		return x.Commands
+	}
+	return nil
+}
+
+// Commands are a project's own. One that is absent is left to the repository, and an empty one is turned off.
+type Commands struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Setup         *string                `protobuf:"bytes,1,opt,name=setup,proto3,oneof" json:"setup,omitempty"`
+	Build         *string                `protobuf:"bytes,2,opt,name=build,proto3,oneof" json:"build,omitempty"`
+	Lint          *string                `protobuf:"bytes,3,opt,name=lint,proto3,oneof" json:"lint,omitempty"`
+	Test          *string                `protobuf:"bytes,4,opt,name=test,proto3,oneof" json:"test,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Commands) Reset() {
+	*x = Commands{}
+	mi := &file_houle_v1_settings_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Commands) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Commands) ProtoMessage() {}
+
+func (x *Commands) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_settings_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Commands.ProtoReflect.Descriptor instead.
+func (*Commands) Descriptor() ([]byte, []int) {
+	return file_houle_v1_settings_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Commands) GetSetup() string {
+	if x != nil && x.Setup != nil {
+		return *x.Setup
+	}
+	return ""
+}
+
+func (x *Commands) GetBuild() string {
+	if x != nil && x.Build != nil {
+		return *x.Build
+	}
+	return ""
+}
+
+func (x *Commands) GetLint() string {
+	if x != nil && x.Lint != nil {
+		return *x.Lint
+	}
+	return ""
+}
+
+func (x *Commands) GetTest() string {
+	if x != nil && x.Test != nil {
+		return *x.Test
+	}
+	return ""
+}
+
 // Notify is whom to tell when a run ends or needs a person.
 type Notify struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -151,7 +238,7 @@ type Notify struct {
 
 func (x *Notify) Reset() {
 	*x = Notify{}
-	mi := &file_houle_v1_settings_proto_msgTypes[1]
+	mi := &file_houle_v1_settings_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -163,7 +250,7 @@ func (x *Notify) String() string {
 func (*Notify) ProtoMessage() {}
 
 func (x *Notify) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_settings_proto_msgTypes[1]
+	mi := &file_houle_v1_settings_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -176,7 +263,7 @@ func (x *Notify) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notify.ProtoReflect.Descriptor instead.
 func (*Notify) Descriptor() ([]byte, []int) {
-	return file_houle_v1_settings_proto_rawDescGZIP(), []int{1}
+	return file_houle_v1_settings_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Notify) GetCommand() string {
@@ -229,7 +316,7 @@ type RunOptions struct {
 
 func (x *RunOptions) Reset() {
 	*x = RunOptions{}
-	mi := &file_houle_v1_settings_proto_msgTypes[2]
+	mi := &file_houle_v1_settings_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -241,7 +328,7 @@ func (x *RunOptions) String() string {
 func (*RunOptions) ProtoMessage() {}
 
 func (x *RunOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_settings_proto_msgTypes[2]
+	mi := &file_houle_v1_settings_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -254,7 +341,7 @@ func (x *RunOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunOptions.ProtoReflect.Descriptor instead.
 func (*RunOptions) Descriptor() ([]byte, []int) {
-	return file_houle_v1_settings_proto_rawDescGZIP(), []int{2}
+	return file_houle_v1_settings_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *RunOptions) GetAgentChoice() isRunOptions_AgentChoice {
@@ -397,7 +484,7 @@ type GuardSettings struct {
 
 func (x *GuardSettings) Reset() {
 	*x = GuardSettings{}
-	mi := &file_houle_v1_settings_proto_msgTypes[3]
+	mi := &file_houle_v1_settings_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -409,7 +496,7 @@ func (x *GuardSettings) String() string {
 func (*GuardSettings) ProtoMessage() {}
 
 func (x *GuardSettings) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_settings_proto_msgTypes[3]
+	mi := &file_houle_v1_settings_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -422,7 +509,7 @@ func (x *GuardSettings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GuardSettings.ProtoReflect.Descriptor instead.
 func (*GuardSettings) Descriptor() ([]byte, []int) {
-	return file_houle_v1_settings_proto_rawDescGZIP(), []int{3}
+	return file_houle_v1_settings_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *GuardSettings) GetInactivity() *durationpb.Duration {
@@ -443,11 +530,22 @@ var File_houle_v1_settings_proto protoreflect.FileDescriptor
 
 const file_houle_v1_settings_proto_rawDesc = "" +
 	"\n" +
-	"\x17houle/v1/settings.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x99\x01\n" +
+	"\x17houle/v1/settings.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf9\x01\n" +
 	"\x0fProjectSettings\x12&\n" +
 	"\x03run\x18\x01 \x01(\v2\x14.houle.v1.RunOptionsR\x03run\x12(\n" +
 	"\x06notify\x18\x02 \x01(\v2\x10.houle.v1.NotifyR\x06notify\x124\n" +
-	"\x10allowed_findings\x18\x03 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\x90NR\x0fallowedFindings\"S\n" +
+	"\x10allowed_findings\x18\x03 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\x90NR\x0fallowedFindings\x12.\n" +
+	"\x05color\x18\x14 \x01(\tB\x18\xbaH\x15r\x132\x11^(#[0-9a-f]{6})?$R\x05color\x12.\n" +
+	"\bcommands\x18\x15 \x01(\v2\x12.houle.v1.CommandsR\bcommands\"\xc4\x01\n" +
+	"\bCommands\x12$\n" +
+	"\x05setup\x18\x01 \x01(\tB\t\xbaH\x06r\x04\x18\xa0\x9c\x01H\x00R\x05setup\x88\x01\x01\x12$\n" +
+	"\x05build\x18\x02 \x01(\tB\t\xbaH\x06r\x04\x18\xa0\x9c\x01H\x01R\x05build\x88\x01\x01\x12\"\n" +
+	"\x04lint\x18\x03 \x01(\tB\t\xbaH\x06r\x04\x18\xa0\x9c\x01H\x02R\x04lint\x88\x01\x01\x12\"\n" +
+	"\x04test\x18\x04 \x01(\tB\t\xbaH\x06r\x04\x18\xa0\x9c\x01H\x03R\x04test\x88\x01\x01B\b\n" +
+	"\x06_setupB\b\n" +
+	"\x06_buildB\a\n" +
+	"\x05_lintB\a\n" +
+	"\x05_test\"S\n" +
 	"\x06Notify\x12\x18\n" +
 	"\acommand\x18\x01 \x01(\tR\acommand\x12/\n" +
 	"\awebhook\x18\x02 \x01(\tB\x15\xbaH\x12\xd8\x01\x01r\r2\v^https?://.R\awebhook\"\xae\x06\n" +
@@ -505,30 +603,32 @@ func file_houle_v1_settings_proto_rawDescGZIP() []byte {
 }
 
 var file_houle_v1_settings_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_houle_v1_settings_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_houle_v1_settings_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_houle_v1_settings_proto_goTypes = []any{
 	(Pace)(0),                     // 0: houle.v1.Pace
 	(*ProjectSettings)(nil),       // 1: houle.v1.ProjectSettings
-	(*Notify)(nil),                // 2: houle.v1.Notify
-	(*RunOptions)(nil),            // 3: houle.v1.RunOptions
-	(*GuardSettings)(nil),         // 4: houle.v1.GuardSettings
-	(*durationpb.Duration)(nil),   // 5: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(*Commands)(nil),              // 2: houle.v1.Commands
+	(*Notify)(nil),                // 3: houle.v1.Notify
+	(*RunOptions)(nil),            // 4: houle.v1.RunOptions
+	(*GuardSettings)(nil),         // 5: houle.v1.GuardSettings
+	(*durationpb.Duration)(nil),   // 6: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
 }
 var file_houle_v1_settings_proto_depIdxs = []int32{
-	3, // 0: houle.v1.ProjectSettings.run:type_name -> houle.v1.RunOptions
-	2, // 1: houle.v1.ProjectSettings.notify:type_name -> houle.v1.Notify
-	0, // 2: houle.v1.RunOptions.pace:type_name -> houle.v1.Pace
-	5, // 3: houle.v1.RunOptions.timeout:type_name -> google.protobuf.Duration
-	5, // 4: houle.v1.RunOptions.check_timeout:type_name -> google.protobuf.Duration
-	6, // 5: houle.v1.RunOptions.until:type_name -> google.protobuf.Timestamp
-	4, // 6: houle.v1.RunOptions.guard:type_name -> houle.v1.GuardSettings
-	5, // 7: houle.v1.GuardSettings.inactivity:type_name -> google.protobuf.Duration
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	4, // 0: houle.v1.ProjectSettings.run:type_name -> houle.v1.RunOptions
+	3, // 1: houle.v1.ProjectSettings.notify:type_name -> houle.v1.Notify
+	2, // 2: houle.v1.ProjectSettings.commands:type_name -> houle.v1.Commands
+	0, // 3: houle.v1.RunOptions.pace:type_name -> houle.v1.Pace
+	6, // 4: houle.v1.RunOptions.timeout:type_name -> google.protobuf.Duration
+	6, // 5: houle.v1.RunOptions.check_timeout:type_name -> google.protobuf.Duration
+	7, // 6: houle.v1.RunOptions.until:type_name -> google.protobuf.Timestamp
+	5, // 7: houle.v1.RunOptions.guard:type_name -> houle.v1.GuardSettings
+	6, // 8: houle.v1.GuardSettings.inactivity:type_name -> google.protobuf.Duration
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_settings_proto_init() }
@@ -536,18 +636,19 @@ func file_houle_v1_settings_proto_init() {
 	if File_houle_v1_settings_proto != nil {
 		return
 	}
-	file_houle_v1_settings_proto_msgTypes[2].OneofWrappers = []any{
+	file_houle_v1_settings_proto_msgTypes[1].OneofWrappers = []any{}
+	file_houle_v1_settings_proto_msgTypes[3].OneofWrappers = []any{
 		(*RunOptions_Agent)(nil),
 		(*RunOptions_AgentCommand)(nil),
 	}
-	file_houle_v1_settings_proto_msgTypes[3].OneofWrappers = []any{}
+	file_houle_v1_settings_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_settings_proto_rawDesc), len(file_houle_v1_settings_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

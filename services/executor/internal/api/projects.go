@@ -43,6 +43,24 @@ func (s *Server) sync(ctx context.Context, project *houlev1.Project, commit stri
 	return branches, s.Store.Announce(ctx, &houlev1.Event{ProjectId: project.Id, Kind: &houlev1.Event_ProjectSynced{ProjectSynced: synced}})
 }
 
+func (s *Server) ListGates(ctx context.Context, request *houlev1.ListGatesRequest) (*houlev1.ListGatesResponse, error) {
+	project, err := s.Planner.GetProject(ctx, &houlev1.GetProjectRequest{ProjectId: request.ProjectId})
+	if err != nil {
+		return nil, err
+	}
+	record := &runs.Record{Run: &houlev1.Run{ProjectId: project.Id}}
+	record.Checkout = project.Path
+	if record.Base, err = checkout.At(project.Path).Commit(ctx, ""); err != nil {
+		return nil, err
+	}
+	defer s.lockProject(project.Id)()
+	if _, err := s.sync(ctx, project, record.Base); err != nil {
+		return nil, err
+	}
+	err = s.readSettings(ctx, record)
+	return &houlev1.ListGatesResponse{Gates: record.Gates}, err
+}
+
 func (s *Server) CollectGarbage(ctx context.Context, request *houlev1.CollectGarbageRequest) (*houlev1.CleanWorkspacesResponse, error) {
 	project, err := s.Planner.GetProject(ctx, &houlev1.GetProjectRequest{ProjectId: request.ProjectId})
 	if err != nil {

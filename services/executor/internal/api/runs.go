@@ -3,6 +3,8 @@ package api
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"strconv"
 	"time"
 
@@ -71,9 +73,9 @@ func (s *Server) ListVerifications(ctx context.Context, request *houlev1.ListVer
 	if err != nil {
 		return nil, err
 	}
-	from, err := strconv.Atoi(cmp.Or(request.PageToken, "0"))
-	if err != nil || from < 0 || from > len(record.Verifications) {
-		return nil, rpc.Invalid("pageToken is not one that this list gave.")
+	from, err := offset(request.PageToken, len(record.Verifications))
+	if err != nil {
+		return nil, err
 	}
 	page, size := &houlev1.ListVerificationsResponse{}, 0
 	for i, verification := range record.Verifications[from:] {
@@ -87,4 +89,44 @@ func (s *Server) ListVerifications(ctx context.Context, request *houlev1.ListVer
 		page.Verifications, size = append(page.Verifications, verification), size+proto.Size(verification)
 	}
 	return page, nil
+}
+
+func (s *Server) ListAttempts(ctx context.Context, request *houlev1.ListAttemptsRequest) (*houlev1.ListAttemptsResponse, error) {
+	const pageSize = 2000
+	record, err := s.load(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	from, err := offset(request.PageToken, len(record.Attempts))
+	if err != nil {
+		return nil, err
+	}
+	page, byJob := &houlev1.ListAttemptsResponse{}, map[string]*houlev1.Attempt{}
+	if from+pageSize < len(record.Attempts) {
+		page.NextPageToken = strconv.Itoa(from + pageSize)
+	}
+	for _, a := range record.Attempts[from:min(from+pageSize, len(record.Attempts))] {
+		byJob[a.JobId] = &houlev1.Attempt{
+			Id: a.Id, TaskKey: a.TaskKey, Number: a.Number, State: a.State, JobId: a.JobId, Waiting: a.Waiting,
+			StartedAt: a.StartedAt, EndedAt: a.EndedAt, LandedAt: a.LandedAt,
+		}
+		page.Attempts = append(page.Attempts, byJob[a.JobId])
+	}
+	if len(byJob) == 0 {
+		return page, nil
+	}
+	found, err := s.Jobs.ListJobs(ctx, &houlev1.ListJobsRequest{JobIds: slices.Collect(maps.Keys(byJob))})
+	for _, job := range found.GetJobs() {
+		byJob[job.Id].Worker = job.Worker
+	}
+	return page, err
+}
+
+// offset reads a page token that is a place in a list.
+func offset(token string, length int) (int, error) {
+	from, err := strconv.Atoi(cmp.Or(token, "0"))
+	if err != nil || from < 0 || from > length {
+		return 0, rpc.Invalid("pageToken is not one that this list gave.")
+	}
+	return from, nil
 }

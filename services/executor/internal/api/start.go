@@ -187,8 +187,12 @@ func forgetRuns(plan *houlev1.Plan) {
 
 // readSettings reads houle.yaml from the user's own commit, never from one that an agent wrote.
 func (s *Server) readSettings(ctx context.Context, record *runs.Record) error {
+	project, err := s.Planner.GetProject(ctx, &houlev1.GetProjectRequest{ProjectId: record.ProjectId})
+	if err != nil {
+		return err
+	}
 	return s.Hubs.Of(record.ProjectId).Inspect(ctx, record.Base, func(tree gates.Tree) error {
-		settings, err := gates.Read(tree)
+		settings, err := gates.Read(tree, project.Settings.GetCommands())
 		if err != nil {
 			return err
 		}

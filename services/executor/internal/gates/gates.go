@@ -53,11 +53,14 @@ type Project struct {
 	Chosen []houlev1.CheckKind
 }
 
-// Read returns a project's settings.
-func Read(tree Tree) (Project, error) {
+// Read returns a project's settings. The commands that a person chose come before the repository's.
+func Read(tree Tree, chosen *houlev1.Commands) (Project, error) {
 	file, err := parse(tree)
 	if err != nil {
 		return Project{}, err
+	}
+	if chosen != nil {
+		file.Commands = Commands{cmp.Or(chosen.Setup, file.Setup), cmp.Or(chosen.Build, file.Build), cmp.Or(chosen.Lint, file.Lint), cmp.Or(chosen.Test, file.Test)}
 	}
 	project := Project{Copies: file.Copy}
 	project.Gates, project.Chosen = gatesOf(tree, "", file.Commands)

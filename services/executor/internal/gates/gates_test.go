@@ -13,7 +13,7 @@ import (
 type files = map[string]string
 
 func describe(content files) string {
-	project, err := Read(Tree{Files: slices.Sorted(maps.Keys(content)), Read: func(path string) string { return content[path] }})
+	project, err := Read(Tree{Files: slices.Sorted(maps.Keys(content)), Read: func(path string) string { return content[path] }}, nil)
 	if err != nil {
 		return rpc.Message(err)
 	}

@@ -25,6 +25,7 @@ func (s *Store) Create(ctx context.Context, record *runs.Record, idempotencyKey 
 	if err != nil {
 		return err
 	}
+	defer s.Outbox.Bus.Touch(record.ProjectId, houlev1.Topic_TOPIC_RUN, record.Id)
 	return explainSecondRun(record, s.queries.RunInsert(ctx, db.RunInsertParams{
 		ID: record.Id, ProjectID: record.ProjectId, PlanID: record.PlanId, Branch: record.Branch,
 		State: houlev1.Word(record.State), IdempotencyKey: idempotencyKey, Record: public, Private: private,
@@ -101,6 +102,7 @@ func (s *Store) Change(ctx context.Context, id string, edit func(*Change) error)
 	})
 	if changed {
 		s.Signals.Raise(id)
+		s.Outbox.Bus.Touch(change.ProjectId, houlev1.Topic_TOPIC_RUN, id)
 	}
 	return change.Record, err
 }

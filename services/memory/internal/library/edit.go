@@ -58,6 +58,7 @@ func (l *Library) Write(ctx context.Context, projectID string, change func(*Edit
 	if err == nil {
 		// The writer pays for indexing, not the next brief. If this fails, the next read catches up.
 		_ = l.Read(ctx, projectID, func(Memory) error { return nil })
+		l.Written(projectID)
 	}
 	return err
 }

@@ -27,6 +27,8 @@ type Library struct {
 	model string
 	// Changed, if set before the first use, hears of each project whose copy was loaded or has new notes or skills.
 	Changed func(projectID string)
+	// Written, likewise, hears of each write through this library.
+	Written func(projectID string)
 
 	mu     sync.Mutex
 	copies map[string]*mirror
@@ -51,7 +53,7 @@ type Memory struct {
 
 // New returns the library in pool's schema.
 func New(pool *pgxpool.Pool, model string) *Library {
-	return &Library{pool: pool, model: model, copies: map[string]*mirror{}, Changed: func(string) {}}
+	return &Library{pool: pool, model: model, copies: map[string]*mirror{}, Changed: func(string) {}, Written: func(string) {}}
 }
 
 // Read shows a project's memory to look, which must be quick and must not call the library.

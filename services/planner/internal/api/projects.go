@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/houle-dev/houle/internal/events"
 	"github.com/houle-dev/houle/internal/ids"
 	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
@@ -18,12 +19,17 @@ import (
 type Server struct {
 	houlev1.UnimplementedPlannerServiceServer
 	Store *store.Store
+	Bus   *events.Bus
 }
 
 func (s *Server) EnsureProject(ctx context.Context, request *houlev1.EnsureProjectRequest) (*houlev1.Project, error) {
-	row, err := s.Store.ProjectEnsure(ctx, ids.New("project"), request.Name, request.Path)
+	id := ids.New("project")
+	row, err := s.Store.ProjectEnsure(ctx, id, request.Name, request.Path)
 	if err != nil {
 		return nil, err
+	}
+	if row.ID == id {
+		s.Bus.Touch(id, houlev1.Topic_TOPIC_PROJECT, id)
 	}
 	return row.Message()
 }
@@ -70,5 +76,6 @@ func (s *Server) UpdateProjectSettings(ctx context.Context, request *houlev1.Upd
 	if err != nil {
 		return nil, store.OrNoProject(err, request.ProjectId)
 	}
+	s.Bus.Touch(row.ID, houlev1.Topic_TOPIC_PROJECT, row.ID)
 	return row.Message()
 }

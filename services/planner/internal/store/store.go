@@ -83,6 +83,7 @@ func (s *Store) Approve(ctx context.Context, request *houlev1.ApprovePlanRequest
 
 // Record stores a run's progress, which is no edit.
 func (s *Store) Record(ctx context.Context, request *houlev1.RecordProgressRequest) error {
+	defer s.outbox.Bus.Touch(request.ProjectId, houlev1.Topic_TOPIC_PLAN, request.PlanId)
 	_, err := s.locked(ctx, request.ProjectId, request.PlanId, func(tx *events.Tx, before *version, draft *plan.Plan) error {
 		if draft.Record(request); unchanged(before.Plan, draft) {
 			return nil

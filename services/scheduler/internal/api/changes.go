@@ -88,6 +88,7 @@ func (s *Server) change(ctx context.Context, request scheduleRequest, revision i
 	var row store.Schedule
 	name := request.GetScheduleId()
 	defer s.Clock.Changed.Ring()
+	defer s.Clock.Touch(request.GetProjectId())
 	err := pgx.BeginFunc(ctx, s.Pool, func(tx pgx.Tx) (err error) {
 		if row, err = store.New(tx).ScheduleLock(ctx, request.GetProjectId(), name); err != nil {
 			return err

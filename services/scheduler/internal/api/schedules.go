@@ -58,6 +58,7 @@ func (s *Server) CreateSchedule(ctx context.Context, request *houlev1.CreateSche
 		}
 	}
 	defer s.Clock.Changed.Ring()
+	defer s.Clock.Touch(request.ProjectId)
 	row, err := store.New(s.Pool).ScheduleCreate(ctx, created)
 	return reply(name, row, err)
 }
@@ -68,6 +69,7 @@ func (s *Server) GetSchedule(ctx context.Context, request *houlev1.ScheduleReque
 }
 
 func (s *Server) DeleteSchedule(ctx context.Context, request *houlev1.ScheduleRequest) (*houlev1.Schedule, error) {
+	defer s.Clock.Touch(request.ProjectId)
 	row, err := store.New(s.Pool).ScheduleDelete(ctx, request.ProjectId, request.ScheduleId)
 	return reply(request.ScheduleId, row, err)
 }
@@ -95,6 +97,7 @@ func (s *Server) ListSchedules(ctx context.Context, request *houlev1.ListSchedul
 func (s *Server) RunScheduleNow(ctx context.Context, request *houlev1.ScheduleRequest) (*houlev1.Firing, error) {
 	var fired store.Firing
 	defer s.Clock.Fired.Ring()
+	defer s.Clock.Touch(request.ProjectId)
 	err := pgx.BeginFunc(ctx, s.Pool, func(tx pgx.Tx) error {
 		queries := store.New(tx)
 		row, err := queries.ScheduleLock(ctx, request.ProjectId, request.ScheduleId)

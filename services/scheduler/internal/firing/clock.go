@@ -54,38 +54,42 @@ type Clock struct {
 	Pool *pgxpool.Pool
 	// Changed is rung when a schedule's time has changed, and Fired when there are firings to start.
 	Changed, Fired Bell
+	// Touch tells screens that a project's schedules or firings have changed.
+	Touch func(projectID string)
 }
 
 // Run fires schedules until ctx ends.
 func (c Clock) Run(ctx context.Context) error {
 	return repeat(ctx, c.Changed, func(ctx context.Context) (float64, error) {
-		fired := false
+		var projects map[string]bool
 		err := pgx.BeginFunc(ctx, c.Pool, func(tx pgx.Tx) (err error) {
-			fired, err = fireDue(ctx, store.New(tx))
+			projects, err = fireDue(ctx, store.New(tx))
 			return err
 		})
 		if err != nil {
 			return 0, err
 		}
-		if fired {
+		for project := range projects {
 			c.Fired.Ring()
+			c.Touch(project)
 		}
 		return store.New(c.Pool).SecondsUntilDue(ctx)
 	})
 }
 
-// fireDue fires each schedule once, however many of its times have passed.
-func fireDue(ctx context.Context, queries *store.Queries) (bool, error) {
+// fireDue fires each schedule once, however many of its times have passed. It returns their projects.
+func fireDue(ctx context.Context, queries *store.Queries) (map[string]bool, error) {
 	due, err := queries.ScheduleLockDue(ctx)
 	if err != nil || len(due) == 0 {
-		return false, err
+		return nil, err
 	}
 	now, err := queries.Now(ctx)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	var schedules []string
 	var nextTimes []time.Time
+	projects := map[string]bool{}
 	for _, schedule := range due {
 		next, err := nextTime(schedule, now)
 		if err != nil { // it must not hold up the others
@@ -93,11 +97,12 @@ func fireDue(ctx context.Context, queries *store.Queries) (bool, error) {
 			next = now.AddDate(0, 0, 1)
 		}
 		schedules, nextTimes = append(schedules, schedule.ID), append(nextTimes, next)
+		projects[schedule.ProjectID] = true
 	}
 	if _, err := Start(ctx, queries, false, schedules...); err != nil {
-		return false, err
+		return nil, err
 	}
-	return true, queries.ScheduleAdvance(ctx, schedules, nextTimes)
+	return projects, queries.ScheduleAdvance(ctx, schedules, nextTimes)
 }
 
 func nextTime(schedule store.ScheduleLockDueRow, now time.Time) (time.Time, error) {

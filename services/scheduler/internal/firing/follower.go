@@ -30,6 +30,7 @@ type Follower struct {
 	Errands  houlev1.ErrandServiceClient
 	// Fired is rung when there are firings to look at.
 	Fired Bell
+	Touch func(projectID string)
 }
 
 // Run follows firings until ctx ends.
@@ -93,6 +94,7 @@ func (f Follower) follow(ctx context.Context, firing store.Firing) error {
 	if err := f.Queries.FiringRecord(ctx, record); err != nil {
 		return err
 	}
+	f.Touch(firing.ProjectID)
 	if record.State == running && firing.RunID+firing.JobID == "" {
 		// Its end may have been announced before its id was stored, so look once more.
 		_, err = f.Queries.FiringHurry(ctx, record.RunID+record.JobID)

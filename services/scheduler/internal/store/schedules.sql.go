@@ -222,11 +222,12 @@ func (q *Queries) ScheduleLock(ctx context.Context, projectID string, name strin
 }
 
 const scheduleLockDue = `-- name: ScheduleLockDue :many
-SELECT id, timing, next_run_at FROM schedules WHERE next_run_at <= now() ORDER BY next_run_at LIMIT 1000 FOR UPDATE SKIP LOCKED
+SELECT id, project_id, timing, next_run_at FROM schedules WHERE next_run_at <= now() ORDER BY next_run_at LIMIT 1000 FOR UPDATE SKIP LOCKED
 `
 
 type ScheduleLockDueRow struct {
 	ID        string
+	ProjectID string
 	Timing    []byte
 	NextRunAt *time.Time
 }
@@ -240,7 +241,12 @@ func (q *Queries) ScheduleLockDue(ctx context.Context) ([]ScheduleLockDueRow, er
 	var items []ScheduleLockDueRow
 	for rows.Next() {
 		var i ScheduleLockDueRow
-		if err := rows.Scan(&i.ID, &i.Timing, &i.NextRunAt); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.ProjectID,
+			&i.Timing,
+			&i.NextRunAt,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

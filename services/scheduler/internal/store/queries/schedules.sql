@@ -25,7 +25,7 @@ RETURNING *;
 DELETE FROM schedules WHERE project_id = @project_id AND (id = @name OR name = @name) RETURNING *;
 
 -- name: ScheduleLockDue :many
-SELECT id, timing, next_run_at FROM schedules WHERE next_run_at <= now() ORDER BY next_run_at LIMIT 1000 FOR UPDATE SKIP LOCKED;
+SELECT id, project_id, timing, next_run_at FROM schedules WHERE next_run_at <= now() ORDER BY next_run_at LIMIT 1000 FOR UPDATE SKIP LOCKED;
 
 -- name: ScheduleAdvance :exec
 UPDATE schedules SET next_run_at = later.at
