@@ -68,3 +68,11 @@ need_mcp_conformance() {
   [ -x "$tools/conformance/node_modules/.bin/conformance" ] ||
     npm install --silent --no-audit --no-fund --prefix "$tools/conformance" --save-exact @modelcontextprotocol/conformance@0.1.16
 }
+
+# Without a C compiler Go quietly builds with no cgo, and so with no tree-sitter.
+want_c_compiler() {
+  [ "${CGO_ENABLED:-}" = 0 ] || have "$(go env CC | cut -d' ' -f1)" || system_install build-essential gcc || {
+    say "There is no C compiler, so this build has no code outlines, and embeds notes ten times slower. Install gcc or clang to have both."
+    export CGO_ENABLED=0
+  }
+}
