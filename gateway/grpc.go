@@ -10,6 +10,11 @@ import (
 
 	"go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/health"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/reflection"
+	"google.golang.org/grpc/reflection/grpc_reflection_v1"
+	"google.golang.org/grpc/reflection/grpc_reflection_v1alpha"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -22,11 +27,16 @@ import (
 
 // newGRPC serves every public RPC by relaying it.
 func newGRPC(services router) *grpc.Server {
-	return grpc.NewServer(
+	server := grpc.NewServer(
 		grpc.MaxRecvMsgSize(rpc.MaxMessageBytes),
 		grpc.StatsHandler(otelgrpc.NewServerHandler()),
 		grpc.UnknownServiceHandler(func(_ any, client grpc.ServerStream) error { return relay(services, client) }),
 	)
+	grpc_health_v1.RegisterHealthServer(server, healthOf{health.NewServer(), services})
+	described := reflection.ServerOptions{Services: publicServices{}}
+	grpc_reflection_v1.RegisterServerReflectionServer(server, reflection.NewServerV1(described))
+	grpc_reflection_v1alpha.RegisterServerReflectionServer(server, reflection.NewServer(described))
+	return server
 }
 
 func relay(services router, client grpc.ServerStream) error {
@@ -34,6 +44,9 @@ func relay(services router, client grpc.ServerStream) error {
 	method, err := access.Method(name)
 	if err != nil {
 		return err
+	}
+	if !method.IsStreamingClient() && !method.IsStreamingServer() {
+		return relayCall(services, name, method, client)
 	}
 	ctx, stop := context.WithCancelCause(client.Context())
 	defer stop(nil)
@@ -47,7 +60,6 @@ func relay(services router, client grpc.ServerStream) error {
 		}
 	}()
 	for {
-		// An empty message keeps the fields that it doesn't know, so replies pass through undecoded.
 		reply := &emptypb.Empty{}
 		if err := backend.RecvMsg(reply); errors.Is(err, io.EOF) {
 			return nil
@@ -60,6 +72,21 @@ func relay(services router, client grpc.ServerStream) error {
 			return err
 		}
 	}
+}
+
+func relayCall(services router, name string, method protoreflect.MethodDescriptor, client grpc.ServerStream) error {
+	// An empty message keeps the fields that it doesn't know, so replies pass through undecoded unless they are recorded.
+	request, reply := newMessage(method.Input()), proto.Message(&emptypb.Empty{})
+	if access.Changes(method) {
+		reply = newMessage(method.Output())
+	}
+	if err := client.RecvMsg(request); err != nil {
+		return err
+	}
+	if err := services.Invoke(client.Context(), name, request, reply); err != nil {
+		return err
+	}
+	return client.SendMsg(reply)
 }
 
 func relayRequests(input protoreflect.MessageDescriptor, client grpc.ServerStream, backend grpc.ClientStream) error {

@@ -7,7 +7,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/houle-dev/houle/gateway/internal/access"
+	"github.com/houle-dev/houle/gateway/internal/accounts"
 	"github.com/houle-dev/houle/gateway/internal/inbox"
 	"github.com/houle-dev/houle/internal/events"
 	"github.com/houle-dev/houle/internal/rpc"
@@ -17,7 +17,7 @@ import (
 // ownService is the GatewayService.
 type ownService struct {
 	houlev1.UnimplementedGatewayServiceServer
-	door     access.Door
+	accounts *accounts.Accounts
 	services router
 	bus      *events.Bus
 }
@@ -27,9 +27,9 @@ func (ownService) GetCaller(ctx context.Context, _ *houlev1.GetCallerRequest) (*
 }
 
 func (s ownService) CreateSignInLink(ctx context.Context, request *houlev1.CreateSignInLinkRequest) (*houlev1.SignInLink, error) {
-	code, expires := s.door.Links.Add(rpc.Caller(ctx))
+	code, expires, err := s.accounts.NewCode(ctx, rpc.Caller(ctx).UserId, "")
 	// A fragment reaches no log and no link preview.
-	return &houlev1.SignInLink{Url: cmp.Or(request.Path, "/") + "#code=" + code, ExpiresAt: timestamppb.New(expires)}, nil
+	return &houlev1.SignInLink{Url: cmp.Or(request.Path, "/") + "#code=" + code, ExpiresAt: timestamppb.New(expires)}, err
 }
 
 func (s ownService) ListInbox(ctx context.Context, request *houlev1.ListInboxRequest) (*houlev1.ListInboxResponse, error) {
@@ -44,6 +44,9 @@ func (s ownService) WatchEvents(request *houlev1.WatchEventsRequest, stream grpc
 		}
 	}
 	return s.bus.Follow(ctx, request, func(reply *houlev1.WatchEventsResponse) error {
+		if project := reply.Event.GetProjectId(); project != "" && rpc.Caller(ctx).RoleIn(project) == houlev1.Role_ROLE_UNSPECIFIED {
+			return nil
+		}
 		// Where the hubs lie is the services' own business.
 		if synced := reply.Event.GetProjectSynced(); synced != nil {
 			synced.Hub = ""

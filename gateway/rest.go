@@ -4,17 +4,24 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
+	"github.com/houle-dev/houle/gateway/internal/replay"
 	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
 // restAPI serves the routes that the protos declare.
 type restAPI struct {
-	*runtime.ServeMux
+	mux *runtime.ServeMux
 }
+
+// smallBytes is the most that a body may hold, unless it may carry a file.
+const smallBytes = 4 << 20
 
 // An unknown field is refused: ignored, a misspelt budget would run without one.
 var restJSON = &runtime.JSONPb{MarshalOptions: rpc.JSON}
@@ -22,10 +29,13 @@ var restJSON = &runtime.JSONPb{MarshalOptions: rpc.JSON}
 func newREST(ctx context.Context, services router) (restAPI, error) {
 	mux := runtime.NewServeMux(
 		runtime.WithMarshalerOption(runtime.MIMEWildcard, restJSON),
+		runtime.WithIncomingHeaderMatcher(func(header string) (string, bool) { return replay.Header, strings.EqualFold(header, replay.Header) }),
+		runtime.WithMiddlewares(limitBody),
 		runtime.WithUnescapingMode(runtime.UnescapingModeAllExceptReserved),
 	)
 	return restAPI{mux}, errors.Join(
 		houlev1.RegisterGatewayServiceHandlerClient(ctx, mux, houlev1.NewGatewayServiceClient(services)),
+		houlev1.RegisterAccessServiceHandlerClient(ctx, mux, houlev1.NewAccessServiceClient(services)),
 		houlev1.RegisterPlannerServiceHandlerClient(ctx, mux, houlev1.NewPlannerServiceClient(services)),
 		houlev1.RegisterExecutorServiceHandlerClient(ctx, mux, houlev1.NewExecutorServiceClient(services)),
 		houlev1.RegisterMemoryServiceHandlerClient(ctx, mux, houlev1.NewMemoryServiceClient(services)),
@@ -39,6 +49,28 @@ func newREST(ctx context.Context, services router) (restAPI, error) {
 	)
 }
 
+// limitBody gives plans, notes and images the room of a whole gRPC message in base64, and the rest far less.
+func limitBody(next runtime.HandlerFunc) runtime.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request, parameters map[string]string) {
+		limit := int64(smallBytes)
+		for _, roomy := range []string{"/plans", "/drafts", ":import", "/images"} {
+			if strings.Contains(r.URL.Path, roomy) {
+				limit = rpc.MaxMessageBytes * 4 / 3
+			}
+		}
+		if r.ContentLength > limit {
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(http.StatusRequestEntityTooLarge)
+			_ = restJSON.NewEncoder(w).Encode(status.Newf(codes.InvalidArgument, "This request takes at most %d MiB.", limit>>20).Proto())
+			return
+		}
+		r.Body = http.MaxBytesReader(w, r.Body, limit)
+		next(w, r, parameters)
+	}
+}
+
+func (api restAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) { api.mux.ServeHTTP(w, r) }
+
 func (api restAPI) refuse(w http.ResponseWriter, r *http.Request, err error) {
-	runtime.HTTPError(r.Context(), api.ServeMux, restJSON, w, r, err)
+	runtime.HTTPError(r.Context(), api.mux, restJSON, w, r, err)
 }

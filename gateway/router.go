@@ -2,59 +2,104 @@ package gateway
 
 import (
 	"context"
+	"slices"
+	"strings"
+	"sync/atomic"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/houle-dev/houle/gateway/internal/access"
+	"github.com/houle-dev/houle/gateway/internal/audit"
+	"github.com/houle-dev/houle/gateway/internal/replay"
 	"github.com/houle-dev/houle/internal/rpc"
 )
 
 // router is a connection to all the services at once, by their names, that lets through only what the caller may
-// do. Every public protocol calls through it.
-type router map[protoreflect.Name]grpc.ClientConnInterface
+// do, and records what they change. Every public protocol calls through it.
+type router struct {
+	backends map[protoreflect.Name]grpc.ClientConnInterface
+	audit    audit.Log
+	replays  replay.Records
+	// changing counts the changes under way, which a gateway that stops waits for.
+	changing *atomic.Int32
+}
 
-func (r router) Invoke(ctx context.Context, method string, request, reply any, options ...grpc.CallOption) error {
-	ctx, backend, err := r.route(ctx, method)
+func (r router) Invoke(ctx context.Context, name string, request, reply any, options ...grpc.CallOption) error {
+	key := idempotencyKey(ctx)
+	ctx, method, err := route(ctx, name)
 	if err != nil {
 		return err
 	}
-	if err := access.CheckProject(rpc.Caller(ctx), request); err != nil {
+	refusal, changes := check(ctx, method, request), access.Changes(method)
+	call := func(ctx context.Context, more ...grpc.CallOption) error {
+		if refusal != nil {
+			return refusal
+		}
+		return r.backends[method.Parent().Name()].Invoke(ctx, name, request, reply, slices.Concat(options, more)...)
+	}
+	if !changes || access.Declared(method).Unaudited {
+		return call(ctx)
+	}
+	r.changing.Add(1)
+	defer r.changing.Add(-1)
+	audited := func(ctx context.Context, more ...grpc.CallOption) error {
+		end, err := r.audit.Begin(ctx, string(method.Name()), access.ProjectOf(request), request.(proto.Message))
+		if err != nil {
+			return err
+		}
+		err = call(ctx, more...)
+		end(reply, err)
 		return err
 	}
-	return backend.Invoke(ctx, method, request, reply, options...)
+	// A service that keeps keys with its own records answers a repeat even after a crash.
+	if own := method.Input().Fields().ByName("idempotency_key"); key != "" && own != nil {
+		request.(proto.Message).ProtoReflect().Set(own, protoreflect.ValueOfString(key))
+	} else if key != "" && refusal == nil {
+		return rpc.Translate(ctx, name, r.replays.Once(ctx, key, name, request.(proto.Message), reply.(proto.Message), audited))
+	}
+	return rpc.Translate(ctx, name, audited(ctx))
 }
 
-func (r router) NewStream(ctx context.Context, desc *grpc.StreamDesc, method string, options ...grpc.CallOption) (grpc.ClientStream, error) {
-	ctx, backend, err := r.route(ctx, method)
+func (r router) NewStream(ctx context.Context, desc *grpc.StreamDesc, name string, options ...grpc.CallOption) (grpc.ClientStream, error) {
+	ctx, method, err := route(ctx, name)
+	if err == nil {
+		err = access.CheckMethod(rpc.Caller(ctx), method)
+	}
 	if err != nil {
 		return nil, err
 	}
-	stream, err := backend.NewStream(ctx, desc, method, options...)
-	return checkedStream{stream, ctx}, err
+	stream, err := r.backends[method.Parent().Name()].NewStream(ctx, desc, name, options...)
+	return checkedStream{stream, ctx, method}, err
 }
 
-func (r router) route(ctx context.Context, name string) (context.Context, grpc.ClientConnInterface, error) {
-	ctx = access.Lower(ctx)
+func route(ctx context.Context, name string) (context.Context, protoreflect.MethodDescriptor, error) {
 	method, err := access.Method(name)
-	if err == nil {
-		err = access.CheckRole(rpc.Caller(ctx), method)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
 	// A client's own headers stop here, or it could name any caller.
-	return metadata.NewOutgoingContext(ctx, nil), r[method.Parent().Name()], nil
+	return metadata.NewOutgoingContext(access.Lower(ctx), nil), method, err
+}
+
+func check(ctx context.Context, method protoreflect.MethodDescriptor, request any) error {
+	access.DropShell(rpc.Caller(ctx), request.(proto.Message))
+	return access.Check(rpc.Caller(ctx), method, request.(proto.Message))
+}
+
+// idempotencyKey reads the header, which REST passes on as outgoing metadata.
+func idempotencyKey(ctx context.Context) string {
+	outgoing, _ := metadata.FromOutgoingContext(ctx)
+	return strings.Join(slices.Concat(outgoing.Get(replay.Header), metadata.ValueFromIncomingContext(ctx, replay.Header)), ",")
 }
 
 type checkedStream struct {
 	grpc.ClientStream
-	ctx context.Context
+	ctx    context.Context
+	method protoreflect.MethodDescriptor
 }
 
 func (s checkedStream) SendMsg(request any) error {
-	if err := access.CheckProject(rpc.Caller(s.ctx), request); err != nil {
+	if err := check(s.ctx, s.method, request); err != nil {
 		return err
 	}
 	return s.ClientStream.SendMsg(request)

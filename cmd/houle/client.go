@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -11,6 +13,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/houle-dev/houle/cmd/houle/internal/local"
+	"github.com/houle-dev/houle/internal/certs"
 	"github.com/houle-dev/houle/internal/rpc"
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
@@ -27,7 +30,7 @@ type client struct {
 	memory    houlev1.MemoryServiceClient
 	sessions  houlev1.SessionRunnerServiceClient
 	scheduler houlev1.SchedulerServiceClient
-	// home is empty when HOULE_TOKEN names a server that this command does not manage.
+	// home is empty when HOULE_TOKEN or a login names a server that this command does not manage.
 	home local.Home
 	// project is set for commands made with inProject.
 	project *houlev1.Project
@@ -71,6 +74,9 @@ func connect(ctx context.Context) (*client, error) {
 	if err != nil {
 		return nil, err
 	}
+	if login := home.Login(); login != nil {
+		return dial(login.Url, login.Token)
+	}
 	c, _, err := connectLocal(ctx, home, "")
 	return c, err
 }
@@ -112,12 +118,28 @@ func dialLocal(home local.Home, server *houlev1.ServerStatus) (*client, error) {
 	return c, err
 }
 
-func dial(address, token string) (*client, error) {
+func parseServerURL(address string) (*url.URL, error) {
 	parsed, err := url.Parse(address)
-	if err != nil || parsed.Scheme != "http" || parsed.Port() == "" {
-		return nil, rpc.Invalid("HOULE_URL should look like http://127.0.0.1:7400, not %q.", address)
+	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "" || strings.Trim(parsed.Path, "/") != "" {
+		return nil, rpc.Invalid("A server's address looks like https://houle.example.com or http://127.0.0.1:7400, not %q.", address)
 	}
-	conn, err := rpc.Dial(parsed.Host, token, grpc.WithAuthority(parsed.Host))
+	return parsed, nil
+}
+
+func dial(address, token string) (*client, error) {
+	parsed, err := parseServerURL(address)
+	if err != nil {
+		return nil, err
+	}
+	options := []grpc.DialOption{grpc.WithAuthority(parsed.Host)}
+	if parsed.Scheme == "https" {
+		trust, err := certs.Client()
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, rpc.WithTLS(trust))
+	}
+	conn, err := rpc.Dial(net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), parsed.Scheme)), token, options...)
 	return &client{
 		url:       strings.TrimSuffix(address, "/"),
 		conn:      conn,

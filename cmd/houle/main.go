@@ -32,8 +32,8 @@ func rootCommand() *cobra.Command {
 	root.PersistentFlags().BoolVar(&asJSON, "json", false, "print the API's message on stdout")
 	directory := root.PersistentFlags().StringP("directory", "C", "", "act as if started in this `folder`")
 	root.PersistentPreRunE = func(*cobra.Command, []string) error {
-		if *directory == "" {
-			return nil
+		if err := loadEnvFile(); err != nil || *directory == "" {
+			return err
 		}
 		return os.Chdir(*directory)
 	}
@@ -55,7 +55,10 @@ func rootCommand() *cobra.Command {
 
 	// runner: section("Agents", ...)
 
-	section("Server", upCommand(), downCommand(), statusCommand(), autostartCommand(), tokenCommand(), mcpCommand(), projectCommand(), serveCommand(), workerCommand())
+	section("Server", upCommand(), downCommand(), statusCommand(), autostartCommand(), tokenCommand(), mcpCommand(), projectCommand(),
+		backupCommand(), restoreCommand())
+
+	section("Shared server", loginCommand(), logoutCommand(), userCommand(), memberCommand(), auditCommand(), provisionCommand(), serveCommand(), workerCommand())
 	return root
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/houle-dev/houle/cmd/houle/internal/local"
 	"github.com/houle-dev/houle/cmd/houle/internal/runview"
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
@@ -81,6 +82,9 @@ func (s *starter) run(ctx context.Context, c *client, planID string) error {
 
 // shellEnvironment is what a run takes its PATH and tool chains from. The server keeps only an allow-list of it.
 func shellEnvironment() map[string]string {
+	if home, err := local.FindHome(); err == nil && home.Login() != nil {
+		return nil // a shared server's workers have tools of their own
+	}
 	variables := map[string]string{}
 	for _, variable := range os.Environ() {
 		if name, value, _ := strings.Cut(variable, "="); variable == text.Valid(variable) {

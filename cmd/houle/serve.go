@@ -3,18 +3,16 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
 
 	"github.com/houle-dev/houle/cmd/houle/internal/local"
+	"github.com/houle-dev/houle/internal/certs"
 	"github.com/houle-dev/houle/internal/events"
-	"github.com/houle-dev/houle/internal/rpc"
 	"github.com/houle-dev/houle/internal/service"
 	"github.com/houle-dev/houle/internal/telemetry"
 )
@@ -36,35 +34,27 @@ func serveCommand() *cobra.Command {
 	return command
 }
 
-// addressOf is where a service of a split deployment listens.
-func addressOf(name string) string {
-	variable := "HOULE_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_")) + "_ADDR"
-	return cmp.Or(os.Getenv(variable), fmt.Sprint("127.0.0.1:", 7401+slices.Index(serviceNames, name)))
-}
-
 func runAlone(ctx context.Context, home local.Home, name, address string) (err error) {
-	for _, variable := range []string{"HOULE_SERVICE_TOKEN", "HOULE_DATABASE_URL", "HOULE_NATS_URL"} {
-		if os.Getenv(variable) == "" {
-			return rpc.Invalid("`houle serve %s` needs %s. On one workstation, `houle up` needs no setting.", name, variable)
-		}
+	if err := require("serve "+name, "HOULE_SERVICE_TOKEN", "HOULE_DATABASE_URL", "HOULE_NATS_URL"); err != nil {
+		return err
 	}
-	env := service.Env{DatabaseURL: os.Getenv("HOULE_DATABASE_URL"), Token: os.Getenv("HOULE_SERVICE_TOKEN")}
-	stopTracing, err := telemetry.Start(ctx, "houle-"+name)
+	observed, err := telemetry.Start(ctx, "houle-"+name)
 	if err != nil {
 		return err
 	}
-	defer stopTracing()
-	w := wiring{home: home, url: cmp.Or(os.Getenv("HOULE_URL"), "http://"+addressOf("gateway")), conns: map[string]*grpc.ClientConn{}}
+	defer observed.Stop()
+	env := service.Env{DatabaseURL: os.Getenv("HOULE_DATABASE_URL"), Token: os.Getenv("HOULE_SERVICE_TOKEN"), Ready: observed.Ready}
+	w := wiring{home: home, shared: true, url: cmp.Or(os.Getenv("HOULE_URL"), urlOf("gateway")), conns: map[string]*grpc.ClientConn{}}
 	for _, other := range serviceNames {
-		if w.conns[other], err = rpc.Dial(addressOf(other), env.Token); err != nil {
+		if w.conns[other], err = dialService(other, env.Token); err != nil {
 			return err
 		}
 	}
-	if env.Listener, err = listen(address); err != nil {
+	if env.Listener, err = listenSecurely(address); err != nil {
 		return err
 	}
-	slog.Info("listening", "service", name, "address", env.Listener.Addr())
-	if env.Bus, err = events.Connect(ctx, os.Getenv("HOULE_NATS_URL")); err != nil {
+	slog.Info("listening", "address", env.Listener.Addr().String(), "tls", certs.Serves())
+	if env.Bus, err = events.Connect(ctx, os.Getenv("HOULE_NATS_URL"), natsOptions()...); err != nil {
 		return err
 	}
 	defer env.Bus.Close()

@@ -68,6 +68,9 @@ func statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Short: "Say whether the local server runs, and what it is doing", Args: cobra.NoArgs,
 		RunE: atHome(func(command *cobra.Command, home local.Home, _ []string) error {
+			if login := home.Login(); login != nil {
+				tell("Your commands go to %s, as %s. This is about this machine's own server.", login.Url, login.User)
+			}
 			server := home.Status()
 			if !server.Running {
 				return show(server, func() { say("Houle is not running. `houle up` starts it, as does any command that needs it.") })
@@ -92,14 +95,19 @@ func statusCommand() *cobra.Command {
 }
 
 func tokenCommand() *cobra.Command {
-	return &cobra.Command{
+	command := &cobra.Command{
 		Use: "token", Short: "Print the token for Authorization: Bearer", Args: cobra.NoArgs,
 		RunE: atHome(func(_ *cobra.Command, home local.Home, _ []string) error {
-			token, err := home.Token()
-			if err != nil {
-				return err
+			token := home.Login().GetToken()
+			if token == "" {
+				var err error
+				if token, err = home.Token(); err != nil {
+					return err
+				}
 			}
 			return show(&houlev1.Token{Token: token}, func() { say("%s", token) })
 		}),
 	}
+	addTokenCommands(command)
+	return command
 }

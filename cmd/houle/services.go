@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"net/url"
 	"os"
 	"os/user"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/houle-dev/houle/cmd/houle/internal/local"
 	"github.com/houle-dev/houle/gateway"
 	"github.com/houle-dev/houle/internal/service"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/executor"
 	"github.com/houle-dev/houle/services/memory"
 	"github.com/houle-dev/houle/services/planner"
@@ -23,6 +25,8 @@ var serviceNames = []string{"planner", "memory", "session-runner", "executor", "
 // wiring is how the parts of one instance find each other, in one process or in several.
 type wiring struct {
 	home local.Home
+	// shared says that each part has a process of its own, and perhaps a machine.
+	shared bool
 	// url is the gateway's address, as agents reach it.
 	url   string
 	conns map[string]*grpc.ClientConn
@@ -49,26 +53,33 @@ func (w wiring) runService(ctx context.Context, name string, env service.Env) (e
 	case "executor":
 		return executor.Run(ctx, env, executor.Peers{Planner: w.conns["planner"], Memory: w.conns["memory"], SessionRunner: w.conns["session-runner"]})
 
-	case "scheduler":
-		return scheduler.Run(ctx, env, scheduler.Peers{Planner: w.conns["planner"], Executor: w.conns["executor"], SessionRunner: w.conns["session-runner"]})
-
 	default:
-		return env.Serve(ctx, func(grpc.ServiceRegistrar) {})
+		return scheduler.Run(ctx, env, scheduler.Peers{Planner: w.conns["planner"], Executor: w.conns["executor"], SessionRunner: w.conns["session-runner"]})
 	}
 }
 
 func (w wiring) runGateway(ctx context.Context, env service.Env) error {
-	token, err := w.home.Token()
-	if err != nil {
-		return err
-	}
-	owner := "owner"
-	if account, err := user.Current(); err == nil {
-		owner = account.Username
-	}
-	return gateway.Run(ctx, gateway.Config{
-		Listener: env.Listener, Bus: env.Bus, Owner: owner, OwnerToken: token, PublicHost: os.Getenv("HOULE_PUBLIC_HOST"),
+	config := gateway.Config{
+		Owner: houlev1.OwnerID, PublicHosts: listIn("HOULE_PUBLIC_HOST"),
+		OIDC: gateway.OIDC{
+			Issuer: os.Getenv("HOULE_OIDC_ISSUER"), ClientID: os.Getenv("HOULE_OIDC_CLIENT_ID"),
+			ClientSecret: os.Getenv("HOULE_OIDC_CLIENT_SECRET"), Domains: listIn("HOULE_OIDC_DOMAINS"),
+		},
 		Planner: w.conns["planner"], Executor: w.conns["executor"], Memory: w.conns["memory"],
 		SessionRunner: w.conns["session-runner"], Scheduler: w.conns["scheduler"],
-	})
+	}
+	if own, err := url.Parse(w.url); err == nil {
+		config.PublicHosts = append(config.PublicHosts, own.Hostname())
+	}
+	if account, err := user.Current(); err == nil && !w.shared {
+		config.Owner = account.Username
+	}
+	limit, err := numberIn("HOULE_RATE_LIMIT", 100)
+	if config.CallsPerSecond = float64(limit); err != nil {
+		return err
+	}
+	if config.OwnerToken, err = w.home.Token(); err != nil {
+		return err
+	}
+	return gateway.Run(ctx, env, config)
 }

@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 
 	"github.com/houle-dev/houle/cmd/houle/internal/local"
+	"github.com/houle-dev/houle/internal/certs"
 	"github.com/houle-dev/houle/internal/events"
 	"github.com/houle-dev/houle/internal/ids"
 	"github.com/houle-dev/houle/internal/postgres"
@@ -38,11 +39,15 @@ func runEverything(ctx context.Context, home local.Home, address string) (err er
 	if err != nil {
 		return err
 	}
-	stopTracing, err := telemetry.Start(ctx, "houle")
+	url := localURL(listener)
+	if listener, err = certs.Secure(listener); err != nil {
+		return err
+	}
+	observed, err := telemetry.Start(ctx, "houle")
 	if err != nil {
 		return err
 	}
-	defer stopTracing()
+	defer observed.Stop()
 
 	env := service.Env{DatabaseURL: os.Getenv("HOULE_DATABASE_URL"), Token: ids.Secret("service")}
 	if env.DatabaseURL == "" {
@@ -60,7 +65,7 @@ func runEverything(ctx context.Context, home local.Home, address string) (err er
 
 	running := newParts(ctx)
 	defer running.stop()
-	w := wiring{home: home, url: localURL(listener), conns: map[string]*grpc.ClientConn{}}
+	w := wiring{home: home, url: url, conns: map[string]*grpc.ClientConn{}}
 	listeners := map[string]net.Listener{}
 	for _, name := range serviceNames {
 		if listeners[name], w.conns[name], err = rpc.InProcess(env.Token); err != nil {
@@ -72,7 +77,8 @@ func runEverything(ctx context.Context, home local.Home, address string) (err er
 		env.Listener = listeners[name]
 		running.start(name, func(ctx context.Context) error { return w.runService(ctx, name, env) })
 	}
-	env.Listener = listener
+	ready := make(chan struct{})
+	env.Listener, env.Ready = listener, func() { close(ready) }
 	running.start("gateway", func(ctx context.Context) error { return w.runGateway(ctx, env) })
 
 	for _, conn := range w.conns {
@@ -81,6 +87,12 @@ func runEverything(ctx context.Context, home local.Home, address string) (err er
 			return cmp.Or(context.Cause(running.ctx), err)
 		}
 	}
+	select {
+	case <-ready:
+	case <-running.ctx.Done():
+		return context.Cause(running.ctx)
+	}
+	observed.Ready()
 	if err := claim.Announce(w.url); err != nil {
 		return err
 	}
@@ -126,7 +138,7 @@ func (p *parts) stop() {
 
 // listenPublicly takes the address asked for, or else the last one used if it is free.
 func listenPublicly(address, lastURL string) (net.Listener, error) {
-	if last, known := strings.CutPrefix(lastURL, "http://"); address == "" && known {
+	if last, known := strings.CutPrefix(lastURL, certs.Scheme()+"://"); address == "" && known {
 		if listener, err := listen(last); err == nil {
 			return listener, nil
 		}
@@ -150,5 +162,5 @@ func localURL(listener net.Listener) string {
 	if address.IP.IsUnspecified() {
 		address.IP = net.IPv4(127, 0, 0, 1)
 	}
-	return "http://" + address.String()
+	return certs.Scheme() + "://" + address.String()
 }

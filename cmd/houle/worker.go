@@ -3,13 +3,12 @@ package main
 import (
 	"cmp"
 	"os"
-	"strconv"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/houle-dev/houle/cmd/houle/internal/local"
 	"github.com/houle-dev/houle/internal/events"
-	"github.com/houle-dev/houle/internal/rpc"
 	"github.com/houle-dev/houle/internal/telemetry"
 	sessionrunner "github.com/houle-dev/houle/services/session-runner"
 )
@@ -19,7 +18,7 @@ func workerCommand() *cobra.Command {
 		Use:   "worker",
 		Short: "Run jobs for a session-runner that `houle serve` started",
 		Long: "Run jobs for a session-runner that `houle serve` started.\n\n" +
-			"It reads HOULE_SERVICE_TOKEN, HOULE_NATS_URL, HOULE_SESSION_RUNNER_ADDR and HOULE_URL, and keeps its workspaces\n" +
+			"It reads HOULE_WORKER_TOKEN, HOULE_NATS_URL, HOULE_SESSION_RUNNER_ADDR and HOULE_URL, and keeps its workspaces\n" +
 			"under HOULE_HOME. HOULE_MAX_SESSIONS (16) and HOULE_MAX_CHECKS (4) are how many of each it runs at once.",
 		Args: cobra.NoArgs,
 		RunE: atHome(runWorker),
@@ -27,39 +26,43 @@ func workerCommand() *cobra.Command {
 }
 
 func runWorker(command *cobra.Command, home local.Home, _ []string) error {
-	ctx, token, natsURL := command.Context(), os.Getenv("HOULE_SERVICE_TOKEN"), os.Getenv("HOULE_NATS_URL")
-	if token == "" || natsURL == "" {
-		return rpc.Invalid("`houle worker` needs HOULE_SERVICE_TOKEN and HOULE_NATS_URL. On one workstation, `houle up` has a worker of its own.")
+	ctx := command.Context()
+	if err := require("worker", "HOULE_WORKER_TOKEN", "HOULE_NATS_URL"); err != nil {
+		return err
 	}
-	config, err := workerConfig(home, cmp.Or(os.Getenv("HOULE_URL"), "http://"+addressOf("gateway")))
+	config, err := workerConfig(home, cmp.Or(os.Getenv("HOULE_URL"), urlOf("gateway")))
 	if err != nil {
 		return err
 	}
-	stopTracing, err := telemetry.Start(ctx, "houle-worker")
+	observed, err := telemetry.Start(ctx, "houle-worker")
 	if err != nil {
 		return err
 	}
-	defer stopTracing()
-	control, err := rpc.Dial(addressOf("session-runner"), token)
+	defer observed.Stop()
+	control, err := dialService("session-runner", os.Getenv("HOULE_WORKER_TOKEN"))
 	if err != nil {
 		return err
 	}
-	bus, err := events.Connect(ctx, natsURL)
+	bus, err := events.ConnectWorker(os.Getenv("HOULE_NATS_URL"), natsOptions()...)
 	if err != nil {
 		return err
 	}
 	defer bus.Close()
+	observed.Ready()
 	return sessionrunner.RunWorker(ctx, control, bus, config)
 }
 
 func workerConfig(home local.Home, url string) (sessionrunner.Config, error) {
 	config := sessionrunner.Config{URL: url, Workspaces: home.Workspaces(), Private: []string{home.Private()}}
+	for _, variable := range []string{"HOULE_ENV_FILE", "HOULE_TLS_KEY"} {
+		if secret, err := filepath.Abs(os.Getenv(variable)); err == nil && os.Getenv(variable) != "" {
+			config.Private = append(config.Private, secret)
+		}
+	}
 	for variable, slots := range map[string]*int{"HOULE_MAX_SESSIONS": &config.Sessions, "HOULE_MAX_CHECKS": &config.Checks} {
-		if value := os.Getenv(variable); value != "" {
-			number, err := strconv.Atoi(value)
-			if err != nil || number < 0 {
-				return config, rpc.Invalid("%s should be how many run at once, such as 8, not %q.", variable, value)
-			}
+		if number, err := numberIn(variable, -1); err != nil {
+			return config, err
+		} else if number >= 0 {
 			*slots = cmp.Or(number, -1)
 		}
 	}

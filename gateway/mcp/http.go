@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"sync"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
@@ -29,14 +31,17 @@ func Handler(api grpc.ClientConnInterface) http.Handler {
 	}
 	// The gateway has already checked Host and Origin, and knows its public name.
 	stateless := sdk.NewStreamableHTTPHandler(server, &sdk.StreamableHTTPOptions{Stateless: true, DisableLocalhostProtection: true, PropagateRequestCancellation: true})
-	stateful := sdk.NewStreamableHTTPHandler(server, &sdk.StreamableHTTPOptions{SessionTimeout: 24 * time.Hour, DisableLocalhostProtection: true})
+	// A session acts as whoever began it, so each caller has their own, and begins anew when their roles change.
+	var stateful sync.Map
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// Houle's own sessions ask nobody, so they keep no state here and can never take up a person's.
 		if rpc.Caller(r.Context()).Agent || r.Header.Get("Mcp-Protocol-Version") >= sessionless {
 			stateless.ServeHTTP(w, r)
-		} else {
-			stateful.ServeHTTP(w, r)
+			return
 		}
+		caller, _ := proto.MarshalOptions{Deterministic: true}.Marshal(rpc.Caller(r.Context()))
+		own, _ := stateful.LoadOrStore(string(caller), sdk.NewStreamableHTTPHandler(server, &sdk.StreamableHTTPOptions{SessionTimeout: 24 * time.Hour, DisableLocalhostProtection: true}))
+		own.(http.Handler).ServeHTTP(w, r)
 	})
 }
 

@@ -27,17 +27,28 @@ type Bus struct {
 	embedded *server.Server
 }
 
-// Connect joins a NATS server.
-func Connect(ctx context.Context, url string, options ...nats.Option) (*Bus, error) {
-	bus := &Bus{}
-	conn, err := nats.Connect(url, append(options, nats.MaxReconnects(-1), nats.ReconnectWait(200*time.Millisecond))...)
+// ConnectWorker joins a NATS server with no more rights than it takes to pull jobs, once the server is there.
+func ConnectWorker(url string, options ...nats.Option) (*Bus, error) {
+	return dial(url, append(options, nats.CustomInboxPrefix("_WORKER"), nats.RetryOnFailedConnect(true)))
+}
+
+func dial(url string, options []nats.Option) (*Bus, error) {
+	conn, err := nats.Connect(url, append(options, nats.MaxReconnects(-1), nats.ReconnectWait(200*time.Millisecond), nats.PingInterval(10*time.Second))...)
 	if err != nil {
 		return nil, fmt.Errorf("connect to NATS: %w", err)
 	}
-	if bus.JetStream, err = jetstream.New(conn); err == nil {
-		err = bus.createStreams(ctx)
-	}
+	stream, err := jetstream.New(conn)
+	return &Bus{JetStream: stream}, err
+}
+
+// Connect joins a NATS server, and makes the streams that it lacks.
+func Connect(ctx context.Context, url string, options ...nats.Option) (*Bus, error) {
+	bus, err := dial(url, options)
 	if err != nil {
+		return nil, err
+	}
+	conn := bus.Conn()
+	if err := bus.createStreams(ctx); err != nil {
 		conn.Close()
 		return nil, fmt.Errorf("set up JetStream: %w", err)
 	}
@@ -87,6 +98,7 @@ func (b *Bus) Close() {
 func (b *Bus) createStreams(ctx context.Context) error {
 	_, eventsErr := b.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
 		Name: eventStream, Subjects: []string{"houle.events.>"}, MaxAge: 7 * 24 * time.Hour, MaxBytes: 1 << 30,
+		Duplicates: 7 * 24 * time.Hour, // an outbox repeats what it still held when it stopped
 	})
 	_, jobsErr := b.CreateOrUpdateStream(ctx, jetstream.StreamConfig{
 		Name: JobStream, Subjects: []string{JobSubject + ".>"}, Retention: jetstream.WorkQueuePolicy,

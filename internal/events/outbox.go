@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/nats-io/nats.go"
+	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -24,6 +26,7 @@ const (
 	// maxEventBytes is below the limit of NATS, past which a message would block the outbox for good.
 	maxEventBytes = 900 << 10
 	relayBatch    = 256
+	releasePeriod = time.Second
 )
 
 // Outbox publishes messages if, and only if, the transaction that causes them commits. Its table is in the
@@ -37,11 +40,12 @@ type Outbox struct {
 	Bus  *Bus
 	pool *pgxpool.Pool
 	wake chan struct{}
+	held held
 }
 
 // NewOutbox returns the outbox of pool's schema. Nothing leaves it until Relay runs.
 func NewOutbox(pool *pgxpool.Pool, bus *Bus) *Outbox {
-	return &Outbox{bus, pool, make(chan struct{}, 1)}
+	return &Outbox{Bus: bus, pool: pool, wake: make(chan struct{}, 1)}
 }
 
 // Tx is a transaction that can also send messages.
@@ -97,7 +101,11 @@ func (tx *Tx) Send(ctx context.Context, subject string, data []byte) error {
 // Relay publishes what transactions have sent, until ctx ends. It also looks now and then for what a replica that
 // died has left.
 func (o *Outbox) Relay(ctx context.Context) error {
-	for ctx.Err() == nil {
+	for released := time.Now(); ctx.Err() == nil; {
+		if len(o.held.positions) > 0 && time.Since(released) >= releasePeriod {
+			_ = o.release(ctx) // they stay held
+			released = time.Now()
+		}
 		wait := 30 * time.Second
 		count, err := o.relayBatch(ctx)
 		if err != nil && ctx.Err() == nil {
@@ -105,6 +113,8 @@ func (o *Outbox) Relay(ctx context.Context) error {
 			wait = 500 * time.Millisecond
 		} else if count == relayBatch {
 			continue
+		} else if len(o.held.positions) > 0 {
+			wait = releasePeriod
 		}
 		select {
 		case <-ctx.Done():
@@ -123,10 +133,16 @@ type outgoing struct {
 
 // relayBatch takes whatever rows are there rather than follow a cursor, which would miss one that commits late.
 func (o *Outbox) relayBatch(ctx context.Context) (int, error) {
-	rows, _ := o.pool.Query(ctx, "SELECT position, id, subject, trace, data FROM outbox ORDER BY position LIMIT $1", relayBatch)
+	rows, _ := o.pool.Query(ctx, `SELECT position, id, subject, trace, data FROM outbox
+		WHERE position NOT IN (SELECT unnest($2::bigint[])) ORDER BY position LIMIT $1`, relayBatch, o.held.positions)
 	batch, err := pgx.CollectRows(rows, pgx.RowToStructByPos[outgoing])
 	if err != nil || len(batch) == 0 {
 		return 0, err
+	}
+	if o.held.consumers != nil && len(o.held.positions) == 0 {
+		if o.held.stream, err = o.streamCreated(ctx); err != nil {
+			return 0, err
+		}
 	}
 	var published []int64
 	for _, message := range batch {
@@ -135,13 +151,22 @@ func (o *Outbox) relayBatch(ctx context.Context) (int, error) {
 		}
 		published = append(published, message.Position)
 	}
+	if o.held.consumers != nil {
+		o.held.positions = append(o.held.positions, published...)
+		return len(batch), nil
+	}
+	return len(batch), o.delete(ctx, published)
+}
+
+func (o *Outbox) delete(ctx context.Context, positions []int64) error {
 	// Losing this deletion in a crash only repeats messages, so it needn't wait for the disk.
-	_, err = o.pool.Exec(ctx, `WITH relaxed AS (SELECT set_config('synchronous_commit', 'off', true))
-		DELETE FROM outbox USING relaxed WHERE position = ANY($1)`, published)
-	return len(batch), err
+	_, err := o.pool.Exec(ctx, `WITH relaxed AS (SELECT set_config('synchronous_commit', 'off', true))
+		DELETE FROM outbox USING relaxed WHERE position = ANY($1)`, positions)
+	return err
 }
 
 func (o *Outbox) publish(ctx context.Context, message outgoing) error {
+	telemetry.Count(ctx, "houle.messages", attribute.String("kind", message.Subject[strings.LastIndex(message.Subject, ".")+1:]))
 	ctx, span := telemetry.Span(telemetry.WithParent(ctx, message.Trace), "publish "+message.Subject, trace.WithSpanKind(trace.SpanKindProducer))
 	defer span.End()
 	_, err := o.Bus.PublishMsg(ctx, &nats.Msg{

@@ -23,25 +23,50 @@ import (
 // Open returns a pool whose queries see only one schema, which it brings up to date with the goose files in the
 // "migrations" folder of files.
 func Open(ctx context.Context, url, schema string, files fs.FS) (*pgxpool.Pool, error) {
+	return open(ctx, url, schema, files, Latest(files))
+}
+
+// MigrateTo brings a schema up to one version, and no further.
+func MigrateTo(ctx context.Context, url, schema string, files fs.FS, version int64) error {
+	pool, err := open(ctx, url, schema, files, version)
+	if err == nil {
+		pool.Close()
+	}
+	return err
+}
+
+// Latest returns the version of the last migration.
+func Latest(files fs.FS) (latest int64) {
+	names, _ := fs.Glob(files, "migrations/*.sql")
+	for _, name := range names {
+		version, _ := goose.NumericComponent(name)
+		latest = max(latest, version)
+	}
+	return latest
+}
+
+func open(ctx context.Context, url, schema string, files fs.FS, version int64) (*pgxpool.Pool, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, err
 	}
 	config.MaxConns = max(config.MaxConns, 10)
+	config.MinConns = max(config.MinConns, 1) // by which a restore sees that the service runs
 	config.ConnConfig.RuntimeParams["search_path"] = schema
+	config.ConnConfig.RuntimeParams["application_name"] = "houle " + schema
 	config.ConnConfig.Tracer = otelpgx.NewTracer(otelpgx.WithTrimSQLInSpanName())
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	if err := migrate(ctx, pool, schema, files); err != nil {
+	if err := migrate(ctx, pool, schema, files, version); err != nil {
 		pool.Close()
 		return nil, fmt.Errorf("open the %s schema: %w", schema, err)
 	}
 	return pool, nil
 }
 
-func migrate(ctx context.Context, pool *pgxpool.Pool, schema string, files fs.FS) error {
+func migrate(ctx context.Context, pool *pgxpool.Pool, schema string, files fs.FS, version int64) error {
 	// Replicas may start together, and IF NOT EXISTS does not guard against that.
 	lockID := LockID("migrate " + schema)
 	_, err := pool.Exec(ctx, fmt.Sprintf("SELECT pg_advisory_xact_lock(%d); CREATE SCHEMA IF NOT EXISTS %s",
@@ -62,7 +87,7 @@ func migrate(ctx context.Context, pool *pgxpool.Pool, schema string, files fs.FS
 		return err
 	}
 	defer provider.Close()
-	if _, err := provider.Up(ctx); err != nil {
+	if _, err := provider.UpTo(ctx, version); err != nil {
 		return err
 	}
 	stored, known, err := provider.GetVersions(ctx)

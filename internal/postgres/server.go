@@ -55,6 +55,14 @@ func (s *Server) URL(database string) string {
 	return address.String() + "?port=5432&host=" + url.PathEscape(s.sockets)
 }
 
+// RunningURL is URL for a server that another process runs in dir.
+func RunningURL(dir, database string) (string, error) {
+	s := &Server{dir: dir, sockets: socketFolder(dir)}
+	password, err := os.ReadFile(s.path("password"))
+	s.password = string(password)
+	return s.URL(database), err
+}
+
 // Stop returns once the server has exited.
 func (s *Server) Stop() {
 	s.stop()

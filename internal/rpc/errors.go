@@ -91,8 +91,8 @@ func statusOf(err error) *status.Status {
 	return nil
 }
 
-// translate is the one place where errors become gRPC codes.
-func translate(ctx context.Context, method string, err error) error {
+// Translate is the one place where errors become gRPC codes.
+func Translate(ctx context.Context, method string, err error) error {
 	switch known := statusOf(err); {
 	case err == nil:
 		return nil

@@ -4,6 +4,8 @@ package rpc
 
 import (
 	"context"
+	"crypto/hmac"
+	"crypto/sha256"
 	"crypto/subtle"
 	"fmt"
 	"runtime/debug"
@@ -11,24 +13,28 @@ import (
 
 	"go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/metadata"
 )
 
 // MaxMessageBytes is above the largest file that any RPC imports.
 const MaxMessageBytes = 80 << 20
 
-// NewServer returns a server for calls between services, which must carry the service token.
+// NewServer returns a server for calls between services, which must carry the service token. The worker's token
+// that goes with it opens the WorkerService alone.
 func NewServer(token string) *grpc.Server {
+	workerToken := WorkerToken(token)
 	handle := func(ctx context.Context, method string, handler func(context.Context) error) (err error) {
 		defer func() {
 			if cause := recover(); cause != nil {
 				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 			}
-			err = translate(ctx, method, err)
+			err = Translate(ctx, method, err)
 		}()
 		header := metadata.ValueFromIncomingContext(ctx, "authorization")
-		if len(header) != 1 || !SameToken(Bearer(header[0]), token) {
-			return Unauthenticated("The service token is missing or wrong: give every service the same HOULE_SERVICE_TOKEN.")
+		given := Bearer(strings.Join(header, ""))
+		if forWorkers := strings.HasPrefix(method, "/houle.v1.WorkerService/"); !SameToken(given, token) && (!forWorkers || !SameToken(given, workerToken)) {
+			return Unauthenticated("The token is missing or wrong: give every service the same HOULE_SERVICE_TOKEN, and each worker the HOULE_WORKER_TOKEN that `houle provision` made from it.")
 		}
 		callerCtx, err := receiveCaller(ctx)
 		if err != nil {
@@ -39,6 +45,9 @@ func NewServer(token string) *grpc.Server {
 	return grpc.NewServer(
 		grpc.MaxRecvMsgSize(MaxMessageBytes),
 		grpc.WaitForHandlers(true),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: heartbeat / 2}),
+		// A peer that is cut off in the middle of a stream may hold a lock.
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 2 * heartbeat, Timeout: heartbeat}),
 		grpc.StatsHandler(otelgrpc.NewServerHandler()),
 		grpc.UnaryInterceptor(func(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (reply any, err error) {
 			err = handle(ctx, info.FullMethod, func(ctx context.Context) (err error) {
@@ -56,6 +65,16 @@ func NewServer(token string) *grpc.Server {
 		}),
 	)
 }
+
+// DeriveToken returns a secret for one purpose, from which token cannot be found.
+func DeriveToken(token, purpose string) string {
+	mac := hmac.New(sha256.New, []byte(token))
+	mac.Write([]byte(purpose))
+	return fmt.Sprintf("houle_%s_%x", purpose, mac.Sum(nil)[:20])
+}
+
+// WorkerToken returns the token that lets a worker take jobs and read the hubs.
+func WorkerToken(serviceToken string) string { return DeriveToken(serviceToken, "worker") }
 
 // Bearer returns the token in an Authorization header, or "".
 func Bearer(header string) string {

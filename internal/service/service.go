@@ -3,6 +3,7 @@ package service
 
 import (
 	"context"
+	"log/slog"
 	"net"
 	"time"
 
@@ -24,10 +25,28 @@ type Env struct {
 	// Token is what calls between services must carry.
 	Token    string
 	Listener net.Listener
+	// Ready, if set, is called once the service answers.
+	Ready func()
 }
 
 // Loop is background work. It runs until its context ends, and an error from it stops the service.
 type Loop = func(context.Context) error
+
+// Every makes a loop of housekeeping, done a minute after the start and then at each period. A failure is only logged.
+func Every(period time.Duration, what string, do func(context.Context) error) Loop {
+	return func(ctx context.Context) error {
+		for wait := min(period, time.Minute); ; wait = period {
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-time.After(wait):
+			}
+			if err := do(ctx); err != nil && ctx.Err() == nil {
+				slog.Warn("cannot "+what, "error", err)
+			}
+		}
+	}
+}
 
 // Serve answers calls and runs loops until ctx ends. Calls are answered until the last loop has returned, so that
 // a loop may finish its work through them.
@@ -35,6 +54,10 @@ func (e Env) Serve(ctx context.Context, register func(grpc.ServiceRegistrar), lo
 	server := rpc.NewServer(e.Token)
 	register(server)
 	grpc_health_v1.RegisterHealthServer(server, health.NewServer())
+
+	if e.Ready != nil {
+		e.Ready()
+	}
 
 	group, ctx := errgroup.WithContext(ctx)
 	for _, loop := range loops {

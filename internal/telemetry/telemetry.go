@@ -3,7 +3,9 @@ package telemetry
 
 import (
 	"context"
+	"errors"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel"
@@ -15,26 +17,42 @@ import (
 	"go.opentelemetry.io/otel/trace"
 )
 
-// Start exports the process's traces over OTLP/HTTP if a collector is configured. stop sends what remains.
-func Start(ctx context.Context, service string) (stop func(), err error) {
-	if os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT") == "" && os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") == "" {
-		return func() {}, nil
+// Telemetry is one process's logs, traces and metrics.
+type Telemetry struct {
+	stops []func(context.Context) error
+	ready atomic.Bool
+}
+
+// Start sets them up. Traces and metrics go out over OTLP/HTTP.
+func Start(ctx context.Context, service string) (*Telemetry, error) {
+	t, about := &Telemetry{}, resource.NewSchemaless(attribute.String("service.name", service))
+	// With no collector nothing is recorded, but logs and the audit log still get their trace ids.
+	destination := sdktrace.WithSampler(sdktrace.NeverSample())
+	if hasCollector("TRACES") {
+		exporter, err := otlptracehttp.New(ctx)
+		if err != nil {
+			return nil, err
+		}
+		destination = sdktrace.WithBatcher(exporter)
 	}
-	exporter, err := otlptracehttp.New(ctx)
-	if err != nil {
-		return nil, err
-	}
-	provider := sdktrace.NewTracerProvider(
-		sdktrace.WithBatcher(exporter),
-		sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", service))),
-	)
+	provider := sdktrace.NewTracerProvider(destination, sdktrace.WithResource(about))
 	otel.SetTracerProvider(provider)
 	otel.SetTextMapPropagator(propagation.TraceContext{})
-	return func() {
-		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
-		defer cancel()
-		_ = provider.Shutdown(ctx) // a collector that is down must not hold up the exit
-	}, nil
+	t.stops = append(t.stops, provider.Shutdown)
+	return t, errors.Join(startLogs(service), t.startMetrics(ctx, about))
+}
+
+func hasCollector(signal string) bool {
+	return os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT")+os.Getenv("OTEL_EXPORTER_OTLP_"+signal+"_ENDPOINT") != ""
+}
+
+// Stop sends what remains.
+func (t *Telemetry) Stop() {
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	for _, stop := range t.stops {
+		_ = stop(ctx)
+	}
 }
 
 // Span starts a span of Houle's own.

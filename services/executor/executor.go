@@ -23,6 +23,9 @@ type Peers struct {
 	Planner, Memory, SessionRunner grpc.ClientConnInterface
 }
 
+// Migrations are those of the service's schema.
+var Migrations = store.Migrations
+
 // Run serves until ctx ends. The runs that were live when it last stopped carry on.
 func Run(ctx context.Context, env service.Env, peers Peers) error {
 	stored, err := store.Open(ctx, env.DatabaseURL, env.Bus)
@@ -30,6 +33,7 @@ func Run(ctx context.Context, env service.Env, peers Peers) error {
 		return err
 	}
 	defer stored.Close()
+	stored.Outbox.HoldFor("memory", "executor-notify")
 	monopoly, err := stored.Monopolise(ctx)
 	if err != nil {
 		return err

@@ -30,6 +30,9 @@ type Config = embedding.Config
 // ConfigFromEnv reads the variables that docs/memory.md lists.
 func ConfigFromEnv() Config { return embedding.ConfigFromEnv() }
 
+// Migrations are those of the service's schema.
+var Migrations = store.Migrations
+
 // Run serves memory until ctx ends.
 func Run(ctx context.Context, env service.Env, config Config) error {
 	pool, err := postgres.Open(ctx, env.DatabaseURL, "memory", store.Migrations)

@@ -28,7 +28,9 @@ type prose struct {
 	word, file *rand.Zipf
 }
 
-func goRoot() string { return strings.TrimSpace(string(ok(exec.Command("go", "env", "GOROOT").Output()))) }
+func goRoot() string {
+	return strings.TrimSpace(string(ok(exec.Command("go", "env", "GOROOT").Output())))
+}
 
 func newProse() prose {
 	random, specification := rand.New(rand.NewPCG(1, 2)), string(ok(os.ReadFile(filepath.Join(goRoot(), "doc", "go_spec.html"))))

@@ -14,6 +14,9 @@ import (
 	"github.com/houle-dev/houle/services/planner/internal/store"
 )
 
+// Migrations are those of the service's schema.
+var Migrations = store.Migrations
+
 // Run serves the planner until ctx ends.
 func Run(ctx context.Context, env service.Env) error {
 	pool, err := postgres.Open(ctx, env.DatabaseURL, "planner", store.Migrations)

@@ -19,6 +19,9 @@ type Peers struct {
 	Planner, Executor, SessionRunner grpc.ClientConnInterface
 }
 
+// Migrations are those of the service's schema.
+var Migrations = store.Migrations
+
 // Run serves the scheduler until ctx ends.
 func Run(ctx context.Context, env service.Env, peers Peers) error {
 	pool, err := postgres.Open(ctx, env.DatabaseURL, "scheduler", store.Migrations)

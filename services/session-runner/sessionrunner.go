@@ -40,6 +40,9 @@ type Config struct {
 	Lease time.Duration
 }
 
+// Migrations are those of the service's schema.
+var Migrations = store.Migrations
+
 // Run serves the control, with one worker, until ctx ends.
 func Run(ctx context.Context, env service.Env, config Config) error {
 	pool, err := postgres.Open(ctx, env.DatabaseURL, "session_runner", store.Migrations)

@@ -134,10 +134,15 @@ func (Priority) EnumDescriptor() ([]byte, []int) {
 
 type Access struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The least role that a person needs. ROLE_SERVICE keeps the RPC off the gateway.
+	// The least role that a person needs in the request's project or, if it names none, on the whole server.
+	// ROLE_SERVICE keeps the RPC off the gateway. From ROLE_MEMBER up, a call is audited unless its route is a GET.
 	Role Role `protobuf:"varint,1,opt,name=role,proto3,enum=houle.v1.Role" json:"role,omitempty"`
 	// Whether an agent may call it too, within its own project.
-	Agents        bool `protobuf:"varint,2,opt,name=agents,proto3" json:"agents,omitempty"`
+	Agents bool `protobuf:"varint,2,opt,name=agents,proto3" json:"agents,omitempty"`
+	// With no project named, any user may call it: its service keeps it to the caller's own account and projects.
+	AnyUser bool `protobuf:"varint,3,opt,name=any_user,json=anyUser,proto3" json:"any_user,omitempty"`
+	// It is called at each keystroke, so it is left out of the audit log.
+	Unaudited     bool `protobuf:"varint,4,opt,name=unaudited,proto3" json:"unaudited,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -186,13 +191,35 @@ func (x *Access) GetAgents() bool {
 	return false
 }
 
+func (x *Access) GetAnyUser() bool {
+	if x != nil {
+		return x.AnyUser
+	}
+	return false
+}
+
+func (x *Access) GetUnaudited() bool {
+	if x != nil {
+		return x.Unaudited
+	}
+	return false
+}
+
 // Caller is who started a request. It travels with every internal call that the request causes.
 type Caller struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A person's or an agent's name, for "who wrote this".
-	Name  string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Role  Role   `protobuf:"varint,2,opt,name=role,proto3,enum=houle.v1.Role" json:"role,omitempty"`
-	Agent bool   `protobuf:"varint,3,opt,name=agent,proto3" json:"agent,omitempty"`
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The role on the whole server, which only a server admin has; for a session, the role in its project.
+	Role  Role `protobuf:"varint,2,opt,name=role,proto3,enum=houle.v1.Role" json:"role,omitempty"`
+	Agent bool `protobuf:"varint,3,opt,name=agent,proto3" json:"agent,omitempty"`
+	// For a person, or an agent that uses their token.
+	UserId string `protobuf:"bytes,20,opt,name=user_id,json=userId,proto3" json:"user_id,omitempty"`
+	// Their role in each of their projects, by id.
+	Projects map[string]Role `protobuf:"bytes,21,rep,name=projects,proto3" json:"projects,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value,enum=houle.v1.Role"`
+	// Whom their runs commit as. Empty for the repository's own setting.
+	GitName  string `protobuf:"bytes,22,opt,name=git_name,json=gitName,proto3" json:"git_name,omitempty"`
+	GitEmail string `protobuf:"bytes,23,opt,name=git_email,json=gitEmail,proto3" json:"git_email,omitempty"`
 	// The rest is set for a session's token, which reaches nothing outside its project.
 	ProjectId     string `protobuf:"bytes,4,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
 	JobId         string `protobuf:"bytes,5,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
@@ -252,6 +279,34 @@ func (x *Caller) GetAgent() bool {
 		return x.Agent
 	}
 	return false
+}
+
+func (x *Caller) GetUserId() string {
+	if x != nil {
+		return x.UserId
+	}
+	return ""
+}
+
+func (x *Caller) GetProjects() map[string]Role {
+	if x != nil {
+		return x.Projects
+	}
+	return nil
+}
+
+func (x *Caller) GetGitName() string {
+	if x != nil {
+		return x.GitName
+	}
+	return ""
+}
+
+func (x *Caller) GetGitEmail() string {
+	if x != nil {
+		return x.GitEmail
+	}
+	return ""
 }
 
 func (x *Caller) GetProjectId() string {
@@ -386,6 +441,14 @@ var file_houle_v1_common_proto_extTypes = []protoimpl.ExtensionInfo{
 		Tag:           "bytes,51000,opt,name=access",
 		Filename:      "houle/v1/common.proto",
 	},
+	{
+		ExtendedType:  (*descriptorpb.FieldOptions)(nil),
+		ExtensionType: (*bool)(nil),
+		Field:         51001,
+		Name:          "houle.v1.server_admin",
+		Tag:           "varint,51001,opt,name=server_admin",
+		Filename:      "houle/v1/common.proto",
+	},
 }
 
 // Extension fields to descriptorpb.MethodOptions.
@@ -396,24 +459,41 @@ var (
 	E_Access = &file_houle_v1_common_proto_extTypes[0]
 )
 
+// Extension fields to descriptorpb.FieldOptions.
+var (
+	// The field reaches the server's own machine, so only a server admin may send a request that sets it.
+	//
+	// optional bool server_admin = 51001;
+	E_ServerAdmin = &file_houle_v1_common_proto_extTypes[1]
+)
+
 var File_houle_v1_common_proto protoreflect.FileDescriptor
 
 const file_houle_v1_common_proto_rawDesc = "" +
 	"\n" +
-	"\x15houle/v1/common.proto\x12\bhoule.v1\x1a google/protobuf/descriptor.proto\"D\n" +
+	"\x15houle/v1/common.proto\x12\bhoule.v1\x1a google/protobuf/descriptor.proto\"}\n" +
 	"\x06Access\x12\"\n" +
 	"\x04role\x18\x01 \x01(\x0e2\x0e.houle.v1.RoleR\x04role\x12\x16\n" +
-	"\x06agents\x18\x02 \x01(\bR\x06agents\"\xd7\x01\n" +
+	"\x06agents\x18\x02 \x01(\bR\x06agents\x12\x19\n" +
+	"\bany_user\x18\x03 \x01(\bR\aanyUser\x12\x1c\n" +
+	"\tunaudited\x18\x04 \x01(\bR\tunaudited\"\xb1\x03\n" +
 	"\x06Caller\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\"\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x0e.houle.v1.RoleR\x04role\x12\x14\n" +
-	"\x05agent\x18\x03 \x01(\bR\x05agent\x12\x1d\n" +
+	"\x05agent\x18\x03 \x01(\bR\x05agent\x12\x17\n" +
+	"\auser_id\x18\x14 \x01(\tR\x06userId\x12:\n" +
+	"\bprojects\x18\x15 \x03(\v2\x1e.houle.v1.Caller.ProjectsEntryR\bprojects\x12\x19\n" +
+	"\bgit_name\x18\x16 \x01(\tR\agitName\x12\x1b\n" +
+	"\tgit_email\x18\x17 \x01(\tR\bgitEmail\x12\x1d\n" +
 	"\n" +
 	"project_id\x18\x04 \x01(\tR\tprojectId\x12\x15\n" +
 	"\x06job_id\x18\x05 \x01(\tR\x05jobId\x12\x15\n" +
 	"\x06run_id\x18\x06 \x01(\tR\x05runId\x12\x17\n" +
 	"\aplan_id\x18\a \x01(\tR\x06planId\x12\x19\n" +
-	"\btask_key\x18\b \x01(\tR\ataskKey\"\xd7\x01\n" +
+	"\btask_key\x18\b \x01(\tR\ataskKey\x1aK\n" +
+	"\rProjectsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12$\n" +
+	"\x05value\x18\x02 \x01(\x0e2\x0e.houle.v1.RoleR\x05value:\x028\x01\"\xd7\x01\n" +
 	"\x05Usage\x12!\n" +
 	"\finput_tokens\x18\x01 \x01(\x03R\vinputTokens\x12#\n" +
 	"\routput_tokens\x18\x02 \x01(\x03R\foutputTokens\x12#\n" +
@@ -435,7 +515,8 @@ const file_houle_v1_common_proto_rawDesc = "" +
 	"\x0fPRIORITY_NORMAL\x10\x02\x12\x11\n" +
 	"\rPRIORITY_HIGH\x10\x03\x12\x15\n" +
 	"\x11PRIORITY_CRITICAL\x10\x04:J\n" +
-	"\x06access\x12\x1e.google.protobuf.MethodOptions\x18\xb8\x8e\x03 \x01(\v2\x10.houle.v1.AccessR\x06accessB3Z1github.com/houle-dev/houle/proto/houle/v1;houlev1b\x06proto3"
+	"\x06access\x12\x1e.google.protobuf.MethodOptions\x18\xb8\x8e\x03 \x01(\v2\x10.houle.v1.AccessR\x06access:B\n" +
+	"\fserver_admin\x12\x1d.google.protobuf.FieldOptions\x18\xb9\x8e\x03 \x01(\bR\vserverAdminB3Z1github.com/houle-dev/houle/proto/houle/v1;houlev1b\x06proto3"
 
 var (
 	file_houle_v1_common_proto_rawDescOnce sync.Once
@@ -450,25 +531,30 @@ func file_houle_v1_common_proto_rawDescGZIP() []byte {
 }
 
 var file_houle_v1_common_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_houle_v1_common_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_houle_v1_common_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_houle_v1_common_proto_goTypes = []any{
 	(Role)(0),                          // 0: houle.v1.Role
 	(Priority)(0),                      // 1: houle.v1.Priority
 	(*Access)(nil),                     // 2: houle.v1.Access
 	(*Caller)(nil),                     // 3: houle.v1.Caller
 	(*Usage)(nil),                      // 4: houle.v1.Usage
-	(*descriptorpb.MethodOptions)(nil), // 5: google.protobuf.MethodOptions
+	nil,                                // 5: houle.v1.Caller.ProjectsEntry
+	(*descriptorpb.MethodOptions)(nil), // 6: google.protobuf.MethodOptions
+	(*descriptorpb.FieldOptions)(nil),  // 7: google.protobuf.FieldOptions
 }
 var file_houle_v1_common_proto_depIdxs = []int32{
 	0, // 0: houle.v1.Access.role:type_name -> houle.v1.Role
 	0, // 1: houle.v1.Caller.role:type_name -> houle.v1.Role
-	5, // 2: houle.v1.access:extendee -> google.protobuf.MethodOptions
-	2, // 3: houle.v1.access:type_name -> houle.v1.Access
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	3, // [3:4] is the sub-list for extension type_name
-	2, // [2:3] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	5, // 2: houle.v1.Caller.projects:type_name -> houle.v1.Caller.ProjectsEntry
+	0, // 3: houle.v1.Caller.ProjectsEntry.value:type_name -> houle.v1.Role
+	6, // 4: houle.v1.access:extendee -> google.protobuf.MethodOptions
+	7, // 5: houle.v1.server_admin:extendee -> google.protobuf.FieldOptions
+	2, // 6: houle.v1.access:type_name -> houle.v1.Access
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	6, // [6:7] is the sub-list for extension type_name
+	4, // [4:6] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_common_proto_init() }
@@ -483,8 +569,8 @@ func file_houle_v1_common_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_common_proto_rawDesc), len(file_houle_v1_common_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   3,
-			NumExtensions: 1,
+			NumMessages:   4,
+			NumExtensions: 2,
 			NumServices:   0,
 		},
 		GoTypes:           file_houle_v1_common_proto_goTypes,

@@ -1897,7 +1897,7 @@ const file_houle_v1_conversations_proto_rawDesc = "" +
 	"\x19QUESTION_KIND_UNSPECIFIED\x10\x00\x12\x1c\n" +
 	"\x18QUESTION_KIND_PERMISSION\x10\x01\x12\x16\n" +
 	"\x12QUESTION_KIND_OPEN\x10\x02\x12\x19\n" +
-	"\x15QUESTION_KIND_BREAKER\x10\x032\xce\x12\n" +
+	"\x15QUESTION_KIND_BREAKER\x10\x032\xd2\x12\n" +
 	"\x13ConversationService\x12W\n" +
 	"\x11StartConversation\x12\".houle.v1.StartConversationRequest\x1a\x16.houle.v1.Conversation\"\x06\xc2\xf3\x18\x02\b\x04\x12\x93\x01\n" +
 	"\x11ListConversations\x12\".houle.v1.ListConversationsRequest\x1a#.houle.v1.ListConversationsResponse\"5\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02)\x12'/v1/projects/{project_id}/conversations\x12\x87\x01\n" +
@@ -1905,14 +1905,14 @@ const file_houle_v1_conversations_proto_rawDesc = "" +
 	"\x10StopConversation\x12\x1d.houle.v1.ConversationRequest\x1a\x16.houle.v1.Conversation\"E\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x029:\x01*\"4/v1/projects/{project_id}/conversations/{agent}:stop\x12\x8a\x01\n" +
 	"\x12DeleteConversation\x12\x1d.houle.v1.ConversationRequest\x1a\x16.houle.v1.Conversation\"=\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x021*//v1/projects/{project_id}/conversations/{agent}\x12\x96\x01\n" +
 	"\x0fSendChatMessage\x12 .houle.v1.SendChatMessageRequest\x1a\x16.houle.v1.Conversation\"I\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02=:\x01*\"8/v1/projects/{project_id}/conversations/{agent}/messages\x12\x92\x01\n" +
-	"\rInterruptChat\x12\x1d.houle.v1.ConversationRequest\x1a\x16.houle.v1.Conversation\"J\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02>:\x01*\"9/v1/projects/{project_id}/conversations/{agent}:interrupt\x12\x87\x01\n" +
-	"\tSaveDraft\x12\x1a.houle.v1.SaveDraftRequest\x1a\x16.houle.v1.Conversation\"F\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02::\x01*\x1a5/v1/projects/{project_id}/conversations/{agent}/draft\x12\x7f\n" +
+	"\rInterruptChat\x12\x1d.houle.v1.ConversationRequest\x1a\x16.houle.v1.Conversation\"J\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02>:\x01*\"9/v1/projects/{project_id}/conversations/{agent}:interrupt\x12\x89\x01\n" +
+	"\tSaveDraft\x12\x1a.houle.v1.SaveDraftRequest\x1a\x16.houle.v1.Conversation\"H\xc2\xf3\x18\x04\b\x02 \x01\x82\xd3\xe4\x93\x02::\x01*\x1a5/v1/projects/{project_id}/conversations/{agent}/draft\x12\x7f\n" +
 	"\bAddImage\x12\x19.houle.v1.AddImageRequest\x1a\x0f.houle.v1.Image\"G\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02;:\x01*\"6/v1/projects/{project_id}/conversations/{agent}/images\x12\x87\x01\n" +
 	"\bGetImage\x12\x19.houle.v1.GetImageRequest\x1a\x0f.houle.v1.Image\"O\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02C\x12A/v1/projects/{project_id}/conversations/{agent}/images/{image_id}\x12\x9d\x01\n" +
 	"\x0fListChatEntries\x12 .houle.v1.ListChatEntriesRequest\x1a!.houle.v1.ListChatEntriesResponse\"E\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x029\x127/v1/projects/{project_id}/conversations/{agent}/entries\x12\x9c\x01\n" +
 	"\x11WatchConversation\x12\".houle.v1.WatchConversationRequest\x1a\x1c.houle.v1.ConversationUpdate\"C\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x027\x125/v1/projects/{project_id}/conversations/{agent}:watch0\x01\x12\x93\x01\n" +
-	"\rWatchTerminal\x12\x1e.houle.v1.WatchTerminalRequest\x1a\x18.houle.v1.TerminalOutput\"F\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02:\x128/v1/projects/{project_id}/conversations/{agent}/terminal0\x01\x12\x9b\x01\n" +
-	"\rWriteTerminal\x12\x1e.houle.v1.WriteTerminalRequest\x1a\x1f.houle.v1.WriteTerminalResponse\"I\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02=:\x01*\"8/v1/projects/{project_id}/conversations/{agent}/terminal\x12\x83\x01\n" +
+	"\rWatchTerminal\x12\x1e.houle.v1.WatchTerminalRequest\x1a\x18.houle.v1.TerminalOutput\"F\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02:\x128/v1/projects/{project_id}/conversations/{agent}/terminal0\x01\x12\x9d\x01\n" +
+	"\rWriteTerminal\x12\x1e.houle.v1.WriteTerminalRequest\x1a\x1f.houle.v1.WriteTerminalResponse\"K\xc2\xf3\x18\x04\b\x02 \x01\x82\xd3\xe4\x93\x02=:\x01*\"8/v1/projects/{project_id}/conversations/{agent}/terminal\x12\x83\x01\n" +
 	"\rListQuestions\x12\x1e.houle.v1.ListQuestionsRequest\x1a\x1f.houle.v1.ListQuestionsResponse\"1\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02%\x12#/v1/projects/{project_id}/questions\x12\x90\x01\n" +
 	"\x0eAnswerQuestion\x12\x1f.houle.v1.AnswerQuestionRequest\x1a\x12.houle.v1.Question\"I\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02=:\x01*\"8/v1/projects/{project_id}/questions/{question_id}:answer\x12O\n" +
 	"\n" +

@@ -3858,7 +3858,7 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x0fRegisterProject\x12 .houle.v1.RegisterProjectRequest\x1a\x11.houle.v1.Project\"\x1d\xc2\xf3\x18\x02\b\x03\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/projects\x12\x83\x01\n" +
 	"\x0eCollectGarbage\x12\x1f.houle.v1.CollectGarbageRequest\x1a!.houle.v1.CleanWorkspacesResponse\"-\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02!:\x01*\"\x1c/v1/projects/{project_id}:gc\x12s\n" +
 	"\tListGates\x12\x1a.houle.v1.ListGatesRequest\x1a\x1b.houle.v1.ListGatesResponse\"-\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02!\x12\x1f/v1/projects/{project_id}/gates\x12[\n" +
-	"\vGetActivity\x12\x1c.houle.v1.GetActivityRequest\x1a\x12.houle.v1.Activity\"\x1a\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02\x0e\x12\f/v1/activity\x12g\n" +
+	"\vGetActivity\x12\x1c.houle.v1.GetActivityRequest\x1a\x12.houle.v1.Activity\"\x1a\xc2\xf3\x18\x02\b\x03\x82\xd3\xe4\x93\x02\x0e\x12\f/v1/activity\x12g\n" +
 	"\bStartRun\x12\x19.houle.v1.StartRunRequest\x1a\r.houle.v1.Run\"1\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02#:\x01*\"\x1e/v1/projects/{project_id}/runs\x12v\n" +
 	"\n" +
 	"PreviewRun\x12\x19.houle.v1.StartRunRequest\x1a\x14.houle.v1.RunPreview\"7\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02+:\x01*\"&/v1/projects/{project_id}/runs:preview\x12i\n" +

@@ -459,7 +459,7 @@ func (x *InboxItem) GetRequestId() string {
 
 type WatchEventsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Empty for every project.
+	// Empty for every project that the caller is in.
 	ProjectId string `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
 	// The last one received. With none, the stream starts now.
 	Cursor        string `protobuf:"bytes,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
@@ -719,6 +719,173 @@ func (x *Token) GetToken() string {
 	return ""
 }
 
+// Login is the server that the CLI calls, and as whom.
+type Login struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Url           string                 `protobuf:"bytes,1,opt,name=url,proto3" json:"url,omitempty"`
+	User          string                 `protobuf:"bytes,2,opt,name=user,proto3" json:"user,omitempty"`
+	Token         string                 `protobuf:"bytes,3,opt,name=token,proto3" json:"token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Login) Reset() {
+	*x = Login{}
+	mi := &file_houle_v1_gateway_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Login) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Login) ProtoMessage() {}
+
+func (x *Login) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_gateway_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Login.ProtoReflect.Descriptor instead.
+func (*Login) Descriptor() ([]byte, []int) {
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Login) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Login) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *Login) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+// Backup is what `houle backup` wrote or `houle restore` read.
+type Backup struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	File          string                 `protobuf:"bytes,1,opt,name=file,proto3" json:"file,omitempty"`
+	Rows          int32                  `protobuf:"varint,2,opt,name=rows,proto3" json:"rows,omitempty"`
+	Files         int32                  `protobuf:"varint,3,opt,name=files,proto3" json:"files,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Backup) Reset() {
+	*x = Backup{}
+	mi := &file_houle_v1_gateway_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Backup) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Backup) ProtoMessage() {}
+
+func (x *Backup) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_gateway_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Backup.ProtoReflect.Descriptor instead.
+func (*Backup) Descriptor() ([]byte, []int) {
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Backup) GetFile() string {
+	if x != nil {
+		return x.File
+	}
+	return ""
+}
+
+func (x *Backup) GetRows() int32 {
+	if x != nil {
+		return x.Rows
+	}
+	return 0
+}
+
+func (x *Backup) GetFiles() int32 {
+	if x != nil {
+		return x.Files
+	}
+	return 0
+}
+
+// Provisioned lists the files that `houle provision` made.
+type Provisioned struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Files         []string               `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Provisioned) Reset() {
+	*x = Provisioned{}
+	mi := &file_houle_v1_gateway_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Provisioned) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Provisioned) ProtoMessage() {}
+
+func (x *Provisioned) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_gateway_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Provisioned.ProtoReflect.Descriptor instead.
+func (*Provisioned) Descriptor() ([]byte, []int) {
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Provisioned) GetFiles() []string {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
 // McpRegistration is what `houle mcp install` has told an agent to start.
 type McpRegistration struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -730,7 +897,7 @@ type McpRegistration struct {
 
 func (x *McpRegistration) Reset() {
 	*x = McpRegistration{}
-	mi := &file_houle_v1_gateway_proto_msgTypes[10]
+	mi := &file_houle_v1_gateway_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -742,7 +909,7 @@ func (x *McpRegistration) String() string {
 func (*McpRegistration) ProtoMessage() {}
 
 func (x *McpRegistration) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_gateway_proto_msgTypes[10]
+	mi := &file_houle_v1_gateway_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -755,7 +922,7 @@ func (x *McpRegistration) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use McpRegistration.ProtoReflect.Descriptor instead.
 func (*McpRegistration) Descriptor() ([]byte, []int) {
-	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{10}
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *McpRegistration) GetAgent() string {
@@ -825,7 +992,17 @@ const file_houle_v1_gateway_proto_rawDesc = "" +
 	"\bactivity\x18\a \x01(\v2\x12.houle.v1.ActivityR\bactivity\x12.\n" +
 	"\x06recall\x18\x14 \x01(\v2\x16.houle.v1.RecallStatusR\x06recall\"\x1d\n" +
 	"\x05Token\x12\x14\n" +
-	"\x05token\x18\x01 \x01(\tR\x05token\"A\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\"C\n" +
+	"\x05Login\x12\x10\n" +
+	"\x03url\x18\x01 \x01(\tR\x03url\x12\x12\n" +
+	"\x04user\x18\x02 \x01(\tR\x04user\x12\x14\n" +
+	"\x05token\x18\x03 \x01(\tR\x05token\"F\n" +
+	"\x06Backup\x12\x12\n" +
+	"\x04file\x18\x01 \x01(\tR\x04file\x12\x12\n" +
+	"\x04rows\x18\x02 \x01(\x05R\x04rows\x12\x14\n" +
+	"\x05files\x18\x03 \x01(\x05R\x05files\"#\n" +
+	"\vProvisioned\x12\x14\n" +
+	"\x05files\x18\x01 \x03(\tR\x05files\"A\n" +
 	"\x0fMcpRegistration\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x18\n" +
 	"\acommand\x18\x02 \x03(\tR\acommand*\xd8\x01\n" +
@@ -837,13 +1014,13 @@ const file_houle_v1_gateway_proto_rawDesc = "" +
 	"\x13INBOX_KIND_QUESTION\x10\x04\x12\x1a\n" +
 	"\x16INBOX_KIND_FAILED_TASK\x10\x05\x12\x15\n" +
 	"\x11INBOX_KIND_BUDGET\x10\x06\x12\x1a\n" +
-	"\x16INBOX_KIND_STOPPED_RUN\x10\a2\xda\x03\n" +
-	"\x0eGatewayService\x12U\n" +
-	"\tGetCaller\x12\x1a.houle.v1.GetCallerRequest\x1a\x10.houle.v1.Caller\"\x1a\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02\f\x12\n" +
-	"/v1/caller\x12o\n" +
-	"\x10CreateSignInLink\x12!.houle.v1.CreateSignInLinkRequest\x1a\x14.houle.v1.SignInLink\"\"\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/sign-in-links\x12s\n" +
-	"\tListInbox\x12\x1a.houle.v1.ListInboxRequest\x1a\x1b.houle.v1.ListInboxResponse\"-\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02!\x12\x1f/v1/projects/{project_id}/inbox\x12\x8a\x01\n" +
-	"\vWatchEvents\x12\x1c.houle.v1.WatchEventsRequest\x1a\x1d.houle.v1.WatchEventsResponse\"<\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x020Z\f\x12\n" +
+	"\x16INBOX_KIND_STOPPED_RUN\x10\a2\xe0\x03\n" +
+	"\x0eGatewayService\x12W\n" +
+	"\tGetCaller\x12\x1a.houle.v1.GetCallerRequest\x1a\x10.houle.v1.Caller\"\x1c\xc2\xf3\x18\x06\b\x01\x10\x01\x18\x01\x82\xd3\xe4\x93\x02\f\x12\n" +
+	"/v1/caller\x12q\n" +
+	"\x10CreateSignInLink\x12!.houle.v1.CreateSignInLinkRequest\x1a\x14.houle.v1.SignInLink\"$\xc2\xf3\x18\x04\b\x01\x18\x01\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/sign-in-links\x12s\n" +
+	"\tListInbox\x12\x1a.houle.v1.ListInboxRequest\x1a\x1b.houle.v1.ListInboxResponse\"-\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02!\x12\x1f/v1/projects/{project_id}/inbox\x12\x8c\x01\n" +
+	"\vWatchEvents\x12\x1c.houle.v1.WatchEventsRequest\x1a\x1d.houle.v1.WatchEventsResponse\">\xc2\xf3\x18\x04\b\x01\x18\x01\x82\xd3\xe4\x93\x020Z\f\x12\n" +
 	"/v1/events\x12 /v1/projects/{project_id}/events0\x01B3Z1github.com/houle-dev/houle/proto/houle/v1;houlev1b\x06proto3"
 
 var (
@@ -859,7 +1036,7 @@ func file_houle_v1_gateway_proto_rawDescGZIP() []byte {
 }
 
 var file_houle_v1_gateway_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_houle_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_houle_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_houle_v1_gateway_proto_goTypes = []any{
 	(InboxKind)(0),                  // 0: houle.v1.InboxKind
 	(*GetCallerRequest)(nil),        // 1: houle.v1.GetCallerRequest
@@ -872,26 +1049,29 @@ var file_houle_v1_gateway_proto_goTypes = []any{
 	(*WatchEventsResponse)(nil),     // 8: houle.v1.WatchEventsResponse
 	(*ServerStatus)(nil),            // 9: houle.v1.ServerStatus
 	(*Token)(nil),                   // 10: houle.v1.Token
-	(*McpRegistration)(nil),         // 11: houle.v1.McpRegistration
-	(*timestamppb.Timestamp)(nil),   // 12: google.protobuf.Timestamp
-	(*Event)(nil),                   // 13: houle.v1.Event
-	(*Activity)(nil),                // 14: houle.v1.Activity
-	(*RecallStatus)(nil),            // 15: houle.v1.RecallStatus
-	(*Caller)(nil),                  // 16: houle.v1.Caller
+	(*Login)(nil),                   // 11: houle.v1.Login
+	(*Backup)(nil),                  // 12: houle.v1.Backup
+	(*Provisioned)(nil),             // 13: houle.v1.Provisioned
+	(*McpRegistration)(nil),         // 14: houle.v1.McpRegistration
+	(*timestamppb.Timestamp)(nil),   // 15: google.protobuf.Timestamp
+	(*Event)(nil),                   // 16: houle.v1.Event
+	(*Activity)(nil),                // 17: houle.v1.Activity
+	(*RecallStatus)(nil),            // 18: houle.v1.RecallStatus
+	(*Caller)(nil),                  // 19: houle.v1.Caller
 }
 var file_houle_v1_gateway_proto_depIdxs = []int32{
-	12, // 0: houle.v1.SignInLink.expires_at:type_name -> google.protobuf.Timestamp
+	15, // 0: houle.v1.SignInLink.expires_at:type_name -> google.protobuf.Timestamp
 	6,  // 1: houle.v1.ListInboxResponse.items:type_name -> houle.v1.InboxItem
 	0,  // 2: houle.v1.InboxItem.kind:type_name -> houle.v1.InboxKind
-	12, // 3: houle.v1.InboxItem.since:type_name -> google.protobuf.Timestamp
-	13, // 4: houle.v1.WatchEventsResponse.event:type_name -> houle.v1.Event
-	14, // 5: houle.v1.ServerStatus.activity:type_name -> houle.v1.Activity
-	15, // 6: houle.v1.ServerStatus.recall:type_name -> houle.v1.RecallStatus
+	15, // 3: houle.v1.InboxItem.since:type_name -> google.protobuf.Timestamp
+	16, // 4: houle.v1.WatchEventsResponse.event:type_name -> houle.v1.Event
+	17, // 5: houle.v1.ServerStatus.activity:type_name -> houle.v1.Activity
+	18, // 6: houle.v1.ServerStatus.recall:type_name -> houle.v1.RecallStatus
 	1,  // 7: houle.v1.GatewayService.GetCaller:input_type -> houle.v1.GetCallerRequest
 	2,  // 8: houle.v1.GatewayService.CreateSignInLink:input_type -> houle.v1.CreateSignInLinkRequest
 	4,  // 9: houle.v1.GatewayService.ListInbox:input_type -> houle.v1.ListInboxRequest
 	7,  // 10: houle.v1.GatewayService.WatchEvents:input_type -> houle.v1.WatchEventsRequest
-	16, // 11: houle.v1.GatewayService.GetCaller:output_type -> houle.v1.Caller
+	19, // 11: houle.v1.GatewayService.GetCaller:output_type -> houle.v1.Caller
 	3,  // 12: houle.v1.GatewayService.CreateSignInLink:output_type -> houle.v1.SignInLink
 	5,  // 13: houle.v1.GatewayService.ListInbox:output_type -> houle.v1.ListInboxResponse
 	8,  // 14: houle.v1.GatewayService.WatchEvents:output_type -> houle.v1.WatchEventsResponse
@@ -917,7 +1097,7 @@ func file_houle_v1_gateway_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_gateway_proto_rawDesc), len(file_houle_v1_gateway_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   11,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -4100,7 +4100,7 @@ const file_houle_v1_memory_proto_rawDesc = "" +
 	"\x11SetProjectContext\x12\".houle.v1.SetProjectContextRequest\x1a\x18.houle.v1.ProjectContext\"4\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02&:\x01*\x1a!/v1/projects/{project_id}/context\x12p\n" +
 	"\x06Recall\x12\x17.houle.v1.RecallRequest\x1a\x18.houle.v1.RecallResponse\"3\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02%:\x01*\" /v1/projects/{project_id}:recall\x12}\n" +
 	"\x0fGetMemoryStatus\x12 .houle.v1.GetMemoryStatusRequest\x1a\x16.houle.v1.MemoryStatus\"0\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02\"\x12 /v1/projects/{project_id}/memory\x12e\n" +
-	"\x0fGetRecallStatus\x12 .houle.v1.GetRecallStatusRequest\x1a\x16.houle.v1.RecallStatus\"\x18\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02\f\x12\n" +
+	"\x0fGetRecallStatus\x12 .houle.v1.GetRecallStatusRequest\x1a\x16.houle.v1.RecallStatus\"\x18\xc2\xf3\x18\x02\b\x03\x82\xd3\xe4\x93\x02\f\x12\n" +
 	"/v1/recall\x12m\n" +
 	"\n" +
 	"CreateNote\x12\x1b.houle.v1.CreateNoteRequest\x1a\x0e.houle.v1.Note\"2\xc2\xf3\x18\x04\b\x02\x10\x01\x82\xd3\xe4\x93\x02$:\x01*\"\x1f/v1/projects/{project_id}/notes\x12n\n" +

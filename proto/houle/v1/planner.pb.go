@@ -3592,12 +3592,12 @@ const file_houle_v1_planner_proto_rawDesc = "" +
 	"\x17PLAN_FORMAT_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10PLAN_FORMAT_YAML\x10\x01\x12\x14\n" +
 	"\x10PLAN_FORMAT_JSON\x10\x02\x12\x17\n" +
-	"\x13PLAN_FORMAT_MERMAID\x10\x032\x8c\x19\n" +
+	"\x13PLAN_FORMAT_MERMAID\x10\x032\x8e\x19\n" +
 	"\x0ePlannerService\x12J\n" +
 	"\rEnsureProject\x12\x1e.houle.v1.EnsureProjectRequest\x1a\x11.houle.v1.Project\"\x06\xc2\xf3\x18\x02\b\x04\x12g\n" +
 	"\n" +
-	"GetProject\x12\x1b.houle.v1.GetProjectRequest\x1a\x11.houle.v1.Project\")\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02\x1b\x12\x19/v1/projects/{project_id}\x12i\n" +
-	"\fListProjects\x12\x1d.houle.v1.ListProjectsRequest\x1a\x1e.houle.v1.ListProjectsResponse\"\x1a\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02\x0e\x12\f/v1/projects\x12\x87\x01\n" +
+	"GetProject\x12\x1b.houle.v1.GetProjectRequest\x1a\x11.houle.v1.Project\")\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02\x1b\x12\x19/v1/projects/{project_id}\x12k\n" +
+	"\fListProjects\x12\x1d.houle.v1.ListProjectsRequest\x1a\x1e.houle.v1.ListProjectsResponse\"\x1c\xc2\xf3\x18\x04\b\x01\x18\x01\x82\xd3\xe4\x93\x02\x0e\x12\f/v1/projects\x12\x87\x01\n" +
 	"\x15UpdateProjectSettings\x12&.houle.v1.UpdateProjectSettingsRequest\x1a\x11.houle.v1.Project\"3\xc2\xf3\x18\x02\b\x03\x82\xd3\xe4\x93\x02':\x01*\x1a\"/v1/projects/{project_id}/settings\x12r\n" +
 	"\n" +
 	"ImportPlan\x12\x1b.houle.v1.ImportPlanRequest\x1a\x0e.houle.v1.Plan\"7\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02+:\x01*\"&/v1/projects/{project_id}/plans:import\x12n\n" +

@@ -460,7 +460,7 @@ var File_houle_v1_profiles_proto protoreflect.FileDescriptor
 
 const file_houle_v1_profiles_proto_rawDesc = "" +
 	"\n" +
-	"\x17houle/v1/profiles.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\"\xa6\x04\n" +
+	"\x17houle/v1/profiles.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x15houle/v1/common.proto\"\xa6\x04\n" +
 	"\aProfile\x12<\n" +
 	"\x04name\x18\x01 \x01(\tB(\xbaH%r#2!^[a-zA-Z0-9][a-zA-Z0-9_.-]{0,63}$R\x04name\x127\n" +
 	"\aadapter\x18\x02 \x01(\x0e2\x11.houle.v1.AdapterB\n" +
@@ -477,23 +477,23 @@ const file_houle_v1_profiles_proto_rawDesc = "" +
 	"model_file\x18\n" +
 	" \x01(\tB\x0f\xbaH\fr\n" +
 	"2\b^(/.+)?$R\tmodelFile\x12A\n" +
-	"\vconfinement\x18\v \x01(\x0e2\x15.houle.v1.ConfinementB\b\xbaH\x05\x82\x01\x02\x10\x01R\vconfinement\"\xac\a\n" +
+	"\vconfinement\x18\v \x01(\x0e2\x15.houle.v1.ConfinementB\b\xbaH\x05\x82\x01\x02\x10\x01R\vconfinement\"\xc2\a\n" +
 	"\vPermissions\x12/\n" +
 	"\x04read\x18\x01 \x01(\x0e2\x11.houle.v1.VerdictB\b\xbaH\x05\x82\x01\x02\x10\x01R\x04read\x121\n" +
 	"\x05write\x18\x02 \x01(\x0e2\x11.houle.v1.VerdictB\b\xbaH\x05\x82\x01\x02\x10\x01R\x05write\x123\n" +
 	"\x06delete\x18\x03 \x01(\x0e2\x11.houle.v1.VerdictB\b\xbaH\x05\x82\x01\x02\x10\x01R\x06delete\x121\n" +
 	"\x05shell\x18\x04 \x01(\x0e2\x11.houle.v1.VerdictB\b\xbaH\x05\x82\x01\x02\x10\x01R\x05shell\x12\xed\x02\n" +
-	"\x05tools\x18\x05 \x03(\v2 .houle.v1.Permissions.ToolsEntryB\xb4\x02\xbaH\xb0\x02\x9a\x01\xac\x02\x10\xc8\x01\"\x9f\x02r\x9c\x02R\x04planR\x04taskR\x04stepR\x06ticketR\x06recallR\x04noteR\bdecisionR\x04codeR\x05skillR\x0fproject_contextR\vlist_agentsR\task_agentR\x0fbackground_taskR\x13scheduled_task_listR\x13scheduled_task_readR\x15scheduled_task_createR\x15scheduled_task_updateR\x15scheduled_task_deleteR\x16scheduled_task_run_nowR\x1ascheduled_task_set_enabled*\x05\x82\x01\x02\x10\x01R\x05tools\x12(\n" +
+	"\x05tools\x18\x05 \x03(\v2 .houle.v1.Permissions.ToolsEntryB\xb4\x02\xbaH\xb0\x02\x9a\x01\xac\x02\x10\xc8\x01\"\x9f\x02r\x9c\x02R\x04planR\x04taskR\x04stepR\x06ticketR\x06recallR\x04noteR\bdecisionR\x04codeR\x05skillR\x0fproject_contextR\vlist_agentsR\task_agentR\x0fbackground_taskR\x13scheduled_task_listR\x13scheduled_task_readR\x15scheduled_task_createR\x15scheduled_task_updateR\x15scheduled_task_deleteR\x16scheduled_task_run_nowR\x1ascheduled_task_set_enabled*\x05\x82\x01\x02\x10\x01R\x05tools\x12,\n" +
 	"\n" +
-	"read_paths\x18\x06 \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xc8\x01R\treadPaths\x12*\n" +
-	"\vwrite_paths\x18\a \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xc8\x01R\n" +
+	"read_paths\x18\x06 \x03(\tB\r\xbaH\x06\x92\x01\x03\x10\xc8\x01\xc8\xf3\x18\x01R\treadPaths\x12.\n" +
+	"\vwrite_paths\x18\a \x03(\tB\r\xbaH\x06\x92\x01\x03\x10\xc8\x01\xc8\xf3\x18\x01R\n" +
 	"writePaths\x12,\n" +
-	"\fdenied_paths\x18\b \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xc8\x01R\vdeniedPaths\x12#\n" +
-	"\asockets\x18\t \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xc8\x01R\asockets\x12K\n" +
+	"\fdenied_paths\x18\b \x03(\tB\t\xbaH\x06\x92\x01\x03\x10\xc8\x01R\vdeniedPaths\x12'\n" +
+	"\asockets\x18\t \x03(\tB\r\xbaH\x06\x92\x01\x03\x10\xc8\x01\xc8\xf3\x18\x01R\asockets\x12O\n" +
 	"\tvariables\x18\n" +
-	" \x03(\tB-\xbaH*\x92\x01'\x10\xc8\x01\"\"r 2\x1e^[a-zA-Z_][a-zA-Z0-9_]{0,199}$R\tvariables\x12\x1e\n" +
+	" \x03(\tB1\xbaH*\x92\x01'\x10\xc8\x01\"\"r 2\x1e^[a-zA-Z_][a-zA-Z0-9_]{0,199}$\xc8\xf3\x18\x01R\tvariables\x12$\n" +
 	"\n" +
-	"unconfined\x18\v \x01(\bR\n" +
+	"unconfined\x18\v \x01(\bB\x04\xc8\xf3\x18\x01R\n" +
 	"unconfined\x1aK\n" +
 	"\n" +
 	"ToolsEntry\x12\x10\n" +
@@ -561,6 +561,7 @@ func file_houle_v1_profiles_proto_init() {
 	if File_houle_v1_profiles_proto != nil {
 		return
 	}
+	file_houle_v1_common_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

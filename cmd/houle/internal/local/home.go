@@ -49,8 +49,11 @@ func (h Home) Folder(name ...string) (string, error) {
 	return h.Private(name...), os.MkdirAll(h.Private(name...), 0o700)
 }
 
-// Token returns the owner's token, which is made on first use.
+// Token returns the owner's token: HOULE_OWNER_TOKEN, or else one that is made on first use.
 func (h Home) Token() (string, error) {
+	if token := os.Getenv("HOULE_OWNER_TOKEN"); token != "" {
+		return token, nil
+	}
 	path := h.Private("token")
 	token, err := os.ReadFile(path)
 	if !errors.Is(err, fs.ErrNotExist) {

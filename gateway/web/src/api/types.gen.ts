@@ -17,12 +17,18 @@ export type Priority =
 export interface Access {
   role: Role
   agents: boolean
+  anyUser: boolean
+  unaudited: boolean
 }
 
 export interface Caller {
   name: string
   role: Role
   agent: boolean
+  userId: string
+  projects: Record<string, Role>
+  gitName: string
+  gitEmail: string
   projectId: string
   jobId: string
   runId: string
@@ -37,6 +43,128 @@ export interface Usage {
   costUsd?: number
   estimate: boolean
   partial: boolean
+}
+
+export interface User {
+  id: string
+  name: string
+  email: string
+  serverAdmin: boolean
+  disabled: boolean
+  gitName: string
+  gitEmail: string
+  createdAt?: string
+}
+
+export interface ApiToken {
+  id: string
+  name: string
+  token: string
+  createdAt?: string
+  expiresAt?: string
+  usedAt?: string
+}
+
+export interface Member {
+  userId: string
+  name: string
+  role: Role
+}
+
+export interface AuditEntry {
+  at?: string
+  actor: string
+  userId: string
+  agent: boolean
+  projectId: string
+  action: string
+  detail: string
+  outcome: string
+  resultId: string
+  traceId: string
+}
+
+export interface CreateUserRequest {
+  name: string
+  email: string
+  serverAdmin: boolean
+}
+
+export interface ListUsersRequest {
+  pageSize: number
+  pageToken: string
+}
+
+export interface ListUsersResponse {
+  users: User[]
+  nextPageToken: string
+}
+
+export interface GetUserRequest {
+  user: string
+}
+
+export interface UpdateUserRequest {
+  user: string
+  email?: string
+  serverAdmin?: boolean
+  disabled?: boolean
+  gitName?: string
+  gitEmail?: string
+}
+
+export interface CreateTokenRequest {
+  user: string
+  name: string
+  lifetime?: string
+}
+
+export interface ListTokensRequest {
+  user: string
+}
+
+export interface ListTokensResponse {
+  tokens: ApiToken[]
+}
+
+export interface RevokeTokenRequest {
+  user: string
+  tokenId: string
+}
+
+export interface ListMembersRequest {
+  projectId: string
+  pageSize: number
+  pageToken: string
+}
+
+export interface ListMembersResponse {
+  members: Member[]
+  nextPageToken: string
+}
+
+export interface SetMemberRequest {
+  projectId: string
+  user: string
+  role: Role
+}
+
+export interface RemoveMemberRequest {
+  projectId: string
+  user: string
+}
+
+export interface ListAuditEntriesRequest {
+  projectId: string
+  user: string
+  action: string
+  pageSize: number
+  pageToken: string
+}
+
+export interface ListAuditEntriesResponse {
+  entries: AuditEntry[]
+  nextPageToken: string
 }
 
 export type Adapter =
@@ -2200,6 +2328,22 @@ export interface Token {
   token: string
 }
 
+export interface Login {
+  url: string
+  user: string
+  token: string
+}
+
+export interface Backup {
+  file: string
+  rows: number
+  files: number
+}
+
+export interface Provisioned {
+  files: string[]
+}
+
 export interface McpRegistration {
   agent: string
   command: string[]
@@ -2413,6 +2557,17 @@ export interface AbandonJobsResponse {
 }
 
 export interface Methods {
+  CreateUser: [CreateUserRequest, User]
+  ListUsers: [ListUsersRequest, ListUsersResponse]
+  GetUser: [GetUserRequest, User]
+  UpdateUser: [UpdateUserRequest, User]
+  CreateToken: [CreateTokenRequest, ApiToken]
+  ListTokens: [ListTokensRequest, ListTokensResponse]
+  RevokeToken: [RevokeTokenRequest, ApiToken]
+  ListMembers: [ListMembersRequest, ListMembersResponse]
+  SetMember: [SetMemberRequest, Member]
+  RemoveMember: [RemoveMemberRequest, Member]
+  ListAuditEntries: [ListAuditEntriesRequest, ListAuditEntriesResponse]
   ListProfiles: [ListProfilesRequest, ListProfilesResponse]
   PutProfile: [PutProfileRequest, Profile]
   DeleteProfile: [DeleteProfileRequest, Profile]
@@ -2542,6 +2697,17 @@ export interface Methods {
 }
 
 export const routes: Record<keyof Methods, [service: string, route: string]> = {
+  CreateUser: ["AccessService", "POST /v1/users"],
+  ListUsers: ["AccessService", "GET /v1/users"],
+  GetUser: ["AccessService", "GET /v1/users/{user}"],
+  UpdateUser: ["AccessService", "PATCH /v1/users/{user}"],
+  CreateToken: ["AccessService", "POST /v1/users/{user}/tokens"],
+  ListTokens: ["AccessService", "GET /v1/users/{user}/tokens"],
+  RevokeToken: ["AccessService", "DELETE /v1/users/{user}/tokens/{token_id}"],
+  ListMembers: ["AccessService", "GET /v1/projects/{project_id}/members"],
+  SetMember: ["AccessService", "PUT /v1/projects/{project_id}/members/{user}"],
+  RemoveMember: ["AccessService", "DELETE /v1/projects/{project_id}/members/{user}"],
+  ListAuditEntries: ["AccessService", "GET /v1/projects/{project_id}/audit"],
   ListProfiles: ["AgentService", "GET /v1/profiles"],
   PutProfile: ["AgentService", "POST /v1/profiles"],
   DeleteProfile: ["AgentService", "DELETE /v1/profiles/{name}"],

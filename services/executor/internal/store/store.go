@@ -16,7 +16,7 @@ import (
 )
 
 //go:embed migrations
-var migrations embed.FS
+var Migrations embed.FS
 
 // Store is the executor's schema.
 type Store struct {
@@ -29,7 +29,7 @@ type Store struct {
 
 // Open brings the schema up to date.
 func Open(ctx context.Context, url string, bus *events.Bus) (*Store, error) {
-	pool, err := postgres.Open(ctx, url, "executor", migrations)
+	pool, err := postgres.Open(ctx, url, "executor", Migrations)
 	if err != nil {
 		return nil, err
 	}

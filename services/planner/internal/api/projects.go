@@ -4,6 +4,8 @@ package api
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"google.golang.org/protobuf/proto"
@@ -43,8 +45,10 @@ func (s *Server) GetProject(ctx context.Context, request *houlev1.GetProjectRequ
 }
 
 func (s *Server) ListProjects(ctx context.Context, request *houlev1.ListProjectsRequest) (*houlev1.ListProjectsResponse, error) {
-	size := rpc.PageSize(request.PageSize)
-	rows, err := s.Store.ProjectList(ctx, request.Path, request.PageToken, size+1)
+	size, caller := rpc.PageSize(request.PageSize), rpc.Caller(ctx)
+	rows, err := s.Store.ProjectList(ctx, store.ProjectListParams{
+		Path: request.Path, Everything: caller.Role >= houlev1.Role_ROLE_ADMIN, Ids: slices.Collect(maps.Keys(caller.Projects)), After: request.PageToken, Size: size + 1,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +67,16 @@ func (s *Server) ListProjects(ctx context.Context, request *houlev1.ListProjects
 }
 
 func (s *Server) UpdateProjectSettings(ctx context.Context, request *houlev1.UpdateProjectSettingsRequest) (*houlev1.Project, error) {
+	if !rpc.Caller(ctx).IsServerAdmin() {
+		// Notices are sent from the executor's machine, unconfined.
+		project, err := s.GetProject(ctx, &houlev1.GetProjectRequest{ProjectId: request.ProjectId})
+		if err != nil {
+			return nil, err
+		}
+		if old, wanted := project.Settings.GetNotify(), request.Settings.Notify; old.GetCommand() != wanted.GetCommand() || old.GetWebhook() != wanted.GetWebhook() {
+			return nil, rpc.Forbidden("Only a server admin may change whom a project notifies, since its command runs on the server itself.")
+		}
+	}
 	settings, err := proto.Marshal(request.Settings)
 	if err != nil {
 		return nil, err

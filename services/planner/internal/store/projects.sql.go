@@ -51,11 +51,26 @@ func (q *Queries) ProjectGet(ctx context.Context, id string) (Project, error) {
 }
 
 const projectList = `-- name: ProjectList :many
-SELECT id, name, path, settings, revision, last_plan_number, created_at FROM projects WHERE ($1::text = '' OR path = $1) AND path > $2 ORDER BY path LIMIT $3
+SELECT id, name, path, settings, revision, last_plan_number, created_at FROM projects
+WHERE ($1::text = '' OR path = $1) AND ($2::boolean OR id = ANY($3::text[])) AND path > $4 ORDER BY path LIMIT $5
 `
 
-func (q *Queries) ProjectList(ctx context.Context, path string, after string, size int32) ([]Project, error) {
-	rows, err := q.db.Query(ctx, projectList, path, after, size)
+type ProjectListParams struct {
+	Path       string
+	Everything bool
+	Ids        []string
+	After      string
+	Size       int32
+}
+
+func (q *Queries) ProjectList(ctx context.Context, arg ProjectListParams) ([]Project, error) {
+	rows, err := q.db.Query(ctx, projectList,
+		arg.Path,
+		arg.Everything,
+		arg.Ids,
+		arg.After,
+		arg.Size,
+	)
 	if err != nil {
 		return nil, err
 	}

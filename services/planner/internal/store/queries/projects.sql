@@ -11,7 +11,8 @@ SELECT * FROM projects WHERE id = @id;
 SELECT * FROM projects WHERE id = @id FOR NO KEY UPDATE;
 
 -- name: ProjectList :many
-SELECT * FROM projects WHERE (@path::text = '' OR path = @path) AND path > @after ORDER BY path LIMIT @size;
+SELECT * FROM projects
+WHERE (@path::text = '' OR path = @path) AND (@everything::boolean OR id = ANY(@ids::text[])) AND path > @after ORDER BY path LIMIT @size;
 
 -- name: ProjectSetSettings :one
 -- No row: the project is gone, or has moved past the revision.

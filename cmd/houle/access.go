@@ -1,0 +1,206 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/houle-dev/houle/cmd/houle/internal/screen"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+)
+
+func (c *client) access() houlev1.AccessServiceClient { return houlev1.NewAccessServiceClient(c.conn) }
+
+func userCommand() *cobra.Command {
+	created := &houlev1.CreateUserRequest{}
+	add := &cobra.Command{Use: "add NAME", Short: "Add a user, with no role yet", Args: cobra.ExactArgs(1)}
+	add.Flags().StringVar(&created.Email, "email", "", "the `address` by which the identity provider knows them")
+	add.Flags().BoolVar(&created.ServerAdmin, "admin", false, "make them an admin of the whole server")
+	add.RunE = withServer(func(ctx context.Context, c *client, args []string) error {
+		created.Name = args[0]
+		return showUser(c.access().CreateUser(ctx, created))
+	})
+
+	changed := &houlev1.UpdateUserRequest{}
+	edit := &cobra.Command{
+		Use: "edit NAME", Short: "Change a user; `me` is you", Args: cobra.MatchAll(cobra.ExactArgs(1), needsAChange),
+		Example: "  houle user edit me --git-name 'Your Name' --git-email you@example.com",
+	}
+	optionalString(edit.Flags(), &changed.GitName, "git-name", "the `name` that their runs commit with")
+	optionalString(edit.Flags(), &changed.GitEmail, "git-email", "the `address` that their runs commit with")
+	optionalString(edit.Flags(), &changed.Email, "email", "the `address` by which the identity provider knows them")
+	optionalBool(edit.Flags(), &changed.ServerAdmin, "admin", "make them an admin of the whole server")
+	optionalBool(edit.Flags(), &changed.Disabled, "disabled", "stop all their tokens and sign-ins")
+	edit.RunE = withServer(func(ctx context.Context, c *client, args []string) error {
+		changed.User = args[0]
+		return showUser(c.access().UpdateUser(ctx, changed))
+	})
+
+	return group("user", "Manage a shared server's users", add, edit,
+		&cobra.Command{Use: "show [NAME]", Short: "Show a user: yourself, unless named", Args: cobra.MaximumNArgs(1),
+			RunE: withServer(func(ctx context.Context, c *client, args []string) error {
+				return showUser(c.access().GetUser(ctx, &houlev1.GetUserRequest{User: append(args, "me")[0]}))
+			})},
+		&cobra.Command{Use: "list", Short: "List the users", Args: cobra.NoArgs,
+			RunE: withServer(func(ctx context.Context, c *client, _ []string) error {
+				all := &houlev1.ListUsersResponse{}
+				for first := true; first || all.NextPageToken != ""; first = false {
+					page, err := c.access().ListUsers(ctx, &houlev1.ListUsersRequest{PageToken: all.NextPageToken})
+					if err != nil {
+						return err
+					}
+					all.Users, all.NextPageToken = append(all.Users, page.Users...), page.NextPageToken
+				}
+				return show(all, func() { printUsers(all.Users...) })
+			})})
+}
+
+func showUser(user *houlev1.User, err error) error {
+	if err != nil {
+		return err
+	}
+	return show(user, func() { printUsers(user) })
+}
+
+func printUsers(users ...*houlev1.User) {
+	var table screen.Table
+	for _, user := range users {
+		standing, identity := "user", ""
+		if user.Disabled {
+			standing = "disabled"
+		} else if user.ServerAdmin {
+			standing = "server admin"
+		}
+		if user.GitName != "" {
+			identity = screen.Dim.Of("commits as %s <%s>", user.GitName, user.GitEmail)
+		}
+		table.Add(screen.Bold.Of("%s", user.Name), standing, screen.Plain.Of("%s", user.Email), identity)
+	}
+	table.Print()
+}
+
+// addTokenCommands gives `houle token` those that manage users' tokens.
+func addTokenCommands(parent *cobra.Command) {
+	create := &cobra.Command{Use: "create NAME", Short: "Make a token, named for its purpose, and print it this once", Args: cobra.ExactArgs(1)}
+	list := &cobra.Command{Use: "list", Short: "List the tokens that still work, browsers' included", Args: cobra.NoArgs}
+	revoke := &cobra.Command{Use: "revoke ID", Short: "End a token at once", Args: cobra.ExactArgs(1)}
+	user, days := "me", create.Flags().Int("days", 90, "how long it works, up to 366")
+	for _, command := range []*cobra.Command{create, list, revoke} {
+		command.Flags().StringVar(&user, "user", user, "whose; only a server admin may `name` another")
+		parent.AddCommand(command)
+	}
+	create.RunE = withServer(func(ctx context.Context, c *client, args []string) error {
+		token, err := c.access().CreateToken(ctx, &houlev1.CreateTokenRequest{User: user, Name: args[0], Lifetime: &durationpb.Duration{Seconds: int64(*days) * 24 * 3600}})
+		if err != nil {
+			return err
+		}
+		tell("%s works until %s, and cannot be shown again.", token.Id, token.ExpiresAt.AsTime().Format(time.DateOnly))
+		return show(token, func() { say("%s", token.Token) })
+	})
+	list.RunE = withServer(func(ctx context.Context, c *client, _ []string) error {
+		all, err := c.access().ListTokens(ctx, &houlev1.ListTokensRequest{User: user})
+		if err != nil {
+			return err
+		}
+		return show(all, func() {
+			var table screen.Table
+			for _, token := range all.Tokens {
+				used := "never used"
+				if token.UsedAt != nil {
+					used = "used " + screen.Time(token.UsedAt.AsTime())
+				}
+				table.Add(screen.Dim.Of("%s", token.Id), screen.Plain.Of("%s", token.Name), "until "+token.ExpiresAt.AsTime().Format(time.DateOnly), used)
+			}
+			if table.Print(); len(table) == 0 {
+				say("There is none. `houle token create NAME` makes one.")
+			}
+		})
+	})
+	revoke.RunE = withServer(func(ctx context.Context, c *client, args []string) error {
+		token, err := c.access().RevokeToken(ctx, &houlev1.RevokeTokenRequest{User: user, TokenId: args[0]})
+		if err != nil {
+			return err
+		}
+		return show(token, func() { say("Revoked %s (%s).", token.Id, token.Name) })
+	})
+}
+
+func memberCommand() *cobra.Command {
+	role := houlev1.Role_ROLE_MEMBER
+	add := &cobra.Command{Use: "add USER", Short: "Give a user a role in this project, or change it", Args: cobra.ExactArgs(1)}
+	add.Flags().Var(enumFlag(&role), "role", "viewer, member or admin")
+	add.RunE = inProject(func(ctx context.Context, c *client, args []string) error {
+		member, err := c.access().SetMember(ctx, &houlev1.SetMemberRequest{ProjectId: c.project.Id, User: args[0], Role: role})
+		if err != nil {
+			return err
+		}
+		return show(member, func() { say("%s has the %s role in %s.", member.Name, houlev1.Word(member.Role), c.project.Name) })
+	})
+	return group("member", "Manage who is in this project", add,
+		&cobra.Command{Use: "remove USER", Short: "Take a user's role away", Args: cobra.ExactArgs(1),
+			RunE: inProject(func(ctx context.Context, c *client, args []string) error {
+				member, err := c.access().RemoveMember(ctx, &houlev1.RemoveMemberRequest{ProjectId: c.project.Id, User: args[0]})
+				if err != nil {
+					return err
+				}
+				return show(member, func() { say("%s is no longer in %s.", member.Name, c.project.Name) })
+			})},
+		&cobra.Command{Use: "list", Short: "List the members and their roles", Args: cobra.NoArgs, RunE: inProject(listMembers)})
+}
+
+func listMembers(ctx context.Context, c *client, _ []string) error {
+	all := &houlev1.ListMembersResponse{}
+	for first := true; first || all.NextPageToken != ""; first = false {
+		page, err := c.access().ListMembers(ctx, &houlev1.ListMembersRequest{ProjectId: c.project.Id, PageToken: all.NextPageToken})
+		if err != nil {
+			return err
+		}
+		all.Members, all.NextPageToken = append(all.Members, page.Members...), page.NextPageToken
+	}
+	return show(all, func() {
+		var table screen.Table
+		for _, member := range all.Members {
+			table.Add(screen.Bold.Of("%s", member.Name), houlev1.Word(member.Role))
+		}
+		if table.Print(); len(table) == 0 {
+			say("Only server admins are in this project. `houle member add USER` adds someone.")
+		}
+	})
+}
+
+func auditCommand() *cobra.Command {
+	request := &houlev1.ListAuditEntriesRequest{}
+	command := &cobra.Command{Use: "audit", Short: "List who approved, ran and changed what in this project, newest first", Args: cobra.NoArgs}
+	flags := command.Flags()
+	everywhere := flags.Bool("all", false, "on the whole server, sign-ins and tokens included")
+	flags.StringVar(&request.User, "user", "", "only this user's `name`")
+	flags.StringVar(&request.Action, "action", "", "only this `RPC`, such as StartRun")
+	flags.Int32Var(&request.PageSize, "limit", 50, "how many entries, up to 1000")
+	flags.StringVar(&request.PageToken, "page", "", "go on from an earlier list's `token`")
+	command.RunE = withServer(func(ctx context.Context, c *client, _ []string) (err error) {
+		if !*everywhere {
+			if c.project, err = c.findProject(ctx); err != nil {
+				return err
+			}
+		}
+		request.ProjectId = c.project.GetId()
+		page, err := c.access().ListAuditEntries(ctx, request)
+		if err != nil {
+			return err
+		}
+		return show(page, func() {
+			var table screen.Table
+			for _, entry := range page.Entries {
+				table.Add(screen.Dim.Of("%s", entry.At.AsTime().Local().Format(time.DateTime)), screen.Bold.Of("%s", entry.Actor), entry.Action,
+					cmp.Or(entry.Outcome, "unknown"), screen.Plain.Of("%s", entry.Detail))
+			}
+			if table.Print(); page.NextPageToken != "" {
+				say("For older ones, add --page %s.", page.NextPageToken)
+			}
+		})
+	})
+	return command
+}
