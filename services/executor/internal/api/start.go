@@ -169,6 +169,9 @@ func (s *Server) draft(ctx context.Context, request *houlev1.StartRunRequest) (*
 	}
 	record.Tip = record.Base
 	record.Author.Name, record.Author.Email = user.Identity(ctx)
+	if caller := rpc.Caller(ctx); caller.GitName != "" && caller.GitEmail != "" {
+		record.Author.Name, record.Author.Email = caller.GitName, caller.GitEmail
+	}
 	uncommitted, err := user.Uncommitted(ctx)
 	if len(uncommitted) > 0 {
 		record.Warn(fmt.Sprintf("The run starts from commit %.10s and doesn't see your uncommitted changes, which are left alone: %s.", record.Base, text.List(uncommitted, 5)))
