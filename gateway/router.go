@@ -71,8 +71,9 @@ func (r router) NewStream(ctx context.Context, desc *grpc.StreamDesc, name strin
 	if err != nil {
 		return nil, err
 	}
-	stream, err := r.backends[method.Parent().Name()].NewStream(ctx, desc, name, options...)
-	return checkedStream{stream, ctx, method}, err
+	return &checkedStream{ctx: ctx, method: method, opened: make(chan struct{}), open: func() (grpc.ClientStream, error) {
+		return r.backends[method.Parent().Name()].NewStream(ctx, desc, name, options...)
+	}}, nil
 }
 
 func route(ctx context.Context, name string) (context.Context, protoreflect.MethodDescriptor, error) {
@@ -92,15 +93,42 @@ func idempotencyKey(ctx context.Context) string {
 	return strings.Join(slices.Concat(outgoing.Get(replay.Header), metadata.ValueFromIncomingContext(ctx, replay.Header)), ",")
 }
 
+// checkedStream reaches its service only once its first request has passed.
 type checkedStream struct {
 	grpc.ClientStream
 	ctx    context.Context
 	method protoreflect.MethodDescriptor
+	open   func() (grpc.ClientStream, error)
+	opened chan struct{}
 }
 
-func (s checkedStream) SendMsg(request any) error {
+func (s *checkedStream) SendMsg(request any) error {
 	if err := check(s.ctx, s.method, request); err != nil {
 		return err
 	}
+	if s.ClientStream == nil {
+		stream, err := s.open()
+		if err != nil {
+			return err
+		}
+		s.ClientStream = stream
+		close(s.opened)
+	}
 	return s.ClientStream.SendMsg(request)
+}
+
+func (s *checkedStream) CloseSend() error {
+	if s.ClientStream == nil {
+		return rpc.Invalid("%s needs a request.", s.method.Name())
+	}
+	return s.ClientStream.CloseSend()
+}
+
+func (s *checkedStream) RecvMsg(reply any) error {
+	select {
+	case <-s.opened:
+		return s.ClientStream.RecvMsg(reply)
+	case <-s.ctx.Done():
+		return context.Cause(s.ctx)
+	}
 }
