@@ -70,6 +70,8 @@ func Run(ctx context.Context, env service.Env, config Config) error {
 		"GatewayService":       ownConn,
 		"PlannerService":       config.Planner,
 		"ExecutorService":      config.Executor,
+		"ReviewService":        config.Executor,
+		"PluginService":        config.SessionRunner,
 		"ErrandService":        config.Executor,
 		"MemoryService":        config.Memory,
 		"SessionRunnerService": config.SessionRunner,

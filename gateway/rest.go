@@ -39,6 +39,8 @@ func newREST(ctx context.Context, services router) (restAPI, error) {
 		houlev1.RegisterPlannerServiceHandlerClient(ctx, mux, houlev1.NewPlannerServiceClient(services)),
 		houlev1.RegisterExecutorServiceHandlerClient(ctx, mux, houlev1.NewExecutorServiceClient(services)),
 		houlev1.RegisterMemoryServiceHandlerClient(ctx, mux, houlev1.NewMemoryServiceClient(services)),
+		houlev1.RegisterReviewServiceHandlerClient(ctx, mux, houlev1.NewReviewServiceClient(services)),
+		houlev1.RegisterPluginServiceHandlerClient(ctx, mux, houlev1.NewPluginServiceClient(services)),
 		houlev1.RegisterErrandServiceHandlerClient(ctx, mux, houlev1.NewErrandServiceClient(services)),
 		houlev1.RegisterAgentServiceHandlerClient(ctx, mux, houlev1.NewAgentServiceClient(services)),
 		houlev1.RegisterConversationServiceHandlerClient(ctx, mux, houlev1.NewConversationServiceClient(services)),

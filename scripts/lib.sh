@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # `houle up` looks for Postgres in this folder too.
 tools="${XDG_CACHE_HOME:-$HOME/.cache}/houle-tools"
-PATH="$tools/bin:$tools/buf/node_modules/.bin:$tools/golangci-lint/bin:$PATH"
+PATH="$tools/bin:$tools/buf/node_modules/.bin:$tools/golangci-lint/bin:$PATH:$tools/git-lfs/bin:$tools/openssh/bin"
 
 have() { command -v "$1" >/dev/null; }
 say() { printf '%s\n' "$*" >&2; }
@@ -46,6 +46,12 @@ need_postgres() {
   say "Houle needs Postgres 15 or later, and none is installed."
   conda_install postgres postgresql || system_install postgresql postgresql-server ||
     die "Install Postgres with your system's packages, or install micromamba, then run this again."
+}
+
+# The tests use LFS, and sign commits with an SSH key.
+need_git_tools() {
+  have git-lfs || conda_install git-lfs git-lfs || system_install git-lfs || die "The tests need git-lfs: install it, or micromamba."
+  have ssh-keygen || system_install openssh-client openssh || conda_install openssh openssh || die "The tests need ssh-keygen."
 }
 
 need_generators() {

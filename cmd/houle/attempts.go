@@ -122,7 +122,11 @@ func logsCommand() *cobra.Command {
 		if len(report.Attempts) == 0 {
 			return rpc.NotFound("Task %s has not started in run %s.", task.TaskKey, task.RunId)
 		}
-		request := &houlev1.ListTranscriptRequest{ProjectId: task.ProjectId, JobId: report.Attempts[len(report.Attempts)-1].JobId, Wait: follow}
+		last := report.Attempts[len(report.Attempts)-1]
+		if last.JobId == "" {
+			return rpc.NotFound("Attempt %d at %s has no transcript: %s made it, not an agent.", last.Number, task.TaskKey, last.Agent.GetName())
+		}
+		request := &houlev1.ListTranscriptRequest{ProjectId: task.ProjectId, JobId: last.JobId, Wait: follow}
 		all := &houlev1.ListTranscriptResponse{}
 		for more := true; more && !all.Complete; {
 			page, err := c.sessions.ListTranscript(ctx, request)

@@ -26,6 +26,7 @@ type client struct {
 	gateway   houlev1.GatewayServiceClient
 	planner   houlev1.PlannerServiceClient
 	executor  houlev1.ExecutorServiceClient
+	reviews   houlev1.ReviewServiceClient
 	errands   houlev1.ErrandServiceClient
 	memory    houlev1.MemoryServiceClient
 	sessions  houlev1.SessionRunnerServiceClient
@@ -146,6 +147,7 @@ func dial(address, token string) (*client, error) {
 		gateway:   houlev1.NewGatewayServiceClient(conn),
 		planner:   houlev1.NewPlannerServiceClient(conn),
 		executor:  houlev1.NewExecutorServiceClient(conn),
+		reviews:   houlev1.NewReviewServiceClient(conn),
 		errands:   houlev1.NewErrandServiceClient(conn),
 		memory:    houlev1.NewMemoryServiceClient(conn),
 		sessions:  houlev1.NewSessionRunnerServiceClient(conn),
@@ -191,7 +193,7 @@ func repositoryTop() (string, error) {
 	}
 	for dir := start; ; dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir, nil
+			return cmp.Or(readTakeover(dir).Project, dir), nil
 		}
 		if dir == filepath.Dir(dir) {
 			return "", rpc.Invalid("%s is not in a git repository: go to one, or make one with `git init` and a first commit.", start)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/houle-dev/houle/cmd/houle/internal/runview"
 	"github.com/houle-dev/houle/cmd/houle/internal/screen"
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
@@ -145,7 +144,7 @@ func (d drafter) turn(ctx context.Context, planID string, aim houlev1.DraftingAi
 		tell("\n%s", strings.TrimSpace(ended.Result.Answer))
 	}
 	if usage := ended.Usage; !talking && usage != nil && usage.CostUsd != nil {
-		fmt.Fprintln(os.Stderr, screen.Dim.Of("This cost %s.", runview.Cost(usage)))
+		fmt.Fprintln(os.Stderr, screen.Dim.Of("This cost %s.", usage.Cost()))
 	}
 	return ended, nil
 }

@@ -45,8 +45,8 @@ func rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	section("Runs", demoCommand(), uiCommand(), inboxCommand(), runCommand(), runsCommand(), evidenceCommand(), logsCommand(), diffCommand(), briefCommand(),
-		recoverCommand(), allowCommand(), configCommand(), gcCommand())
+	section("Runs", demoCommand(), uiCommand(), inboxCommand(), runCommand(), runsCommand(), reviewCommand(), prCommand(), takeoverCommand(), evidenceCommand(), logsCommand(), diffCommand(), briefCommand(),
+		recoverCommand(), allowCommand(), initCommand(), configCommand(), gcCommand())
 
 	section("Plans", doCommand(), planCommand(), taskCommand(), stepCommand(), ticketCommand(), scheduleCommand())
 

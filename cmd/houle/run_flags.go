@@ -36,6 +36,7 @@ func runOptionFlags(command *cobra.Command) *houlev1.RunOptions {
 	flags.Func("budget", "pause when the run has cost this many `dollars` (default 50)", setDollars(&options.BudgetUsd))
 	flags.Func("task-budget", "pause when one task has cost this many `dollars`", setDollars(&options.TaskBudgetUsd))
 	optionalBool(flags, &options.FixBase, "fix-base", "go on although the build or the tests fail on the base")
+	optionalBool(flags, &options.PullRequest, "pr", "once the run completes, push its branch and open a pull request with gh")
 	flags.Func("inactivity", "the `duration` of silence after which an agent counts as stuck (default 3m)", setDuration(&options.Guard.Inactivity))
 	flags.Func("repeats", "the `number` of identical calls after which an agent counts as stuck (default 3)", setCount(&options.Guard.Repeats))
 	flags.Func("brief-tokens", "the `number` of tokens in a brief (default 8000)", setCount(&options.BriefTokens))

@@ -34,7 +34,7 @@ func runsCommand() *cobra.Command {
 		onRun("cancel", "End a run; its work is saved, and nothing more lands", func(ctx context.Context, c *client, run *houlev1.GetRunRequest) error {
 			return showState(c.executor.CancelRun(ctx, run))
 		}),
-		runsRetryCommand(), runsSkipCommand(), runsMessageCommand(),
+		runsRetryCommand(), runsSkipCommand(), runsMessageCommand(), runsSyncCommand(), runsDropCommand(), runsFollowUpCommand(),
 	)
 }
 
@@ -197,6 +197,6 @@ func runRow(run *houlev1.Run) []string {
 	return []string{
 		screen.Dim.Of("%s", run.Id), runview.StateStyle(run.State).Of("%s", houlev1.Word(run.State)), screen.Plain.Of("%s", run.Title),
 		screen.Plain.Of("%s", run.Branch), screen.Dim.Of("%s", screen.Time(run.CreatedAt.AsTime())),
-		screen.Dim.Of("%s", runview.Elapsed(run, time.Now())), screen.Dim.Of("%s", runview.Cost(run.Usage)),
+		screen.Dim.Of("%s", runview.Elapsed(run, time.Now())), screen.Dim.Of("%s", run.Usage.Cost()),
 	}
 }

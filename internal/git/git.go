@@ -34,6 +34,14 @@ var pinned = [][2]string{
 
 var ownIdentity = [][2]string{{"user.name", "Houle"}, {"user.email", "houle@localhost"}}
 
+// AutosaveSubject is what Houle calls its commit of whatever was left uncommitted.
+const AutosaveSubject = "Save uncommitted work"
+
+// As returns the variables that make someone the author and the committer.
+func As(name, email string) []string {
+	return []string{"GIT_AUTHOR_NAME=" + name, "GIT_AUTHOR_EMAIL=" + email, "GIT_COMMITTER_NAME=" + name, "GIT_COMMITTER_EMAIL=" + email}
+}
+
 // Env returns the variables that make git behave as this package promises.
 func Env() []string {
 	return append(envWith(slices.Concat(pinned, ownIdentity)), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")

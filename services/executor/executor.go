@@ -71,6 +71,7 @@ func Run(ctx context.Context, env service.Env, peers Peers) error {
 		func(registrar grpc.ServiceRegistrar) {
 			server := &api.Server{Parts: parts}
 			houlev1.RegisterExecutorServiceServer(registrar, server)
+			houlev1.RegisterReviewServiceServer(registrar, &api.Reviews{Server: server})
 			houlev1.RegisterErrandServiceServer(registrar, &api.Errands{Server: server})
 		},
 		monopoly.Hold, stored.Outbox.Relay, parts.DriveAll, parts.Jobs.CollectAll,

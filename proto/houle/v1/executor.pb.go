@@ -114,6 +114,8 @@ const (
 	// Resuming a run whose preflight never passed.
 	Trigger_TRIGGER_RETRY_PREFLIGHT Trigger = 17
 	Trigger_TRIGGER_CANCEL          Trigger = 18
+	// A person asked for more of a run that had ended: a sync, a drop or a follow-up task.
+	Trigger_TRIGGER_AMEND Trigger = 19
 )
 
 // Enum value maps for Trigger.
@@ -138,6 +140,7 @@ var (
 		16: "TRIGGER_RESUME",
 		17: "TRIGGER_RETRY_PREFLIGHT",
 		18: "TRIGGER_CANCEL",
+		19: "TRIGGER_AMEND",
 	}
 	Trigger_value = map[string]int32{
 		"TRIGGER_UNSPECIFIED":         0,
@@ -159,6 +162,7 @@ var (
 		"TRIGGER_RESUME":              16,
 		"TRIGGER_RETRY_PREFLIGHT":     17,
 		"TRIGGER_CANCEL":              18,
+		"TRIGGER_AMEND":               19,
 	}
 )
 
@@ -198,6 +202,8 @@ const (
 	GateState_GATE_STATE_REQUIRED GateState = 2
 	// It has never passed. It is required from the moment that it does, and at the end.
 	GateState_GATE_STATE_FAILING GateState = 3
+	// The plan leaves its area alone, so it runs only if a task changes that area after all, and at the end.
+	GateState_GATE_STATE_DEFERRED GateState = 4
 )
 
 // Enum value maps for GateState.
@@ -207,12 +213,14 @@ var (
 		1: "GATE_STATE_UNTRIED",
 		2: "GATE_STATE_REQUIRED",
 		3: "GATE_STATE_FAILING",
+		4: "GATE_STATE_DEFERRED",
 	}
 	GateState_value = map[string]int32{
 		"GATE_STATE_UNSPECIFIED": 0,
 		"GATE_STATE_UNTRIED":     1,
 		"GATE_STATE_REQUIRED":    2,
 		"GATE_STATE_FAILING":     3,
+		"GATE_STATE_DEFERRED":    4,
 	}
 )
 
@@ -460,7 +468,12 @@ type Run struct {
 	Tasks         []*RunTask             `protobuf:"bytes,17,rep,name=tasks,proto3" json:"tasks,omitempty"`
 	CreatedAt     *timestamppb.Timestamp `protobuf:"bytes,18,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`
 	// Set once nothing of the run is left running and its result is published.
-	EndedAt       *timestamppb.Timestamp `protobuf:"bytes,19,opt,name=ended_at,json=endedAt,proto3" json:"ended_at,omitempty"`
+	EndedAt *timestamppb.Timestamp `protobuf:"bytes,19,opt,name=ended_at,json=endedAt,proto3" json:"ended_at,omitempty"`
+	// The user's branch that the result is meant for. Empty if the repository has none.
+	Target     string       `protobuf:"bytes,20,opt,name=target,proto3" json:"target,omitempty"`
+	Amendments []*Amendment `protobuf:"bytes,21,rep,name=amendments,proto3" json:"amendments,omitempty"`
+	// The address of its pull request, once there is one.
+	PullRequest   string `protobuf:"bytes,22,opt,name=pull_request,json=pullRequest,proto3" json:"pull_request,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -628,6 +641,125 @@ func (x *Run) GetEndedAt() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Run) GetTarget() string {
+	if x != nil {
+		return x.Target
+	}
+	return ""
+}
+
+func (x *Run) GetAmendments() []*Amendment {
+	if x != nil {
+		return x.Amendments
+	}
+	return nil
+}
+
+func (x *Run) GetPullRequest() string {
+	if x != nil {
+		return x.PullRequest
+	}
+	return ""
+}
+
+// Amendment is a sync or a drop. It shows among the run's tasks, but is no part of the plan.
+type Amendment struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Such as sync@1 or drop@2.
+	Key   string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Title string `protobuf:"bytes,2,opt,name=title,proto3" json:"title,omitempty"`
+	// Who asked for it.
+	By string `protobuf:"bytes,3,opt,name=by,proto3" json:"by,omitempty"`
+	// The tasks that had landed by then.
+	After []string `protobuf:"bytes,4,rep,name=after,proto3" json:"after,omitempty"`
+	// For a sync, the user's commit.
+	Merges string `protobuf:"bytes,5,opt,name=merges,proto3" json:"merges,omitempty"`
+	// For a drop, the tasks, and their commits, newest first.
+	Drops         []string `protobuf:"bytes,6,rep,name=drops,proto3" json:"drops,omitempty"`
+	Reverts       []string `protobuf:"bytes,7,rep,name=reverts,proto3" json:"reverts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Amendment) Reset() {
+	*x = Amendment{}
+	mi := &file_houle_v1_executor_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Amendment) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Amendment) ProtoMessage() {}
+
+func (x *Amendment) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_executor_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Amendment.ProtoReflect.Descriptor instead.
+func (*Amendment) Descriptor() ([]byte, []int) {
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Amendment) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Amendment) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *Amendment) GetBy() string {
+	if x != nil {
+		return x.By
+	}
+	return ""
+}
+
+func (x *Amendment) GetAfter() []string {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+func (x *Amendment) GetMerges() string {
+	if x != nil {
+		return x.Merges
+	}
+	return ""
+}
+
+func (x *Amendment) GetDrops() []string {
+	if x != nil {
+		return x.Drops
+	}
+	return nil
+}
+
+func (x *Amendment) GetReverts() []string {
+	if x != nil {
+		return x.Reverts
+	}
+	return nil
+}
+
 type Transition struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	From          RunState               `protobuf:"varint,1,opt,name=from,proto3,enum=houle.v1.RunState" json:"from,omitempty"`
@@ -641,7 +773,7 @@ type Transition struct {
 
 func (x *Transition) Reset() {
 	*x = Transition{}
-	mi := &file_houle_v1_executor_proto_msgTypes[1]
+	mi := &file_houle_v1_executor_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -653,7 +785,7 @@ func (x *Transition) String() string {
 func (*Transition) ProtoMessage() {}
 
 func (x *Transition) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[1]
+	mi := &file_houle_v1_executor_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -666,7 +798,7 @@ func (x *Transition) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Transition.ProtoReflect.Descriptor instead.
 func (*Transition) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{1}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Transition) GetFrom() RunState {
@@ -717,7 +849,7 @@ type Gate struct {
 
 func (x *Gate) Reset() {
 	*x = Gate{}
-	mi := &file_houle_v1_executor_proto_msgTypes[2]
+	mi := &file_houle_v1_executor_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -729,7 +861,7 @@ func (x *Gate) String() string {
 func (*Gate) ProtoMessage() {}
 
 func (x *Gate) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[2]
+	mi := &file_houle_v1_executor_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -742,7 +874,7 @@ func (x *Gate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Gate.ProtoReflect.Descriptor instead.
 func (*Gate) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{2}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Gate) GetCheck() *Check {
@@ -783,7 +915,7 @@ type Evidence struct {
 
 func (x *Evidence) Reset() {
 	*x = Evidence{}
-	mi := &file_houle_v1_executor_proto_msgTypes[3]
+	mi := &file_houle_v1_executor_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -795,7 +927,7 @@ func (x *Evidence) String() string {
 func (*Evidence) ProtoMessage() {}
 
 func (x *Evidence) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[3]
+	mi := &file_houle_v1_executor_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -808,7 +940,7 @@ func (x *Evidence) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Evidence.ProtoReflect.Descriptor instead.
 func (*Evidence) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{3}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Evidence) GetTree() string {
@@ -876,7 +1008,7 @@ type Verification struct {
 
 func (x *Verification) Reset() {
 	*x = Verification{}
-	mi := &file_houle_v1_executor_proto_msgTypes[4]
+	mi := &file_houle_v1_executor_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -888,7 +1020,7 @@ func (x *Verification) String() string {
 func (*Verification) ProtoMessage() {}
 
 func (x *Verification) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[4]
+	mi := &file_houle_v1_executor_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -901,7 +1033,7 @@ func (x *Verification) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Verification.ProtoReflect.Descriptor instead.
 func (*Verification) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{4}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Verification) GetStage() Stage {
@@ -998,7 +1130,7 @@ type RunTask struct {
 
 func (x *RunTask) Reset() {
 	*x = RunTask{}
-	mi := &file_houle_v1_executor_proto_msgTypes[5]
+	mi := &file_houle_v1_executor_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1010,7 +1142,7 @@ func (x *RunTask) String() string {
 func (*RunTask) ProtoMessage() {}
 
 func (x *RunTask) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[5]
+	mi := &file_houle_v1_executor_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1023,7 +1155,7 @@ func (x *RunTask) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunTask.ProtoReflect.Descriptor instead.
 func (*RunTask) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{5}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *RunTask) GetKey() string {
@@ -1120,7 +1252,7 @@ type Flag struct {
 
 func (x *Flag) Reset() {
 	*x = Flag{}
-	mi := &file_houle_v1_executor_proto_msgTypes[6]
+	mi := &file_houle_v1_executor_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1132,7 +1264,7 @@ func (x *Flag) String() string {
 func (*Flag) ProtoMessage() {}
 
 func (x *Flag) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[6]
+	mi := &file_houle_v1_executor_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1145,7 +1277,7 @@ func (x *Flag) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Flag.ProtoReflect.Descriptor instead.
 func (*Flag) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{6}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Flag) GetKind() FlagKind {
@@ -1172,7 +1304,8 @@ type Attempt struct {
 	Number int32        `protobuf:"varint,4,opt,name=number,proto3" json:"number,omitempty"`
 	State  AttemptState `protobuf:"varint,5,opt,name=state,proto3,enum=houle.v1.AttemptState" json:"state,omitempty"`
 	// Why it did not land.
-	Error string         `protobuf:"bytes,6,opt,name=error,proto3" json:"error,omitempty"`
+	Error string `protobuf:"bytes,6,opt,name=error,proto3" json:"error,omitempty"`
+	// Empty if no agent was involved: a person did the work, or git did.
 	JobId string         `protobuf:"bytes,7,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
 	Agent *ResolvedAgent `protobuf:"bytes,8,opt,name=agent,proto3" json:"agent,omitempty"`
 	// The run's tip when it began, and the commit that its workspace had: that tip with earlier attempts' work.
@@ -1214,14 +1347,16 @@ type Attempt struct {
 	// Its worker had no room to save its work, and will when it has.
 	Unsaved bool `protobuf:"varint,30,opt,name=unsaved,proto3" json:"unsaved,omitempty"`
 	// Only in ListAttempts.
-	Worker        string `protobuf:"bytes,40,opt,name=worker,proto3" json:"worker,omitempty"`
+	Worker string `protobuf:"bytes,40,opt,name=worker,proto3" json:"worker,omitempty"`
+	// The commit-msg hook refused the agent's messages, so its commit goes without them.
+	PlainMessage  bool `protobuf:"varint,31,opt,name=plain_message,json=plainMessage,proto3" json:"plain_message,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Attempt) Reset() {
 	*x = Attempt{}
-	mi := &file_houle_v1_executor_proto_msgTypes[7]
+	mi := &file_houle_v1_executor_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1233,7 +1368,7 @@ func (x *Attempt) String() string {
 func (*Attempt) ProtoMessage() {}
 
 func (x *Attempt) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[7]
+	mi := &file_houle_v1_executor_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1246,7 +1381,7 @@ func (x *Attempt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attempt.ProtoReflect.Descriptor instead.
 func (*Attempt) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{7}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Attempt) GetId() string {
@@ -1466,6 +1601,13 @@ func (x *Attempt) GetWorker() string {
 	return ""
 }
 
+func (x *Attempt) GetPlainMessage() bool {
+	if x != nil {
+		return x.PlainMessage
+	}
+	return false
+}
+
 type Baseline struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The checks that passed before any work.
@@ -1476,7 +1618,7 @@ type Baseline struct {
 
 func (x *Baseline) Reset() {
 	*x = Baseline{}
-	mi := &file_houle_v1_executor_proto_msgTypes[8]
+	mi := &file_houle_v1_executor_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1488,7 +1630,7 @@ func (x *Baseline) String() string {
 func (*Baseline) ProtoMessage() {}
 
 func (x *Baseline) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[8]
+	mi := &file_houle_v1_executor_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1501,7 +1643,7 @@ func (x *Baseline) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Baseline.ProtoReflect.Descriptor instead.
 func (*Baseline) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{8}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Baseline) GetPassed() []string {
@@ -1527,7 +1669,7 @@ type Finding struct {
 
 func (x *Finding) Reset() {
 	*x = Finding{}
-	mi := &file_houle_v1_executor_proto_msgTypes[9]
+	mi := &file_houle_v1_executor_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1539,7 +1681,7 @@ func (x *Finding) String() string {
 func (*Finding) ProtoMessage() {}
 
 func (x *Finding) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[9]
+	mi := &file_houle_v1_executor_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1552,7 +1694,7 @@ func (x *Finding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Finding.ProtoReflect.Descriptor instead.
 func (*Finding) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{9}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Finding) GetFingerprint() string {
@@ -1602,7 +1744,7 @@ type TaskReport struct {
 
 func (x *TaskReport) Reset() {
 	*x = TaskReport{}
-	mi := &file_houle_v1_executor_proto_msgTypes[10]
+	mi := &file_houle_v1_executor_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1614,7 +1756,7 @@ func (x *TaskReport) String() string {
 func (*TaskReport) ProtoMessage() {}
 
 func (x *TaskReport) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[10]
+	mi := &file_houle_v1_executor_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1627,7 +1769,7 @@ func (x *TaskReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskReport.ProtoReflect.Descriptor instead.
 func (*TaskReport) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{10}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *TaskReport) GetTask() *Task {
@@ -1668,7 +1810,7 @@ type Brief struct {
 
 func (x *Brief) Reset() {
 	*x = Brief{}
-	mi := &file_houle_v1_executor_proto_msgTypes[11]
+	mi := &file_houle_v1_executor_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1680,7 +1822,7 @@ func (x *Brief) String() string {
 func (*Brief) ProtoMessage() {}
 
 func (x *Brief) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[11]
+	mi := &file_houle_v1_executor_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1693,7 +1835,7 @@ func (x *Brief) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Brief.ProtoReflect.Descriptor instead.
 func (*Brief) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{11}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Brief) GetAttempt() int32 {
@@ -1722,7 +1864,7 @@ type Diff struct {
 
 func (x *Diff) Reset() {
 	*x = Diff{}
-	mi := &file_houle_v1_executor_proto_msgTypes[12]
+	mi := &file_houle_v1_executor_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1734,7 +1876,7 @@ func (x *Diff) String() string {
 func (*Diff) ProtoMessage() {}
 
 func (x *Diff) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[12]
+	mi := &file_houle_v1_executor_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1747,7 +1889,7 @@ func (x *Diff) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Diff.ProtoReflect.Descriptor instead.
 func (*Diff) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{12}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Diff) GetAttempt() int32 {
@@ -1778,13 +1920,17 @@ type RecoveredWork struct {
 	Commit  string                 `protobuf:"bytes,3,opt,name=commit,proto3" json:"commit,omitempty"`
 	// Branches for what the workspace held beside its work, such as a stash.
 	OtherBranches []string `protobuf:"bytes,4,rep,name=other_branches,json=otherBranches,proto3" json:"other_branches,omitempty"`
+	// For a takeover, the files that hold conflict markers.
+	Conflicts []string `protobuf:"bytes,5,rep,name=conflicts,proto3" json:"conflicts,omitempty"`
+	// Set by the CLI: where it checked the branch out.
+	Folder        string `protobuf:"bytes,6,opt,name=folder,proto3" json:"folder,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RecoveredWork) Reset() {
 	*x = RecoveredWork{}
-	mi := &file_houle_v1_executor_proto_msgTypes[13]
+	mi := &file_houle_v1_executor_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1796,7 +1942,7 @@ func (x *RecoveredWork) String() string {
 func (*RecoveredWork) ProtoMessage() {}
 
 func (x *RecoveredWork) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[13]
+	mi := &file_houle_v1_executor_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1809,7 +1955,7 @@ func (x *RecoveredWork) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecoveredWork.ProtoReflect.Descriptor instead.
 func (*RecoveredWork) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{13}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *RecoveredWork) GetAttempt() int32 {
@@ -1840,6 +1986,20 @@ func (x *RecoveredWork) GetOtherBranches() []string {
 	return nil
 }
 
+func (x *RecoveredWork) GetConflicts() []string {
+	if x != nil {
+		return x.Conflicts
+	}
+	return nil
+}
+
+func (x *RecoveredWork) GetFolder() string {
+	if x != nil {
+		return x.Folder
+	}
+	return ""
+}
+
 type RunPreview struct {
 	state          protoimpl.MessageState `protogen:"open.v1"`
 	PlanId         string                 `protobuf:"bytes,1,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
@@ -1861,7 +2021,7 @@ type RunPreview struct {
 
 func (x *RunPreview) Reset() {
 	*x = RunPreview{}
-	mi := &file_houle_v1_executor_proto_msgTypes[14]
+	mi := &file_houle_v1_executor_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1873,7 +2033,7 @@ func (x *RunPreview) String() string {
 func (*RunPreview) ProtoMessage() {}
 
 func (x *RunPreview) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[14]
+	mi := &file_houle_v1_executor_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1886,7 +2046,7 @@ func (x *RunPreview) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunPreview.ProtoReflect.Descriptor instead.
 func (*RunPreview) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{14}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *RunPreview) GetPlanId() string {
@@ -1977,7 +2137,7 @@ type Overlap struct {
 
 func (x *Overlap) Reset() {
 	*x = Overlap{}
-	mi := &file_houle_v1_executor_proto_msgTypes[15]
+	mi := &file_houle_v1_executor_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1989,7 +2149,7 @@ func (x *Overlap) String() string {
 func (*Overlap) ProtoMessage() {}
 
 func (x *Overlap) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[15]
+	mi := &file_houle_v1_executor_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2002,7 +2162,7 @@ func (x *Overlap) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Overlap.ProtoReflect.Descriptor instead.
 func (*Overlap) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{15}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Overlap) GetFirst() string {
@@ -2031,7 +2191,7 @@ type UncheckedStep struct {
 
 func (x *UncheckedStep) Reset() {
 	*x = UncheckedStep{}
-	mi := &file_houle_v1_executor_proto_msgTypes[16]
+	mi := &file_houle_v1_executor_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2043,7 +2203,7 @@ func (x *UncheckedStep) String() string {
 func (*UncheckedStep) ProtoMessage() {}
 
 func (x *UncheckedStep) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[16]
+	mi := &file_houle_v1_executor_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2056,7 +2216,7 @@ func (x *UncheckedStep) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UncheckedStep.ProtoReflect.Descriptor instead.
 func (*UncheckedStep) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{16}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *UncheckedStep) GetTaskKey() string {
@@ -2097,7 +2257,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_houle_v1_executor_proto_msgTypes[17]
+	mi := &file_houle_v1_executor_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2109,7 +2269,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[17]
+	mi := &file_houle_v1_executor_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2122,7 +2282,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{17}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Notice) GetText() string {
@@ -2185,7 +2345,7 @@ type Activity struct {
 
 func (x *Activity) Reset() {
 	*x = Activity{}
-	mi := &file_houle_v1_executor_proto_msgTypes[18]
+	mi := &file_houle_v1_executor_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2197,7 +2357,7 @@ func (x *Activity) String() string {
 func (*Activity) ProtoMessage() {}
 
 func (x *Activity) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[18]
+	mi := &file_houle_v1_executor_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2210,7 +2370,7 @@ func (x *Activity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Activity.ProtoReflect.Descriptor instead.
 func (*Activity) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{18}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Activity) GetWorkingRuns() int32 {
@@ -2237,7 +2397,7 @@ type RegisterProjectRequest struct {
 
 func (x *RegisterProjectRequest) Reset() {
 	*x = RegisterProjectRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[19]
+	mi := &file_houle_v1_executor_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2249,7 +2409,7 @@ func (x *RegisterProjectRequest) String() string {
 func (*RegisterProjectRequest) ProtoMessage() {}
 
 func (x *RegisterProjectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[19]
+	mi := &file_houle_v1_executor_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2262,7 +2422,7 @@ func (x *RegisterProjectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RegisterProjectRequest.ProtoReflect.Descriptor instead.
 func (*RegisterProjectRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{19}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *RegisterProjectRequest) GetPath() string {
@@ -2281,7 +2441,7 @@ type CollectGarbageRequest struct {
 
 func (x *CollectGarbageRequest) Reset() {
 	*x = CollectGarbageRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[20]
+	mi := &file_houle_v1_executor_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2293,7 +2453,7 @@ func (x *CollectGarbageRequest) String() string {
 func (*CollectGarbageRequest) ProtoMessage() {}
 
 func (x *CollectGarbageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[20]
+	mi := &file_houle_v1_executor_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2306,7 +2466,7 @@ func (x *CollectGarbageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CollectGarbageRequest.ProtoReflect.Descriptor instead.
 func (*CollectGarbageRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{20}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *CollectGarbageRequest) GetProjectId() string {
@@ -2325,7 +2485,7 @@ type ListGatesRequest struct {
 
 func (x *ListGatesRequest) Reset() {
 	*x = ListGatesRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[21]
+	mi := &file_houle_v1_executor_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2337,7 +2497,7 @@ func (x *ListGatesRequest) String() string {
 func (*ListGatesRequest) ProtoMessage() {}
 
 func (x *ListGatesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[21]
+	mi := &file_houle_v1_executor_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2350,7 +2510,7 @@ func (x *ListGatesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGatesRequest.ProtoReflect.Descriptor instead.
 func (*ListGatesRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{21}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ListGatesRequest) GetProjectId() string {
@@ -2361,15 +2521,17 @@ func (x *ListGatesRequest) GetProjectId() string {
 }
 
 type ListGatesResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Gates         []*Gate                `protobuf:"bytes,1,rep,name=gates,proto3" json:"gates,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Gates []*Gate                `protobuf:"bytes,1,rep,name=gates,proto3" json:"gates,omitempty"`
+	// A houle.yaml that sets them.
+	Yaml          string `protobuf:"bytes,2,opt,name=yaml,proto3" json:"yaml,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListGatesResponse) Reset() {
 	*x = ListGatesResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[22]
+	mi := &file_houle_v1_executor_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2381,7 +2543,7 @@ func (x *ListGatesResponse) String() string {
 func (*ListGatesResponse) ProtoMessage() {}
 
 func (x *ListGatesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[22]
+	mi := &file_houle_v1_executor_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2394,7 +2556,7 @@ func (x *ListGatesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGatesResponse.ProtoReflect.Descriptor instead.
 func (*ListGatesResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{22}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ListGatesResponse) GetGates() []*Gate {
@@ -2402,6 +2564,13 @@ func (x *ListGatesResponse) GetGates() []*Gate {
 		return x.Gates
 	}
 	return nil
+}
+
+func (x *ListGatesResponse) GetYaml() string {
+	if x != nil {
+		return x.Yaml
+	}
+	return ""
 }
 
 type GetActivityRequest struct {
@@ -2412,7 +2581,7 @@ type GetActivityRequest struct {
 
 func (x *GetActivityRequest) Reset() {
 	*x = GetActivityRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[23]
+	mi := &file_houle_v1_executor_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2424,7 +2593,7 @@ func (x *GetActivityRequest) String() string {
 func (*GetActivityRequest) ProtoMessage() {}
 
 func (x *GetActivityRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[23]
+	mi := &file_houle_v1_executor_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2437,7 +2606,7 @@ func (x *GetActivityRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetActivityRequest.ProtoReflect.Descriptor instead.
 func (*GetActivityRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{23}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{24}
 }
 
 type StartRunRequest struct {
@@ -2461,7 +2630,7 @@ type StartRunRequest struct {
 
 func (x *StartRunRequest) Reset() {
 	*x = StartRunRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[24]
+	mi := &file_houle_v1_executor_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2473,7 +2642,7 @@ func (x *StartRunRequest) String() string {
 func (*StartRunRequest) ProtoMessage() {}
 
 func (x *StartRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[24]
+	mi := &file_houle_v1_executor_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2486,7 +2655,7 @@ func (x *StartRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartRunRequest.ProtoReflect.Descriptor instead.
 func (*StartRunRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{24}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *StartRunRequest) GetProjectId() string {
@@ -2555,7 +2724,7 @@ type GetRunRequest struct {
 
 func (x *GetRunRequest) Reset() {
 	*x = GetRunRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[25]
+	mi := &file_houle_v1_executor_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2567,7 +2736,7 @@ func (x *GetRunRequest) String() string {
 func (*GetRunRequest) ProtoMessage() {}
 
 func (x *GetRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[25]
+	mi := &file_houle_v1_executor_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2580,7 +2749,7 @@ func (x *GetRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRunRequest.ProtoReflect.Descriptor instead.
 func (*GetRunRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{25}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *GetRunRequest) GetProjectId() string {
@@ -2612,7 +2781,7 @@ type ListRunsRequest struct {
 
 func (x *ListRunsRequest) Reset() {
 	*x = ListRunsRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[26]
+	mi := &file_houle_v1_executor_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2624,7 +2793,7 @@ func (x *ListRunsRequest) String() string {
 func (*ListRunsRequest) ProtoMessage() {}
 
 func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[26]
+	mi := &file_houle_v1_executor_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2637,7 +2806,7 @@ func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListRunsRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{26}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ListRunsRequest) GetProjectId() string {
@@ -2685,7 +2854,7 @@ type ListRunsResponse struct {
 
 func (x *ListRunsResponse) Reset() {
 	*x = ListRunsResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[27]
+	mi := &file_houle_v1_executor_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2697,7 +2866,7 @@ func (x *ListRunsResponse) String() string {
 func (*ListRunsResponse) ProtoMessage() {}
 
 func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[27]
+	mi := &file_houle_v1_executor_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2710,7 +2879,7 @@ func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListRunsResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{27}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ListRunsResponse) GetRuns() []*Run {
@@ -2738,7 +2907,7 @@ type ListVerificationsRequest struct {
 
 func (x *ListVerificationsRequest) Reset() {
 	*x = ListVerificationsRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[28]
+	mi := &file_houle_v1_executor_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2750,7 +2919,7 @@ func (x *ListVerificationsRequest) String() string {
 func (*ListVerificationsRequest) ProtoMessage() {}
 
 func (x *ListVerificationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[28]
+	mi := &file_houle_v1_executor_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2763,7 +2932,7 @@ func (x *ListVerificationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVerificationsRequest.ProtoReflect.Descriptor instead.
 func (*ListVerificationsRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{28}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ListVerificationsRequest) GetProjectId() string {
@@ -2797,7 +2966,7 @@ type ListVerificationsResponse struct {
 
 func (x *ListVerificationsResponse) Reset() {
 	*x = ListVerificationsResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[29]
+	mi := &file_houle_v1_executor_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2809,7 +2978,7 @@ func (x *ListVerificationsResponse) String() string {
 func (*ListVerificationsResponse) ProtoMessage() {}
 
 func (x *ListVerificationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[29]
+	mi := &file_houle_v1_executor_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2822,7 +2991,7 @@ func (x *ListVerificationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVerificationsResponse.ProtoReflect.Descriptor instead.
 func (*ListVerificationsResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{29}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ListVerificationsResponse) GetVerifications() []*Verification {
@@ -2850,7 +3019,7 @@ type ListAttemptsRequest struct {
 
 func (x *ListAttemptsRequest) Reset() {
 	*x = ListAttemptsRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[30]
+	mi := &file_houle_v1_executor_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2862,7 +3031,7 @@ func (x *ListAttemptsRequest) String() string {
 func (*ListAttemptsRequest) ProtoMessage() {}
 
 func (x *ListAttemptsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[30]
+	mi := &file_houle_v1_executor_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2875,7 +3044,7 @@ func (x *ListAttemptsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAttemptsRequest.ProtoReflect.Descriptor instead.
 func (*ListAttemptsRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{30}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ListAttemptsRequest) GetProjectId() string {
@@ -2909,7 +3078,7 @@ type ListAttemptsResponse struct {
 
 func (x *ListAttemptsResponse) Reset() {
 	*x = ListAttemptsResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[31]
+	mi := &file_houle_v1_executor_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2921,7 +3090,7 @@ func (x *ListAttemptsResponse) String() string {
 func (*ListAttemptsResponse) ProtoMessage() {}
 
 func (x *ListAttemptsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[31]
+	mi := &file_houle_v1_executor_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2934,7 +3103,7 @@ func (x *ListAttemptsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAttemptsResponse.ProtoReflect.Descriptor instead.
 func (*ListAttemptsResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{31}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ListAttemptsResponse) GetAttempts() []*Attempt {
@@ -2963,7 +3132,7 @@ type PauseRunRequest struct {
 
 func (x *PauseRunRequest) Reset() {
 	*x = PauseRunRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[32]
+	mi := &file_houle_v1_executor_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2975,7 +3144,7 @@ func (x *PauseRunRequest) String() string {
 func (*PauseRunRequest) ProtoMessage() {}
 
 func (x *PauseRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[32]
+	mi := &file_houle_v1_executor_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2988,7 +3157,7 @@ func (x *PauseRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseRunRequest.ProtoReflect.Descriptor instead.
 func (*PauseRunRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{32}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *PauseRunRequest) GetProjectId() string {
@@ -3026,7 +3195,7 @@ type ResumeRunRequest struct {
 
 func (x *ResumeRunRequest) Reset() {
 	*x = ResumeRunRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[33]
+	mi := &file_houle_v1_executor_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3038,7 +3207,7 @@ func (x *ResumeRunRequest) String() string {
 func (*ResumeRunRequest) ProtoMessage() {}
 
 func (x *ResumeRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[33]
+	mi := &file_houle_v1_executor_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3051,7 +3220,7 @@ func (x *ResumeRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeRunRequest.ProtoReflect.Descriptor instead.
 func (*ResumeRunRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{33}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ResumeRunRequest) GetProjectId() string {
@@ -3095,7 +3264,7 @@ type RetryTaskRequest struct {
 
 func (x *RetryTaskRequest) Reset() {
 	*x = RetryTaskRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[34]
+	mi := &file_houle_v1_executor_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3107,7 +3276,7 @@ func (x *RetryTaskRequest) String() string {
 func (*RetryTaskRequest) ProtoMessage() {}
 
 func (x *RetryTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[34]
+	mi := &file_houle_v1_executor_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3120,7 +3289,7 @@ func (x *RetryTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryTaskRequest.ProtoReflect.Descriptor instead.
 func (*RetryTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{34}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *RetryTaskRequest) GetProjectId() string {
@@ -3163,7 +3332,7 @@ type SkipTaskRequest struct {
 
 func (x *SkipTaskRequest) Reset() {
 	*x = SkipTaskRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[35]
+	mi := &file_houle_v1_executor_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3175,7 +3344,7 @@ func (x *SkipTaskRequest) String() string {
 func (*SkipTaskRequest) ProtoMessage() {}
 
 func (x *SkipTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[35]
+	mi := &file_houle_v1_executor_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3188,7 +3357,7 @@ func (x *SkipTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SkipTaskRequest.ProtoReflect.Descriptor instead.
 func (*SkipTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{35}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *SkipTaskRequest) GetProjectId() string {
@@ -3231,7 +3400,7 @@ type MessageTaskRequest struct {
 
 func (x *MessageTaskRequest) Reset() {
 	*x = MessageTaskRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[36]
+	mi := &file_houle_v1_executor_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3243,7 +3412,7 @@ func (x *MessageTaskRequest) String() string {
 func (*MessageTaskRequest) ProtoMessage() {}
 
 func (x *MessageTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[36]
+	mi := &file_houle_v1_executor_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3256,7 +3425,7 @@ func (x *MessageTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessageTaskRequest.ProtoReflect.Descriptor instead.
 func (*MessageTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{36}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *MessageTaskRequest) GetProjectId() string {
@@ -3297,7 +3466,7 @@ type MessageTaskResponse struct {
 
 func (x *MessageTaskResponse) Reset() {
 	*x = MessageTaskResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[37]
+	mi := &file_houle_v1_executor_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3309,7 +3478,7 @@ func (x *MessageTaskResponse) String() string {
 func (*MessageTaskResponse) ProtoMessage() {}
 
 func (x *MessageTaskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[37]
+	mi := &file_houle_v1_executor_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3322,7 +3491,7 @@ func (x *MessageTaskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessageTaskResponse.ProtoReflect.Descriptor instead.
 func (*MessageTaskResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{37}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *MessageTaskResponse) GetSent() bool {
@@ -3346,7 +3515,7 @@ type ReportStepRequest struct {
 
 func (x *ReportStepRequest) Reset() {
 	*x = ReportStepRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[38]
+	mi := &file_houle_v1_executor_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3358,7 +3527,7 @@ func (x *ReportStepRequest) String() string {
 func (*ReportStepRequest) ProtoMessage() {}
 
 func (x *ReportStepRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[38]
+	mi := &file_houle_v1_executor_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3371,7 +3540,7 @@ func (x *ReportStepRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportStepRequest.ProtoReflect.Descriptor instead.
 func (*ReportStepRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{38}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *ReportStepRequest) GetProjectId() string {
@@ -3412,7 +3581,7 @@ type ReportStepResponse struct {
 
 func (x *ReportStepResponse) Reset() {
 	*x = ReportStepResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[39]
+	mi := &file_houle_v1_executor_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3424,7 +3593,7 @@ func (x *ReportStepResponse) String() string {
 func (*ReportStepResponse) ProtoMessage() {}
 
 func (x *ReportStepResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[39]
+	mi := &file_houle_v1_executor_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3437,7 +3606,7 @@ func (x *ReportStepResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportStepResponse.ProtoReflect.Descriptor instead.
 func (*ReportStepResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{39}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *ReportStepResponse) GetMessage() string {
@@ -3460,7 +3629,7 @@ type AttemptRequest struct {
 
 func (x *AttemptRequest) Reset() {
 	*x = AttemptRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[40]
+	mi := &file_houle_v1_executor_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3472,7 +3641,7 @@ func (x *AttemptRequest) String() string {
 func (*AttemptRequest) ProtoMessage() {}
 
 func (x *AttemptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[40]
+	mi := &file_houle_v1_executor_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3485,7 +3654,7 @@ func (x *AttemptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptRequest.ProtoReflect.Descriptor instead.
 func (*AttemptRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{40}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *AttemptRequest) GetProjectId() string {
@@ -3520,7 +3689,7 @@ var File_houle_v1_executor_proto protoreflect.FileDescriptor
 
 const file_houle_v1_executor_proto_rawDesc = "" +
 	"\n" +
-	"\x17houle/v1/executor.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15houle/v1/common.proto\x1a\x16houle/v1/planner.proto\x1a\x1dhoule/v1/session_runner.proto\x1a\x17houle/v1/settings.proto\"\xbc\x05\n" +
+	"\x17houle/v1/executor.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15houle/v1/common.proto\x1a\x16houle/v1/planner.proto\x1a\x1dhoule/v1/session_runner.proto\x1a\x17houle/v1/settings.proto\"\xac\x06\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -3543,7 +3712,20 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x05tasks\x18\x11 \x03(\v2\x11.houle.v1.RunTaskR\x05tasks\x129\n" +
 	"\n" +
 	"created_at\x18\x12 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x125\n" +
-	"\bended_at\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampR\aendedAt\"\xc9\x01\n" +
+	"\bended_at\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampR\aendedAt\x12\x16\n" +
+	"\x06target\x18\x14 \x01(\tR\x06target\x123\n" +
+	"\n" +
+	"amendments\x18\x15 \x03(\v2\x13.houle.v1.AmendmentR\n" +
+	"amendments\x12!\n" +
+	"\fpull_request\x18\x16 \x01(\tR\vpullRequest\"\xa1\x01\n" +
+	"\tAmendment\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05title\x18\x02 \x01(\tR\x05title\x12\x0e\n" +
+	"\x02by\x18\x03 \x01(\tR\x02by\x12\x14\n" +
+	"\x05after\x18\x04 \x03(\tR\x05after\x12\x16\n" +
+	"\x06merges\x18\x05 \x01(\tR\x06merges\x12\x14\n" +
+	"\x05drops\x18\x06 \x03(\tR\x05drops\x12\x18\n" +
+	"\areverts\x18\a \x03(\tR\areverts\"\xc9\x01\n" +
 	"\n" +
 	"Transition\x12&\n" +
 	"\x04from\x18\x01 \x01(\x0e2\x12.houle.v1.RunStateR\x04from\x12\"\n" +
@@ -3592,7 +3774,7 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\bended_at\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\aendedAt\"F\n" +
 	"\x04Flag\x12&\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x12.houle.v1.FlagKindR\x04kind\x12\x16\n" +
-	"\x06detail\x18\x02 \x01(\tR\x06detail\"\x92\b\n" +
+	"\x06detail\x18\x02 \x01(\tR\x06detail\"\xb7\b\n" +
 	"\aAttempt\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12\x19\n" +
@@ -3626,7 +3808,8 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\bbaseline\x18\x1c \x01(\v2\x12.houle.v1.BaselineR\bbaseline\x125\n" +
 	"\bretry_at\x18\x1d \x01(\v2\x1a.google.protobuf.TimestampR\aretryAt\x12\x18\n" +
 	"\aunsaved\x18\x1e \x01(\bR\aunsaved\x12\x16\n" +
-	"\x06worker\x18( \x01(\tR\x06worker\"\"\n" +
+	"\x06worker\x18( \x01(\tR\x06worker\x12#\n" +
+	"\rplain_message\x18\x1f \x01(\bR\fplainMessage\"\"\n" +
 	"\bBaseline\x12\x16\n" +
 	"\x06passed\x18\x01 \x03(\tR\x06passed\"\x83\x01\n" +
 	"\aFinding\x12 \n" +
@@ -3647,12 +3830,14 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x04Diff\x12\x18\n" +
 	"\aattempt\x18\x01 \x01(\x05R\aattempt\x12\x14\n" +
 	"\x05patch\x18\x02 \x01(\tR\x05patch\x12\x1c\n" +
-	"\ttruncated\x18\x03 \x01(\bR\ttruncated\"\x80\x01\n" +
+	"\ttruncated\x18\x03 \x01(\bR\ttruncated\"\xb6\x01\n" +
 	"\rRecoveredWork\x12\x18\n" +
 	"\aattempt\x18\x01 \x01(\x05R\aattempt\x12\x16\n" +
 	"\x06branch\x18\x02 \x01(\tR\x06branch\x12\x16\n" +
 	"\x06commit\x18\x03 \x01(\tR\x06commit\x12%\n" +
-	"\x0eother_branches\x18\x04 \x03(\tR\rotherBranches\"\xed\x03\n" +
+	"\x0eother_branches\x18\x04 \x03(\tR\rotherBranches\x12\x1c\n" +
+	"\tconflicts\x18\x05 \x03(\tR\tconflicts\x12\x16\n" +
+	"\x06folder\x18\x06 \x01(\tR\x06folder\"\xed\x03\n" +
 	"\n" +
 	"RunPreview\x12\x17\n" +
 	"\aplan_id\x18\x01 \x01(\tR\x06planId\x12\x14\n" +
@@ -3695,9 +3880,10 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\"9\n" +
 	"\x10ListGatesRequest\x12%\n" +
 	"\n" +
-	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\"9\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\"M\n" +
 	"\x11ListGatesResponse\x12$\n" +
-	"\x05gates\x18\x01 \x03(\v2\x0e.houle.v1.GateR\x05gates\"\x14\n" +
+	"\x05gates\x18\x01 \x03(\v2\x0e.houle.v1.GateR\x05gates\x12\x12\n" +
+	"\x04yaml\x18\x02 \x01(\tR\x04yaml\"\x14\n" +
 	"\x12GetActivityRequest\"\x9b\x03\n" +
 	"\x0fStartRunRequest\x12%\n" +
 	"\n" +
@@ -3802,7 +3988,7 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x13RUN_STATE_COMPLETED\x10\x04\x12\x14\n" +
 	"\x10RUN_STATE_PAUSED\x10\x05\x12\x14\n" +
 	"\x10RUN_STATE_FAILED\x10\x06\x12\x17\n" +
-	"\x13RUN_STATE_CANCELLED\x10\a*\xf1\x03\n" +
+	"\x13RUN_STATE_CANCELLED\x10\a*\x84\x04\n" +
 	"\aTrigger\x12\x17\n" +
 	"\x13TRIGGER_UNSPECIFIED\x10\x00\x12\x1c\n" +
 	"\x18TRIGGER_PREFLIGHT_PASSED\x10\x01\x12\x1c\n" +
@@ -3823,12 +4009,14 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x11TRIGGER_PAUSE_NOW\x10\x0f\x12\x12\n" +
 	"\x0eTRIGGER_RESUME\x10\x10\x12\x1b\n" +
 	"\x17TRIGGER_RETRY_PREFLIGHT\x10\x11\x12\x12\n" +
-	"\x0eTRIGGER_CANCEL\x10\x12*p\n" +
+	"\x0eTRIGGER_CANCEL\x10\x12\x12\x11\n" +
+	"\rTRIGGER_AMEND\x10\x13*\x89\x01\n" +
 	"\tGateState\x12\x1a\n" +
 	"\x16GATE_STATE_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12GATE_STATE_UNTRIED\x10\x01\x12\x17\n" +
 	"\x13GATE_STATE_REQUIRED\x10\x02\x12\x16\n" +
-	"\x12GATE_STATE_FAILING\x10\x03*T\n" +
+	"\x12GATE_STATE_FAILING\x10\x03\x12\x17\n" +
+	"\x13GATE_STATE_DEFERRED\x10\x04*T\n" +
 	"\x05Stage\x12\x15\n" +
 	"\x11STAGE_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fSTAGE_PREFLIGHT\x10\x01\x12\x0e\n" +
@@ -3893,7 +4081,7 @@ func file_houle_v1_executor_proto_rawDescGZIP() []byte {
 }
 
 var file_houle_v1_executor_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
-var file_houle_v1_executor_proto_msgTypes = make([]protoimpl.MessageInfo, 43)
+var file_houle_v1_executor_proto_msgTypes = make([]protoimpl.MessageInfo, 44)
 var file_houle_v1_executor_proto_goTypes = []any{
 	(RunState)(0),                     // 0: houle.v1.RunState
 	(Trigger)(0),                      // 1: houle.v1.Trigger
@@ -3902,172 +4090,174 @@ var file_houle_v1_executor_proto_goTypes = []any{
 	(FlagKind)(0),                     // 4: houle.v1.FlagKind
 	(AttemptState)(0),                 // 5: houle.v1.AttemptState
 	(*Run)(nil),                       // 6: houle.v1.Run
-	(*Transition)(nil),                // 7: houle.v1.Transition
-	(*Gate)(nil),                      // 8: houle.v1.Gate
-	(*Evidence)(nil),                  // 9: houle.v1.Evidence
-	(*Verification)(nil),              // 10: houle.v1.Verification
-	(*RunTask)(nil),                   // 11: houle.v1.RunTask
-	(*Flag)(nil),                      // 12: houle.v1.Flag
-	(*Attempt)(nil),                   // 13: houle.v1.Attempt
-	(*Baseline)(nil),                  // 14: houle.v1.Baseline
-	(*Finding)(nil),                   // 15: houle.v1.Finding
-	(*TaskReport)(nil),                // 16: houle.v1.TaskReport
-	(*Brief)(nil),                     // 17: houle.v1.Brief
-	(*Diff)(nil),                      // 18: houle.v1.Diff
-	(*RecoveredWork)(nil),             // 19: houle.v1.RecoveredWork
-	(*RunPreview)(nil),                // 20: houle.v1.RunPreview
-	(*Overlap)(nil),                   // 21: houle.v1.Overlap
-	(*UncheckedStep)(nil),             // 22: houle.v1.UncheckedStep
-	(*Notice)(nil),                    // 23: houle.v1.Notice
-	(*Activity)(nil),                  // 24: houle.v1.Activity
-	(*RegisterProjectRequest)(nil),    // 25: houle.v1.RegisterProjectRequest
-	(*CollectGarbageRequest)(nil),     // 26: houle.v1.CollectGarbageRequest
-	(*ListGatesRequest)(nil),          // 27: houle.v1.ListGatesRequest
-	(*ListGatesResponse)(nil),         // 28: houle.v1.ListGatesResponse
-	(*GetActivityRequest)(nil),        // 29: houle.v1.GetActivityRequest
-	(*StartRunRequest)(nil),           // 30: houle.v1.StartRunRequest
-	(*GetRunRequest)(nil),             // 31: houle.v1.GetRunRequest
-	(*ListRunsRequest)(nil),           // 32: houle.v1.ListRunsRequest
-	(*ListRunsResponse)(nil),          // 33: houle.v1.ListRunsResponse
-	(*ListVerificationsRequest)(nil),  // 34: houle.v1.ListVerificationsRequest
-	(*ListVerificationsResponse)(nil), // 35: houle.v1.ListVerificationsResponse
-	(*ListAttemptsRequest)(nil),       // 36: houle.v1.ListAttemptsRequest
-	(*ListAttemptsResponse)(nil),      // 37: houle.v1.ListAttemptsResponse
-	(*PauseRunRequest)(nil),           // 38: houle.v1.PauseRunRequest
-	(*ResumeRunRequest)(nil),          // 39: houle.v1.ResumeRunRequest
-	(*RetryTaskRequest)(nil),          // 40: houle.v1.RetryTaskRequest
-	(*SkipTaskRequest)(nil),           // 41: houle.v1.SkipTaskRequest
-	(*MessageTaskRequest)(nil),        // 42: houle.v1.MessageTaskRequest
-	(*MessageTaskResponse)(nil),       // 43: houle.v1.MessageTaskResponse
-	(*ReportStepRequest)(nil),         // 44: houle.v1.ReportStepRequest
-	(*ReportStepResponse)(nil),        // 45: houle.v1.ReportStepResponse
-	(*AttemptRequest)(nil),            // 46: houle.v1.AttemptRequest
-	nil,                               // 47: houle.v1.StartRunRequest.EnvironmentEntry
-	nil,                               // 48: houle.v1.ResumeRunRequest.EnvironmentEntry
-	(*RunOptions)(nil),                // 49: houle.v1.RunOptions
-	(*ResolvedAgent)(nil),             // 50: houle.v1.ResolvedAgent
-	(*Usage)(nil),                     // 51: houle.v1.Usage
-	(*timestamppb.Timestamp)(nil),     // 52: google.protobuf.Timestamp
-	(*Check)(nil),                     // 53: houle.v1.Check
-	(*durationpb.Duration)(nil),       // 54: google.protobuf.Duration
-	(*CheckResult)(nil),               // 55: houle.v1.CheckResult
-	(TaskStatus)(0),                   // 56: houle.v1.TaskStatus
-	(*StepProgress)(nil),              // 57: houle.v1.StepProgress
-	(*Step)(nil),                      // 58: houle.v1.Step
-	(*Task)(nil),                      // 59: houle.v1.Task
-	(*Project)(nil),                   // 60: houle.v1.Project
-	(*CleanWorkspacesResponse)(nil),   // 61: houle.v1.CleanWorkspacesResponse
+	(*Amendment)(nil),                 // 7: houle.v1.Amendment
+	(*Transition)(nil),                // 8: houle.v1.Transition
+	(*Gate)(nil),                      // 9: houle.v1.Gate
+	(*Evidence)(nil),                  // 10: houle.v1.Evidence
+	(*Verification)(nil),              // 11: houle.v1.Verification
+	(*RunTask)(nil),                   // 12: houle.v1.RunTask
+	(*Flag)(nil),                      // 13: houle.v1.Flag
+	(*Attempt)(nil),                   // 14: houle.v1.Attempt
+	(*Baseline)(nil),                  // 15: houle.v1.Baseline
+	(*Finding)(nil),                   // 16: houle.v1.Finding
+	(*TaskReport)(nil),                // 17: houle.v1.TaskReport
+	(*Brief)(nil),                     // 18: houle.v1.Brief
+	(*Diff)(nil),                      // 19: houle.v1.Diff
+	(*RecoveredWork)(nil),             // 20: houle.v1.RecoveredWork
+	(*RunPreview)(nil),                // 21: houle.v1.RunPreview
+	(*Overlap)(nil),                   // 22: houle.v1.Overlap
+	(*UncheckedStep)(nil),             // 23: houle.v1.UncheckedStep
+	(*Notice)(nil),                    // 24: houle.v1.Notice
+	(*Activity)(nil),                  // 25: houle.v1.Activity
+	(*RegisterProjectRequest)(nil),    // 26: houle.v1.RegisterProjectRequest
+	(*CollectGarbageRequest)(nil),     // 27: houle.v1.CollectGarbageRequest
+	(*ListGatesRequest)(nil),          // 28: houle.v1.ListGatesRequest
+	(*ListGatesResponse)(nil),         // 29: houle.v1.ListGatesResponse
+	(*GetActivityRequest)(nil),        // 30: houle.v1.GetActivityRequest
+	(*StartRunRequest)(nil),           // 31: houle.v1.StartRunRequest
+	(*GetRunRequest)(nil),             // 32: houle.v1.GetRunRequest
+	(*ListRunsRequest)(nil),           // 33: houle.v1.ListRunsRequest
+	(*ListRunsResponse)(nil),          // 34: houle.v1.ListRunsResponse
+	(*ListVerificationsRequest)(nil),  // 35: houle.v1.ListVerificationsRequest
+	(*ListVerificationsResponse)(nil), // 36: houle.v1.ListVerificationsResponse
+	(*ListAttemptsRequest)(nil),       // 37: houle.v1.ListAttemptsRequest
+	(*ListAttemptsResponse)(nil),      // 38: houle.v1.ListAttemptsResponse
+	(*PauseRunRequest)(nil),           // 39: houle.v1.PauseRunRequest
+	(*ResumeRunRequest)(nil),          // 40: houle.v1.ResumeRunRequest
+	(*RetryTaskRequest)(nil),          // 41: houle.v1.RetryTaskRequest
+	(*SkipTaskRequest)(nil),           // 42: houle.v1.SkipTaskRequest
+	(*MessageTaskRequest)(nil),        // 43: houle.v1.MessageTaskRequest
+	(*MessageTaskResponse)(nil),       // 44: houle.v1.MessageTaskResponse
+	(*ReportStepRequest)(nil),         // 45: houle.v1.ReportStepRequest
+	(*ReportStepResponse)(nil),        // 46: houle.v1.ReportStepResponse
+	(*AttemptRequest)(nil),            // 47: houle.v1.AttemptRequest
+	nil,                               // 48: houle.v1.StartRunRequest.EnvironmentEntry
+	nil,                               // 49: houle.v1.ResumeRunRequest.EnvironmentEntry
+	(*RunOptions)(nil),                // 50: houle.v1.RunOptions
+	(*ResolvedAgent)(nil),             // 51: houle.v1.ResolvedAgent
+	(*Usage)(nil),                     // 52: houle.v1.Usage
+	(*timestamppb.Timestamp)(nil),     // 53: google.protobuf.Timestamp
+	(*Check)(nil),                     // 54: houle.v1.Check
+	(*durationpb.Duration)(nil),       // 55: google.protobuf.Duration
+	(*CheckResult)(nil),               // 56: houle.v1.CheckResult
+	(TaskStatus)(0),                   // 57: houle.v1.TaskStatus
+	(*StepProgress)(nil),              // 58: houle.v1.StepProgress
+	(*Step)(nil),                      // 59: houle.v1.Step
+	(*Task)(nil),                      // 60: houle.v1.Task
+	(*Project)(nil),                   // 61: houle.v1.Project
+	(*CleanWorkspacesResponse)(nil),   // 62: houle.v1.CleanWorkspacesResponse
 }
 var file_houle_v1_executor_proto_depIdxs = []int32{
 	0,  // 0: houle.v1.Run.state:type_name -> houle.v1.RunState
-	49, // 1: houle.v1.Run.options:type_name -> houle.v1.RunOptions
-	50, // 2: houle.v1.Run.agent:type_name -> houle.v1.ResolvedAgent
-	8,  // 3: houle.v1.Run.gates:type_name -> houle.v1.Gate
-	7,  // 4: houle.v1.Run.transitions:type_name -> houle.v1.Transition
-	10, // 5: houle.v1.Run.verifications:type_name -> houle.v1.Verification
-	51, // 6: houle.v1.Run.usage:type_name -> houle.v1.Usage
-	11, // 7: houle.v1.Run.tasks:type_name -> houle.v1.RunTask
-	52, // 8: houle.v1.Run.created_at:type_name -> google.protobuf.Timestamp
-	52, // 9: houle.v1.Run.ended_at:type_name -> google.protobuf.Timestamp
-	0,  // 10: houle.v1.Transition.from:type_name -> houle.v1.RunState
-	0,  // 11: houle.v1.Transition.to:type_name -> houle.v1.RunState
-	1,  // 12: houle.v1.Transition.trigger:type_name -> houle.v1.Trigger
-	52, // 13: houle.v1.Transition.at:type_name -> google.protobuf.Timestamp
-	53, // 14: houle.v1.Gate.check:type_name -> houle.v1.Check
-	2,  // 15: houle.v1.Gate.state:type_name -> houle.v1.GateState
-	54, // 16: houle.v1.Gate.duration:type_name -> google.protobuf.Duration
-	55, // 17: houle.v1.Evidence.result:type_name -> houle.v1.CheckResult
-	52, // 18: houle.v1.Evidence.at:type_name -> google.protobuf.Timestamp
-	3,  // 19: houle.v1.Verification.stage:type_name -> houle.v1.Stage
-	9,  // 20: houle.v1.Verification.evidence:type_name -> houle.v1.Evidence
-	52, // 21: houle.v1.Verification.at:type_name -> google.protobuf.Timestamp
-	56, // 22: houle.v1.RunTask.status:type_name -> houle.v1.TaskStatus
-	51, // 23: houle.v1.RunTask.usage:type_name -> houle.v1.Usage
-	12, // 24: houle.v1.RunTask.flags:type_name -> houle.v1.Flag
-	57, // 25: houle.v1.RunTask.steps:type_name -> houle.v1.StepProgress
-	52, // 26: houle.v1.RunTask.started_at:type_name -> google.protobuf.Timestamp
-	52, // 27: houle.v1.RunTask.ended_at:type_name -> google.protobuf.Timestamp
-	4,  // 28: houle.v1.Flag.kind:type_name -> houle.v1.FlagKind
-	5,  // 29: houle.v1.Attempt.state:type_name -> houle.v1.AttemptState
-	50, // 30: houle.v1.Attempt.agent:type_name -> houle.v1.ResolvedAgent
-	58, // 31: houle.v1.Attempt.steps:type_name -> houle.v1.Step
-	12, // 32: houle.v1.Attempt.flags:type_name -> houle.v1.Flag
-	15, // 33: houle.v1.Attempt.findings:type_name -> houle.v1.Finding
-	9,  // 34: houle.v1.Attempt.evidence:type_name -> houle.v1.Evidence
-	51, // 35: houle.v1.Attempt.usage:type_name -> houle.v1.Usage
-	52, // 36: houle.v1.Attempt.started_at:type_name -> google.protobuf.Timestamp
-	52, // 37: houle.v1.Attempt.ended_at:type_name -> google.protobuf.Timestamp
-	52, // 38: houle.v1.Attempt.landed_at:type_name -> google.protobuf.Timestamp
-	14, // 39: houle.v1.Attempt.baseline:type_name -> houle.v1.Baseline
-	52, // 40: houle.v1.Attempt.retry_at:type_name -> google.protobuf.Timestamp
-	59, // 41: houle.v1.TaskReport.task:type_name -> houle.v1.Task
-	13, // 42: houle.v1.TaskReport.attempts:type_name -> houle.v1.Attempt
-	8,  // 43: houle.v1.TaskReport.gates:type_name -> houle.v1.Gate
-	12, // 44: houle.v1.TaskReport.flags:type_name -> houle.v1.Flag
-	49, // 45: houle.v1.RunPreview.options:type_name -> houle.v1.RunOptions
-	8,  // 46: houle.v1.RunPreview.gates:type_name -> houle.v1.Gate
-	11, // 47: houle.v1.RunPreview.tasks:type_name -> houle.v1.RunTask
-	21, // 48: houle.v1.RunPreview.overlaps:type_name -> houle.v1.Overlap
-	22, // 49: houle.v1.RunPreview.unchecked_steps:type_name -> houle.v1.UncheckedStep
-	54, // 50: houle.v1.RunPreview.estimated_time:type_name -> google.protobuf.Duration
-	0,  // 51: houle.v1.Notice.state:type_name -> houle.v1.RunState
-	8,  // 52: houle.v1.ListGatesResponse.gates:type_name -> houle.v1.Gate
-	49, // 53: houle.v1.StartRunRequest.options:type_name -> houle.v1.RunOptions
-	47, // 54: houle.v1.StartRunRequest.environment:type_name -> houle.v1.StartRunRequest.EnvironmentEntry
-	6,  // 55: houle.v1.ListRunsResponse.runs:type_name -> houle.v1.Run
-	10, // 56: houle.v1.ListVerificationsResponse.verifications:type_name -> houle.v1.Verification
-	13, // 57: houle.v1.ListAttemptsResponse.attempts:type_name -> houle.v1.Attempt
-	49, // 58: houle.v1.ResumeRunRequest.options:type_name -> houle.v1.RunOptions
-	48, // 59: houle.v1.ResumeRunRequest.environment:type_name -> houle.v1.ResumeRunRequest.EnvironmentEntry
-	25, // 60: houle.v1.ExecutorService.RegisterProject:input_type -> houle.v1.RegisterProjectRequest
-	26, // 61: houle.v1.ExecutorService.CollectGarbage:input_type -> houle.v1.CollectGarbageRequest
-	27, // 62: houle.v1.ExecutorService.ListGates:input_type -> houle.v1.ListGatesRequest
-	29, // 63: houle.v1.ExecutorService.GetActivity:input_type -> houle.v1.GetActivityRequest
-	30, // 64: houle.v1.ExecutorService.StartRun:input_type -> houle.v1.StartRunRequest
-	30, // 65: houle.v1.ExecutorService.PreviewRun:input_type -> houle.v1.StartRunRequest
-	31, // 66: houle.v1.ExecutorService.GetRun:input_type -> houle.v1.GetRunRequest
-	32, // 67: houle.v1.ExecutorService.ListRuns:input_type -> houle.v1.ListRunsRequest
-	31, // 68: houle.v1.ExecutorService.WatchRun:input_type -> houle.v1.GetRunRequest
-	34, // 69: houle.v1.ExecutorService.ListVerifications:input_type -> houle.v1.ListVerificationsRequest
-	36, // 70: houle.v1.ExecutorService.ListAttempts:input_type -> houle.v1.ListAttemptsRequest
-	38, // 71: houle.v1.ExecutorService.PauseRun:input_type -> houle.v1.PauseRunRequest
-	39, // 72: houle.v1.ExecutorService.ResumeRun:input_type -> houle.v1.ResumeRunRequest
-	31, // 73: houle.v1.ExecutorService.CancelRun:input_type -> houle.v1.GetRunRequest
-	40, // 74: houle.v1.ExecutorService.RetryTask:input_type -> houle.v1.RetryTaskRequest
-	41, // 75: houle.v1.ExecutorService.SkipTask:input_type -> houle.v1.SkipTaskRequest
-	42, // 76: houle.v1.ExecutorService.MessageTask:input_type -> houle.v1.MessageTaskRequest
-	44, // 77: houle.v1.ExecutorService.ReportStep:input_type -> houle.v1.ReportStepRequest
-	46, // 78: houle.v1.ExecutorService.GetTaskReport:input_type -> houle.v1.AttemptRequest
-	46, // 79: houle.v1.ExecutorService.GetBrief:input_type -> houle.v1.AttemptRequest
-	46, // 80: houle.v1.ExecutorService.GetDiff:input_type -> houle.v1.AttemptRequest
-	46, // 81: houle.v1.ExecutorService.RecoverWork:input_type -> houle.v1.AttemptRequest
-	60, // 82: houle.v1.ExecutorService.RegisterProject:output_type -> houle.v1.Project
-	61, // 83: houle.v1.ExecutorService.CollectGarbage:output_type -> houle.v1.CleanWorkspacesResponse
-	28, // 84: houle.v1.ExecutorService.ListGates:output_type -> houle.v1.ListGatesResponse
-	24, // 85: houle.v1.ExecutorService.GetActivity:output_type -> houle.v1.Activity
-	6,  // 86: houle.v1.ExecutorService.StartRun:output_type -> houle.v1.Run
-	20, // 87: houle.v1.ExecutorService.PreviewRun:output_type -> houle.v1.RunPreview
-	6,  // 88: houle.v1.ExecutorService.GetRun:output_type -> houle.v1.Run
-	33, // 89: houle.v1.ExecutorService.ListRuns:output_type -> houle.v1.ListRunsResponse
-	6,  // 90: houle.v1.ExecutorService.WatchRun:output_type -> houle.v1.Run
-	35, // 91: houle.v1.ExecutorService.ListVerifications:output_type -> houle.v1.ListVerificationsResponse
-	37, // 92: houle.v1.ExecutorService.ListAttempts:output_type -> houle.v1.ListAttemptsResponse
-	6,  // 93: houle.v1.ExecutorService.PauseRun:output_type -> houle.v1.Run
-	6,  // 94: houle.v1.ExecutorService.ResumeRun:output_type -> houle.v1.Run
-	6,  // 95: houle.v1.ExecutorService.CancelRun:output_type -> houle.v1.Run
-	6,  // 96: houle.v1.ExecutorService.RetryTask:output_type -> houle.v1.Run
-	6,  // 97: houle.v1.ExecutorService.SkipTask:output_type -> houle.v1.Run
-	43, // 98: houle.v1.ExecutorService.MessageTask:output_type -> houle.v1.MessageTaskResponse
-	45, // 99: houle.v1.ExecutorService.ReportStep:output_type -> houle.v1.ReportStepResponse
-	16, // 100: houle.v1.ExecutorService.GetTaskReport:output_type -> houle.v1.TaskReport
-	17, // 101: houle.v1.ExecutorService.GetBrief:output_type -> houle.v1.Brief
-	18, // 102: houle.v1.ExecutorService.GetDiff:output_type -> houle.v1.Diff
-	19, // 103: houle.v1.ExecutorService.RecoverWork:output_type -> houle.v1.RecoveredWork
-	82, // [82:104] is the sub-list for method output_type
-	60, // [60:82] is the sub-list for method input_type
-	60, // [60:60] is the sub-list for extension type_name
-	60, // [60:60] is the sub-list for extension extendee
-	0,  // [0:60] is the sub-list for field type_name
+	50, // 1: houle.v1.Run.options:type_name -> houle.v1.RunOptions
+	51, // 2: houle.v1.Run.agent:type_name -> houle.v1.ResolvedAgent
+	9,  // 3: houle.v1.Run.gates:type_name -> houle.v1.Gate
+	8,  // 4: houle.v1.Run.transitions:type_name -> houle.v1.Transition
+	11, // 5: houle.v1.Run.verifications:type_name -> houle.v1.Verification
+	52, // 6: houle.v1.Run.usage:type_name -> houle.v1.Usage
+	12, // 7: houle.v1.Run.tasks:type_name -> houle.v1.RunTask
+	53, // 8: houle.v1.Run.created_at:type_name -> google.protobuf.Timestamp
+	53, // 9: houle.v1.Run.ended_at:type_name -> google.protobuf.Timestamp
+	7,  // 10: houle.v1.Run.amendments:type_name -> houle.v1.Amendment
+	0,  // 11: houle.v1.Transition.from:type_name -> houle.v1.RunState
+	0,  // 12: houle.v1.Transition.to:type_name -> houle.v1.RunState
+	1,  // 13: houle.v1.Transition.trigger:type_name -> houle.v1.Trigger
+	53, // 14: houle.v1.Transition.at:type_name -> google.protobuf.Timestamp
+	54, // 15: houle.v1.Gate.check:type_name -> houle.v1.Check
+	2,  // 16: houle.v1.Gate.state:type_name -> houle.v1.GateState
+	55, // 17: houle.v1.Gate.duration:type_name -> google.protobuf.Duration
+	56, // 18: houle.v1.Evidence.result:type_name -> houle.v1.CheckResult
+	53, // 19: houle.v1.Evidence.at:type_name -> google.protobuf.Timestamp
+	3,  // 20: houle.v1.Verification.stage:type_name -> houle.v1.Stage
+	10, // 21: houle.v1.Verification.evidence:type_name -> houle.v1.Evidence
+	53, // 22: houle.v1.Verification.at:type_name -> google.protobuf.Timestamp
+	57, // 23: houle.v1.RunTask.status:type_name -> houle.v1.TaskStatus
+	52, // 24: houle.v1.RunTask.usage:type_name -> houle.v1.Usage
+	13, // 25: houle.v1.RunTask.flags:type_name -> houle.v1.Flag
+	58, // 26: houle.v1.RunTask.steps:type_name -> houle.v1.StepProgress
+	53, // 27: houle.v1.RunTask.started_at:type_name -> google.protobuf.Timestamp
+	53, // 28: houle.v1.RunTask.ended_at:type_name -> google.protobuf.Timestamp
+	4,  // 29: houle.v1.Flag.kind:type_name -> houle.v1.FlagKind
+	5,  // 30: houle.v1.Attempt.state:type_name -> houle.v1.AttemptState
+	51, // 31: houle.v1.Attempt.agent:type_name -> houle.v1.ResolvedAgent
+	59, // 32: houle.v1.Attempt.steps:type_name -> houle.v1.Step
+	13, // 33: houle.v1.Attempt.flags:type_name -> houle.v1.Flag
+	16, // 34: houle.v1.Attempt.findings:type_name -> houle.v1.Finding
+	10, // 35: houle.v1.Attempt.evidence:type_name -> houle.v1.Evidence
+	52, // 36: houle.v1.Attempt.usage:type_name -> houle.v1.Usage
+	53, // 37: houle.v1.Attempt.started_at:type_name -> google.protobuf.Timestamp
+	53, // 38: houle.v1.Attempt.ended_at:type_name -> google.protobuf.Timestamp
+	53, // 39: houle.v1.Attempt.landed_at:type_name -> google.protobuf.Timestamp
+	15, // 40: houle.v1.Attempt.baseline:type_name -> houle.v1.Baseline
+	53, // 41: houle.v1.Attempt.retry_at:type_name -> google.protobuf.Timestamp
+	60, // 42: houle.v1.TaskReport.task:type_name -> houle.v1.Task
+	14, // 43: houle.v1.TaskReport.attempts:type_name -> houle.v1.Attempt
+	9,  // 44: houle.v1.TaskReport.gates:type_name -> houle.v1.Gate
+	13, // 45: houle.v1.TaskReport.flags:type_name -> houle.v1.Flag
+	50, // 46: houle.v1.RunPreview.options:type_name -> houle.v1.RunOptions
+	9,  // 47: houle.v1.RunPreview.gates:type_name -> houle.v1.Gate
+	12, // 48: houle.v1.RunPreview.tasks:type_name -> houle.v1.RunTask
+	22, // 49: houle.v1.RunPreview.overlaps:type_name -> houle.v1.Overlap
+	23, // 50: houle.v1.RunPreview.unchecked_steps:type_name -> houle.v1.UncheckedStep
+	55, // 51: houle.v1.RunPreview.estimated_time:type_name -> google.protobuf.Duration
+	0,  // 52: houle.v1.Notice.state:type_name -> houle.v1.RunState
+	9,  // 53: houle.v1.ListGatesResponse.gates:type_name -> houle.v1.Gate
+	50, // 54: houle.v1.StartRunRequest.options:type_name -> houle.v1.RunOptions
+	48, // 55: houle.v1.StartRunRequest.environment:type_name -> houle.v1.StartRunRequest.EnvironmentEntry
+	6,  // 56: houle.v1.ListRunsResponse.runs:type_name -> houle.v1.Run
+	11, // 57: houle.v1.ListVerificationsResponse.verifications:type_name -> houle.v1.Verification
+	14, // 58: houle.v1.ListAttemptsResponse.attempts:type_name -> houle.v1.Attempt
+	50, // 59: houle.v1.ResumeRunRequest.options:type_name -> houle.v1.RunOptions
+	49, // 60: houle.v1.ResumeRunRequest.environment:type_name -> houle.v1.ResumeRunRequest.EnvironmentEntry
+	26, // 61: houle.v1.ExecutorService.RegisterProject:input_type -> houle.v1.RegisterProjectRequest
+	27, // 62: houle.v1.ExecutorService.CollectGarbage:input_type -> houle.v1.CollectGarbageRequest
+	28, // 63: houle.v1.ExecutorService.ListGates:input_type -> houle.v1.ListGatesRequest
+	30, // 64: houle.v1.ExecutorService.GetActivity:input_type -> houle.v1.GetActivityRequest
+	31, // 65: houle.v1.ExecutorService.StartRun:input_type -> houle.v1.StartRunRequest
+	31, // 66: houle.v1.ExecutorService.PreviewRun:input_type -> houle.v1.StartRunRequest
+	32, // 67: houle.v1.ExecutorService.GetRun:input_type -> houle.v1.GetRunRequest
+	33, // 68: houle.v1.ExecutorService.ListRuns:input_type -> houle.v1.ListRunsRequest
+	32, // 69: houle.v1.ExecutorService.WatchRun:input_type -> houle.v1.GetRunRequest
+	35, // 70: houle.v1.ExecutorService.ListVerifications:input_type -> houle.v1.ListVerificationsRequest
+	37, // 71: houle.v1.ExecutorService.ListAttempts:input_type -> houle.v1.ListAttemptsRequest
+	39, // 72: houle.v1.ExecutorService.PauseRun:input_type -> houle.v1.PauseRunRequest
+	40, // 73: houle.v1.ExecutorService.ResumeRun:input_type -> houle.v1.ResumeRunRequest
+	32, // 74: houle.v1.ExecutorService.CancelRun:input_type -> houle.v1.GetRunRequest
+	41, // 75: houle.v1.ExecutorService.RetryTask:input_type -> houle.v1.RetryTaskRequest
+	42, // 76: houle.v1.ExecutorService.SkipTask:input_type -> houle.v1.SkipTaskRequest
+	43, // 77: houle.v1.ExecutorService.MessageTask:input_type -> houle.v1.MessageTaskRequest
+	45, // 78: houle.v1.ExecutorService.ReportStep:input_type -> houle.v1.ReportStepRequest
+	47, // 79: houle.v1.ExecutorService.GetTaskReport:input_type -> houle.v1.AttemptRequest
+	47, // 80: houle.v1.ExecutorService.GetBrief:input_type -> houle.v1.AttemptRequest
+	47, // 81: houle.v1.ExecutorService.GetDiff:input_type -> houle.v1.AttemptRequest
+	47, // 82: houle.v1.ExecutorService.RecoverWork:input_type -> houle.v1.AttemptRequest
+	61, // 83: houle.v1.ExecutorService.RegisterProject:output_type -> houle.v1.Project
+	62, // 84: houle.v1.ExecutorService.CollectGarbage:output_type -> houle.v1.CleanWorkspacesResponse
+	29, // 85: houle.v1.ExecutorService.ListGates:output_type -> houle.v1.ListGatesResponse
+	25, // 86: houle.v1.ExecutorService.GetActivity:output_type -> houle.v1.Activity
+	6,  // 87: houle.v1.ExecutorService.StartRun:output_type -> houle.v1.Run
+	21, // 88: houle.v1.ExecutorService.PreviewRun:output_type -> houle.v1.RunPreview
+	6,  // 89: houle.v1.ExecutorService.GetRun:output_type -> houle.v1.Run
+	34, // 90: houle.v1.ExecutorService.ListRuns:output_type -> houle.v1.ListRunsResponse
+	6,  // 91: houle.v1.ExecutorService.WatchRun:output_type -> houle.v1.Run
+	36, // 92: houle.v1.ExecutorService.ListVerifications:output_type -> houle.v1.ListVerificationsResponse
+	38, // 93: houle.v1.ExecutorService.ListAttempts:output_type -> houle.v1.ListAttemptsResponse
+	6,  // 94: houle.v1.ExecutorService.PauseRun:output_type -> houle.v1.Run
+	6,  // 95: houle.v1.ExecutorService.ResumeRun:output_type -> houle.v1.Run
+	6,  // 96: houle.v1.ExecutorService.CancelRun:output_type -> houle.v1.Run
+	6,  // 97: houle.v1.ExecutorService.RetryTask:output_type -> houle.v1.Run
+	6,  // 98: houle.v1.ExecutorService.SkipTask:output_type -> houle.v1.Run
+	44, // 99: houle.v1.ExecutorService.MessageTask:output_type -> houle.v1.MessageTaskResponse
+	46, // 100: houle.v1.ExecutorService.ReportStep:output_type -> houle.v1.ReportStepResponse
+	17, // 101: houle.v1.ExecutorService.GetTaskReport:output_type -> houle.v1.TaskReport
+	18, // 102: houle.v1.ExecutorService.GetBrief:output_type -> houle.v1.Brief
+	19, // 103: houle.v1.ExecutorService.GetDiff:output_type -> houle.v1.Diff
+	20, // 104: houle.v1.ExecutorService.RecoverWork:output_type -> houle.v1.RecoveredWork
+	83, // [83:105] is the sub-list for method output_type
+	61, // [61:83] is the sub-list for method input_type
+	61, // [61:61] is the sub-list for extension type_name
+	61, // [61:61] is the sub-list for extension extendee
+	0,  // [0:61] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_executor_proto_init() }
@@ -4079,14 +4269,14 @@ func file_houle_v1_executor_proto_init() {
 	file_houle_v1_planner_proto_init()
 	file_houle_v1_session_runner_proto_init()
 	file_houle_v1_settings_proto_init()
-	file_houle_v1_executor_proto_msgTypes[14].OneofWrappers = []any{}
+	file_houle_v1_executor_proto_msgTypes[15].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_executor_proto_rawDesc), len(file_houle_v1_executor_proto_rawDesc)),
 			NumEnums:      6,
-			NumMessages:   43,
+			NumMessages:   44,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -34,6 +34,8 @@ const (
 	CheckKind_CHECK_KIND_LINT        CheckKind = 3
 	CheckKind_CHECK_KIND_TEST        CheckKind = 4
 	CheckKind_CHECK_KIND_STEP        CheckKind = 5
+	// The repository's pre-commit and commit-msg hooks.
+	CheckKind_CHECK_KIND_HOOK CheckKind = 6
 )
 
 // Enum value maps for CheckKind.
@@ -45,6 +47,7 @@ var (
 		3: "CHECK_KIND_LINT",
 		4: "CHECK_KIND_TEST",
 		5: "CHECK_KIND_STEP",
+		6: "CHECK_KIND_HOOK",
 	}
 	CheckKind_value = map[string]int32{
 		"CHECK_KIND_UNSPECIFIED": 0,
@@ -53,6 +56,7 @@ var (
 		"CHECK_KIND_LINT":        3,
 		"CHECK_KIND_TEST":        4,
 		"CHECK_KIND_STEP":        5,
+		"CHECK_KIND_HOOK":        6,
 	}
 )
 
@@ -670,7 +674,10 @@ type WorkspaceSpec struct {
 	// Ignored files of the user's. They are never saved or committed.
 	Copies []*CopiedFile `protobuf:"bytes,4,rep,name=copies,proto3" json:"copies,omitempty"`
 	// The user's own checkout, which no job may write.
-	Checkout      string `protobuf:"bytes,5,opt,name=checkout,proto3" json:"checkout,omitempty"`
+	Checkout string `protobuf:"bytes,5,opt,name=checkout,proto3" json:"checkout,omitempty"`
+	// A commit of the hub that descends from the submodules' commits, and whose tree holds the LFS objects.
+	// Empty if the project has neither.
+	Assets        string `protobuf:"bytes,20,opt,name=assets,proto3" json:"assets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -736,6 +743,13 @@ func (x *WorkspaceSpec) GetCopies() []*CopiedFile {
 func (x *WorkspaceSpec) GetCheckout() string {
 	if x != nil {
 		return x.Checkout
+	}
+	return ""
+}
+
+func (x *WorkspaceSpec) GetAssets() string {
+	if x != nil {
+		return x.Assets
 	}
 	return ""
 }
@@ -2608,13 +2622,14 @@ const file_houle_v1_session_runner_proto_rawDesc = "" +
 	"\tworkspace\x18\a \x01(\v2\x17.houle.v1.WorkspaceSpecR\tworkspace\x121\n" +
 	"\asession\x18\b \x01(\v2\x15.houle.v1.SessionSpecH\x00R\asession\x12.\n" +
 	"\x06checks\x18\t \x01(\v2\x14.houle.v1.ChecksSpecH\x00R\x06checksB\r\n" +
-	"\x04work\x12\x05\xbaH\x02\b\x01\"\xaa\x01\n" +
+	"\x04work\x12\x05\xbaH\x02\b\x01\"\xc2\x01\n" +
 	"\rWorkspaceSpec\x12\x10\n" +
 	"\x03hub\x18\x01 \x01(\tR\x03hub\x12\x16\n" +
 	"\x06commit\x18\x02 \x01(\tR\x06commit\x12%\n" +
 	"\x05setup\x18\x03 \x03(\v2\x0f.houle.v1.CheckR\x05setup\x12,\n" +
 	"\x06copies\x18\x04 \x03(\v2\x14.houle.v1.CopiedFileR\x06copies\x12\x1a\n" +
-	"\bcheckout\x18\x05 \x01(\tR\bcheckout\"Z\n" +
+	"\bcheckout\x18\x05 \x01(\tR\bcheckout\x12\x16\n" +
+	"\x06assets\x18\x14 \x01(\tR\x06assets\"Z\n" +
 	"\n" +
 	"CopiedFile\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n" +
@@ -2756,14 +2771,15 @@ const file_houle_v1_session_runner_proto_rawDesc = "" +
 	"\x04wait\x18\x04 \x01(\bR\x04wait\"i\n" +
 	"\x16ListTranscriptResponse\x123\n" +
 	"\aentries\x18\x01 \x03(\v2\x19.houle.v1.TranscriptEntryR\aentries\x12\x1a\n" +
-	"\bcomplete\x18\x02 \x01(\bR\bcomplete*\x92\x01\n" +
+	"\bcomplete\x18\x02 \x01(\bR\bcomplete*\xa7\x01\n" +
 	"\tCheckKind\x12\x1a\n" +
 	"\x16CHECK_KIND_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10CHECK_KIND_SETUP\x10\x01\x12\x14\n" +
 	"\x10CHECK_KIND_BUILD\x10\x02\x12\x13\n" +
 	"\x0fCHECK_KIND_LINT\x10\x03\x12\x13\n" +
 	"\x0fCHECK_KIND_TEST\x10\x04\x12\x13\n" +
-	"\x0fCHECK_KIND_STEP\x10\x05*g\n" +
+	"\x0fCHECK_KIND_STEP\x10\x05\x12\x13\n" +
+	"\x0fCHECK_KIND_HOOK\x10\x06*g\n" +
 	"\bJobState\x12\x19\n" +
 	"\x15JOB_STATE_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10JOB_STATE_QUEUED\x10\x01\x12\x15\n" +

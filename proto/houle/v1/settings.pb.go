@@ -309,7 +309,9 @@ type RunOptions struct {
 	FixBase *bool          `protobuf:"varint,12,opt,name=fix_base,json=fixBase,proto3,oneof" json:"fix_base,omitempty"`
 	Guard   *GuardSettings `protobuf:"bytes,13,opt,name=guard,proto3" json:"guard,omitempty"`
 	// The size of a brief: 8,000 tokens.
-	BriefTokens   *int32 `protobuf:"varint,14,opt,name=brief_tokens,json=briefTokens,proto3,oneof" json:"brief_tokens,omitempty"`
+	BriefTokens *int32 `protobuf:"varint,14,opt,name=brief_tokens,json=briefTokens,proto3,oneof" json:"brief_tokens,omitempty"`
+	// Once the run completes, push its branch and open or update a pull request.
+	PullRequest   *bool `protobuf:"varint,15,opt,name=pull_request,json=pullRequest,proto3,oneof" json:"pull_request,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -453,6 +455,13 @@ func (x *RunOptions) GetBriefTokens() int32 {
 	return 0
 }
 
+func (x *RunOptions) GetPullRequest() bool {
+	if x != nil && x.PullRequest != nil {
+		return *x.PullRequest
+	}
+	return false
+}
+
 type isRunOptions_AgentChoice interface {
 	isRunOptions_AgentChoice()
 }
@@ -548,7 +557,7 @@ const file_houle_v1_settings_proto_rawDesc = "" +
 	"\x05_test\"S\n" +
 	"\x06Notify\x12\x18\n" +
 	"\acommand\x18\x01 \x01(\tR\acommand\x12/\n" +
-	"\awebhook\x18\x02 \x01(\tB\x15\xbaH\x12\xd8\x01\x01r\r2\v^https?://.R\awebhook\"\xae\x06\n" +
+	"\awebhook\x18\x02 \x01(\tB\x15\xbaH\x12\xd8\x01\x01r\r2\v^https?://.R\awebhook\"\xe7\x06\n" +
 	"\n" +
 	"RunOptions\x12\x16\n" +
 	"\x05agent\x18\x01 \x01(\tH\x00R\x05agent\x12%\n" +
@@ -567,7 +576,8 @@ const file_houle_v1_settings_proto_rawDesc = "" +
 	"\x05until\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x1e\n" +
 	"\bfix_base\x18\f \x01(\bH\x06R\afixBase\x88\x01\x01\x12-\n" +
 	"\x05guard\x18\r \x01(\v2\x17.houle.v1.GuardSettingsR\x05guard\x124\n" +
-	"\fbrief_tokens\x18\x0e \x01(\x05B\f\xbaH\t\x1a\a\x18\xc0\x9a\f(\xe8\aH\aR\vbriefTokens\x88\x01\x01B\x0e\n" +
+	"\fbrief_tokens\x18\x0e \x01(\x05B\f\xbaH\t\x1a\a\x18\xc0\x9a\f(\xe8\aH\aR\vbriefTokens\x88\x01\x01\x12&\n" +
+	"\fpull_request\x18\x0f \x01(\bH\bR\vpullRequest\x88\x01\x01B\x0e\n" +
 	"\fagent_choiceB\x11\n" +
 	"\x0f_fallback_agentB\v\n" +
 	"\t_parallelB\n" +
@@ -576,7 +586,8 @@ const file_houle_v1_settings_proto_rawDesc = "" +
 	"\v_budget_usdB\x12\n" +
 	"\x10_task_budget_usdB\v\n" +
 	"\t_fix_baseB\x0f\n" +
-	"\r_brief_tokens\"\x8a\x01\n" +
+	"\r_brief_tokensB\x0f\n" +
+	"\r_pull_request\"\x8a\x01\n" +
 	"\rGuardSettings\x12C\n" +
 	"\n" +
 	"inactivity\x18\x01 \x01(\v2\x19.google.protobuf.DurationB\b\xbaH\x05\xaa\x01\x02*\x00R\n" +

@@ -33,7 +33,7 @@ func rows(run *houlev1.Run, tasks []*houlev1.RunTask, now time.Time) []string {
 		symbol, style := mark(task.Status)
 		cost, note := "", ""
 		if task.Usage.GetCostUsd() > 0 {
-			cost = Cost(task.Usage)
+			cost = task.Usage.Cost()
 		}
 		if task.Attempts > 1 {
 			note = fmt.Sprint("attempt ", task.Attempts)
@@ -68,5 +68,5 @@ func tally(run *houlev1.Run, now time.Time) string {
 			tasks += fmt.Sprintf(", %d %s", counts[status], houlev1.Word(status))
 		}
 	}
-	return StateStyle(run.State).Of("%s", phase(run)) + " " + screen.Plain.Of("· %s · %s · %s", tasks, Elapsed(run, now), Cost(run.Usage))
+	return StateStyle(run.State).Of("%s", phase(run)) + " " + screen.Plain.Of("· %s · %s · %s", tasks, Elapsed(run, now), run.Usage.Cost())
 }

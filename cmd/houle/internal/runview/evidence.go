@@ -20,7 +20,7 @@ func Task(report *houlev1.TaskReport) {
 	}
 	steps.Print()
 	for _, flag := range report.Flags {
-		fmt.Println("  " + screen.Yellow.Of("! %s", describeFlag(flag)))
+		fmt.Println("  " + screen.Yellow.Of("! %s", flag.Describe()))
 	}
 	for _, attempt := range report.Attempts {
 		took := ""
@@ -66,7 +66,7 @@ func evidenceRows(all []*houlev1.Evidence) (table screen.Table) {
 		if result.ExitCode < 0 {
 			outcome = result.Cause
 		}
-		table.Add("  "+symbol, screen.Dim.Of("%s", houlev1.Word(result.Check.Kind)), screen.Plain.Of("%s", text.Head(commandOf(result.Check), 60)),
+		table.Add("  "+symbol, screen.Dim.Of("%s", houlev1.Word(result.Check.Kind)), screen.Plain.Of("%s", text.Head(result.Check.Describe(), 60)),
 			screen.Plain.Of("%s", outcome), screen.Dim.Of("%s", screen.Duration(result.Duration.AsDuration())),
 			screen.Dim.Of("tree %.10s", evidence.Tree), screen.Dim.Of("%s", note))
 	}
@@ -89,7 +89,7 @@ func Flags(run *houlev1.Run) {
 	var lines []string
 	for _, task := range run.Tasks {
 		for _, flag := range task.Flags {
-			lines = append(lines, screen.Yellow.Of("!")+" "+screen.Plain.Of("%s: %s", task.Key, describeFlag(flag)))
+			lines = append(lines, screen.Yellow.Of("!")+" "+screen.Plain.Of("%s: %s", task.Key, flag.Describe()))
 		}
 	}
 	paragraph(lines...)

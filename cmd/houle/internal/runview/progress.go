@@ -115,7 +115,7 @@ func taskChange(task *houlev1.RunTask, now time.Time) string {
 	case task.Status == houlev1.TaskStatus_TASK_STATUS_RUNNING:
 		line += ": " + task.Title
 	case task.Status == houlev1.TaskStatus_TASK_STATUS_DONE:
-		line += fmt.Sprintf(" in %s, %s", taskTime(task, now), Cost(task.Usage))
+		line += fmt.Sprintf(" in %s, %s", taskTime(task, now), task.Usage.Cost())
 	case task.Status != houlev1.TaskStatus_TASK_STATUS_VERIFYING:
 		line += ": " + firstLine(task.Reason)
 	}

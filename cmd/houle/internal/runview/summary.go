@@ -1,6 +1,7 @@
 package runview
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,25 +29,25 @@ func Summary(run *houlev1.Run) {
 		paragraph(append([]string{screen.Yellow.Of("Look at")}, concerns...)...)
 	}
 
-	table := gateRows(run.Gates, func(gate *houlev1.Gate) string {
-		switch gate.State {
-		case houlev1.GateState_GATE_STATE_REQUIRED:
-			return screen.Green.Of("passed")
-		case houlev1.GateState_GATE_STATE_FAILING:
-			return screen.Red.Of("has never passed")
-		}
-		return screen.Dim.Of("not passed yet")
-	})
+	table := gateRows(run.Gates, standing)
 	table.Add(screen.Dim.Of("steps"), steps(run))
 	table.Add(screen.Dim.Of("branch"), screen.Bold.Of("%s", run.Branch))
+	if run.PullRequest != "" {
+		table.Add(screen.Dim.Of("pull request"), screen.Plain.Of("%s", run.PullRequest))
+	}
 	paragraph(table.Lines()...)
 
 	paragraph(tally(run, now))
 	if run.Reason != "" {
 		fmt.Println(text.Printable(run.Reason))
 	} else if run.State == houlev1.RunState_RUN_STATE_COMPLETED {
-		fmt.Println(screen.Plain.Of("See the proof with `houle evidence`, and take the result with `git merge %s`.", run.Branch))
+		fmt.Println(screen.Plain.Of("Look it over with `houle review`, and take the result with `git merge %s`.", run.Branch))
 	}
+}
+
+func standing(gate *houlev1.Gate) string {
+	styles := map[houlev1.GateState]screen.Style{houlev1.GateState_GATE_STATE_REQUIRED: screen.Green, houlev1.GateState_GATE_STATE_FAILING: screen.Red}
+	return cmp.Or(styles[gate.State], screen.Dim).Of("%s", gate.Standing())
 }
 
 func paragraph(lines ...string) {
@@ -57,11 +58,11 @@ func paragraph(lines ...string) {
 
 // gateRows lists the project's commands. A build or tests that are not configured show as such.
 func gateRows(gates []*houlev1.Gate, outcome func(*houlev1.Gate) string) (table screen.Table) {
-	for kind := houlev1.CheckKind_CHECK_KIND_SETUP; kind <= houlev1.CheckKind_CHECK_KIND_TEST; kind++ {
+	for kind := houlev1.CheckKind_CHECK_KIND_SETUP; kind <= houlev1.CheckKind_CHECK_KIND_HOOK; kind++ {
 		name, rows := screen.Dim.Of("%s", houlev1.Word(kind)), len(table)
 		for _, gate := range gates {
 			if gate.Check.Kind == kind {
-				table.Add(name, screen.Plain.Of("%s", text.Head(commandOf(gate.Check), 100))+"  "+outcome(gate))
+				table.Add(name, screen.Plain.Of("%s", text.Head(gate.Check.Describe(), 100))+"  "+outcome(gate))
 			}
 		}
 		if len(table) == rows && (kind == houlev1.CheckKind_CHECK_KIND_BUILD || kind == houlev1.CheckKind_CHECK_KIND_TEST) {
@@ -101,13 +102,13 @@ func concerns(run *houlev1.Run) (lines []string) {
 	}
 	for _, verification := range run.Verifications {
 		for _, command := range verification.Flaky {
-			add(verificationName(verification), describeFlag(&houlev1.Flag{Kind: houlev1.FlagKind_FLAG_KIND_FLAKY, Detail: command}))
+			add(verificationName(verification), (&houlev1.Flag{Kind: houlev1.FlagKind_FLAG_KIND_FLAKY, Detail: command}).Describe())
 		}
 	}
 	for _, task := range run.Tasks {
 		for _, flag := range task.Flags {
 			if flag.Kind != houlev1.FlagKind_FLAG_KIND_TESTS_ADDED && len(lines) <= most {
-				add(task.Key, describeFlag(flag))
+				add(task.Key, flag.Describe())
 			}
 		}
 	}
@@ -138,11 +139,16 @@ func Preview(preview *houlev1.RunPreview) {
 	if len(unchecked) > 0 {
 		paragraph(append([]string{screen.Yellow.Of("Without a check, so reported rather than proven")}, unchecked...)...)
 	}
-	table := gateRows(preview.Gates, func(*houlev1.Gate) string { return "" })
+	table := gateRows(preview.Gates, func(gate *houlev1.Gate) string {
+		if gate.State == houlev1.GateState_GATE_STATE_DEFERRED {
+			return screen.Dim.Of("only at the end")
+		}
+		return ""
+	})
 	estimate := "unknown: no task has landed in this project yet"
 	if preview.EstimatedTime != nil {
 		estimate = fmt.Sprintf("%s, %s, from %s", screen.Duration(preview.EstimatedTime.AsDuration()),
-			Cost(&houlev1.Usage{CostUsd: preview.EstimatedCostUsd}), text.Count(preview.Samples, "earlier task"))
+			(&houlev1.Usage{CostUsd: preview.EstimatedCostUsd}).Cost(), text.Count(preview.Samples, "earlier task"))
 	} else if preview.Samples > 0 {
 		estimate = "nothing is left to do"
 	}

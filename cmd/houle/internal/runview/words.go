@@ -11,30 +11,12 @@ import (
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
-// Cost says what agents cost. An unknown cost never shows as zero.
-func Cost(usage *houlev1.Usage) string {
-	if usage == nil || usage.CostUsd == nil {
-		return "cost unknown"
-	}
-	cost := fmt.Sprintf("$%.2f", usage.GetCostUsd())
-	if usage.GetCostUsd() > 0 && usage.GetCostUsd() < 0.005 {
-		cost = fmt.Sprintf("$%.4f", usage.GetCostUsd())
-	}
-	if usage.Partial {
-		cost = "at least " + cost
-	}
-	if usage.Estimate {
-		cost += " (estimate)"
-	}
-	return cost
-}
-
 // spending is Cost with the tokens, where there are any.
 func spending(usage *houlev1.Usage) string {
 	if usage.GetInputTokens()+usage.GetOutputTokens() == 0 {
-		return Cost(usage)
+		return usage.Cost()
 	}
-	return fmt.Sprintf("%s, %d tokens in and %d out", Cost(usage), usage.InputTokens+usage.CachedTokens, usage.OutputTokens)
+	return fmt.Sprintf("%s, %d tokens in and %d out", usage.Cost(), usage.InputTokens+usage.CachedTokens, usage.OutputTokens)
 }
 
 // StateStyle is the colour of a run's state.
@@ -120,27 +102,4 @@ func verificationName(verification *houlev1.Verification) string {
 		return fmt.Sprint("wave ", verification.Wave)
 	}
 	return "the result"
-}
-
-func commandOf(check *houlev1.Check) string {
-	if check.Dir == "" {
-		return check.Command
-	}
-	return check.Command + " (in " + check.Dir + ")"
-}
-
-func describeFlag(flag *houlev1.Flag) string {
-	switch flag.Kind {
-	case houlev1.FlagKind_FLAG_KIND_ALREADY_PASSED:
-		return "a check already passed before the work, so it proves nothing: " + flag.Detail
-	case houlev1.FlagKind_FLAG_KIND_CI_CHANGED:
-		return "CI changed: " + flag.Detail
-	case houlev1.FlagKind_FLAG_KIND_BUILD_CHANGED:
-		return "build configuration changed: " + flag.Detail
-	case houlev1.FlagKind_FLAG_KIND_FLAKY:
-		return "flaky: failed, then passed on the same tree: " + flag.Detail
-	case houlev1.FlagKind_FLAG_KIND_ONE_SIDED_MERGE:
-		return "resolved a conflict by keeping only its own side: " + flag.Detail
-	}
-	return houlev1.Word(flag.Kind) + ": " + flag.Detail
 }

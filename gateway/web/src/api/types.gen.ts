@@ -399,6 +399,7 @@ export interface RunOptions {
   fixBase?: boolean
   guard?: GuardSettings
   briefTokens?: number
+  pullRequest?: boolean
 }
 
 export interface GuardSettings {
@@ -413,6 +414,7 @@ export type CheckKind =
   | "CHECK_KIND_LINT"
   | "CHECK_KIND_TEST"
   | "CHECK_KIND_STEP"
+  | "CHECK_KIND_HOOK"
 
 export type JobState =
   | "JOB_STATE_UNSPECIFIED"
@@ -484,6 +486,7 @@ export interface WorkspaceSpec {
   setup: Check[]
   copies: CopiedFile[]
   checkout: string
+  assets: string
 }
 
 export interface CopiedFile {
@@ -1420,12 +1423,14 @@ export type Trigger =
   | "TRIGGER_RESUME"
   | "TRIGGER_RETRY_PREFLIGHT"
   | "TRIGGER_CANCEL"
+  | "TRIGGER_AMEND"
 
 export type GateState =
   | "GATE_STATE_UNSPECIFIED"
   | "GATE_STATE_UNTRIED"
   | "GATE_STATE_REQUIRED"
   | "GATE_STATE_FAILING"
+  | "GATE_STATE_DEFERRED"
 
 export type Stage =
   | "STAGE_UNSPECIFIED"
@@ -1474,6 +1479,19 @@ export interface Run {
   tasks: RunTask[]
   createdAt?: string
   endedAt?: string
+  target: string
+  amendments: Amendment[]
+  pullRequest: string
+}
+
+export interface Amendment {
+  key: string
+  title: string
+  by: string
+  after: string[]
+  merges: string
+  drops: string[]
+  reverts: string[]
 }
 
 export interface Transition {
@@ -1564,6 +1582,7 @@ export interface Attempt {
   retryAt?: string
   unsaved: boolean
   worker: string
+  plainMessage: boolean
 }
 
 export interface Baseline {
@@ -1601,6 +1620,8 @@ export interface RecoveredWork {
   branch: string
   commit: string
   otherBranches: string[]
+  conflicts: string[]
+  folder: string
 }
 
 export interface RunPreview {
@@ -1657,6 +1678,7 @@ export interface ListGatesRequest {
 
 export interface ListGatesResponse {
   gates: Gate[]
+  yaml: string
 }
 
 export interface GetActivityRequest {
@@ -2349,6 +2371,185 @@ export interface McpRegistration {
   command: string[]
 }
 
+export interface Plugin {
+  id: string
+  name: string
+  version: string
+  description: string
+  servers: PluginServer[]
+  skills: PluginSkill[]
+  panels: PluginPanel[]
+  enabled: boolean
+  digest: string
+}
+
+export interface PluginServer {
+  id: string
+  command: string
+  name: string
+}
+
+export interface PluginSkill {
+  name: string
+  description: string
+  path: string
+}
+
+export interface PluginPanel {
+  id: string
+  title: string
+  module: string
+}
+
+export interface PluginFile {
+  path: string
+  content: string
+  executable: boolean
+}
+
+export interface PluginFiles {
+  files: PluginFile[]
+}
+
+export interface PluginValue {
+  key: string
+  value: string
+}
+
+export interface InstallPluginRequest {
+  files: PluginFile[]
+}
+
+export interface RemovePluginRequest {
+  pluginId: string
+}
+
+export interface ListPluginsRequest {
+  projectId: string
+}
+
+export interface ListPluginsResponse {
+  plugins: Plugin[]
+}
+
+export interface SetPluginEnabledRequest {
+  projectId: string
+  pluginId: string
+  enabled: boolean
+}
+
+export interface GetPanelFilesRequest {
+  projectId: string
+  pluginId: string
+  panelId: string
+}
+
+export interface ListPluginValuesRequest {
+  projectId: string
+  pluginId: string
+  prefix: string
+  pageSize: number
+  pageToken: string
+}
+
+export interface ListPluginValuesResponse {
+  values: PluginValue[]
+  nextPageToken: string
+}
+
+export interface PutPluginValueRequest {
+  projectId: string
+  pluginId: string
+  key: string
+  value?: string
+}
+
+export type ConcernKind =
+  | "CONCERN_KIND_UNSPECIFIED"
+  | "CONCERN_KIND_FAILED"
+  | "CONCERN_KIND_NOT_DONE"
+  | "CONCERN_KIND_FLAGGED"
+  | "CONCERN_KIND_FLAKY"
+  | "CONCERN_KIND_UNPROVEN"
+  | "CONCERN_KIND_NOTE"
+
+export interface Review {
+  run?: Run
+  goal: string
+  concerns: Concern[]
+  decisions: Note[]
+  tasks: ReviewedTask[]
+  usage?: Usage
+  duration?: string
+  behind: number
+  conflicts: string[]
+  merged: boolean
+  mergeCommand: string
+  markdown: string
+}
+
+export interface Concern {
+  kind: ConcernKind
+  taskKey: string
+  text: string
+}
+
+export interface ReviewedTask {
+  task?: RunTask
+  runId: string
+  summary: string
+  files: FileChange[]
+  filesChanged: number
+  added: number
+  removed: number
+}
+
+export interface FileChange {
+  path: string
+  added: number
+  removed: number
+}
+
+export interface PullRequest {
+  url: string
+  created: boolean
+}
+
+export interface SyncRunRequest {
+  projectId: string
+  runId: string
+  from: string
+  environment: Record<string, string>
+}
+
+export interface DropTaskRequest {
+  projectId: string
+  runId: string
+  taskKey: string
+  environment: Record<string, string>
+}
+
+export interface FollowUpRequest {
+  projectId: string
+  runId: string
+  task?: Task
+  environment: Record<string, string>
+}
+
+export interface SubmitWorkRequest {
+  projectId: string
+  runId: string
+  taskKey: string
+  commit: string
+  environment: Record<string, string>
+}
+
+export interface OpenPullRequestRequest {
+  projectId: string
+  runId: string
+  environment: Record<string, string>
+}
+
 export type BackgroundOrigin =
   | "BACKGROUND_ORIGIN_UNSPECIFIED"
   | "BACKGROUND_ORIGIN_PERSON"
@@ -2686,6 +2887,20 @@ export interface Methods {
   CreateSignInLink: [CreateSignInLinkRequest, SignInLink]
   ListInbox: [ListInboxRequest, ListInboxResponse]
   WatchEvents: [WatchEventsRequest, WatchEventsResponse]
+  InstallPlugin: [InstallPluginRequest, Plugin]
+  RemovePlugin: [RemovePluginRequest, Plugin]
+  ListPlugins: [ListPluginsRequest, ListPluginsResponse]
+  SetPluginEnabled: [SetPluginEnabledRequest, Plugin]
+  GetPanelFiles: [GetPanelFilesRequest, PluginFiles]
+  ListPluginValues: [ListPluginValuesRequest, ListPluginValuesResponse]
+  PutPluginValue: [PutPluginValueRequest, PluginValue]
+  GetReview: [GetRunRequest, Review]
+  SyncRun: [SyncRunRequest, Run]
+  DropTask: [DropTaskRequest, Run]
+  FollowUp: [FollowUpRequest, Run]
+  TakeOverTask: [AttemptRequest, RecoveredWork]
+  SubmitWork: [SubmitWorkRequest, Run]
+  OpenPullRequest: [OpenPullRequestRequest, PullRequest]
   OpenConversation: [OpenConversationRequest, Conversation]
   ListTeammates: [ListTeammatesRequest, ListTeammatesResponse]
   AskAgent: [AskAgentRequest, AskAgentResponse]
@@ -2826,6 +3041,20 @@ export const routes: Record<keyof Methods, [service: string, route: string]> = {
   CreateSignInLink: ["GatewayService", "POST /v1/sign-in-links"],
   ListInbox: ["GatewayService", "GET /v1/projects/{project_id}/inbox"],
   WatchEvents: ["GatewayService", "GET /v1/projects/{project_id}/events"],
+  InstallPlugin: ["PluginService", "POST /v1/plugins"],
+  RemovePlugin: ["PluginService", "DELETE /v1/plugins/{plugin_id}"],
+  ListPlugins: ["PluginService", "GET /v1/projects/{project_id}/plugins"],
+  SetPluginEnabled: ["PluginService", "POST /v1/projects/{project_id}/plugins/{plugin_id}:setEnabled"],
+  GetPanelFiles: ["PluginService", "GET /v1/projects/{project_id}/plugins/{plugin_id}/panels/{panel_id}"],
+  ListPluginValues: ["PluginService", "GET /v1/projects/{project_id}/plugins/{plugin_id}/storage"],
+  PutPluginValue: ["PluginService", "PUT /v1/projects/{project_id}/plugins/{plugin_id}/storage"],
+  GetReview: ["ReviewService", "GET /v1/projects/{project_id}/runs/{run_id}/review"],
+  SyncRun: ["ReviewService", "POST /v1/projects/{project_id}/runs/{run_id}:sync"],
+  DropTask: ["ReviewService", "POST /v1/projects/{project_id}/runs/{run_id}/tasks/{task_key}:drop"],
+  FollowUp: ["ReviewService", "POST /v1/projects/{project_id}/runs/{run_id}:followUp"],
+  TakeOverTask: ["ReviewService", "POST /v1/projects/{project_id}/runs/{run_id}/tasks/{task_key}:takeOver"],
+  SubmitWork: ["ReviewService", "POST /v1/projects/{project_id}/runs/{run_id}/tasks/{task_key}:submit"],
+  OpenPullRequest: ["ReviewService", "POST /v1/projects/{project_id}/runs/{run_id}:pullRequest"],
   OpenConversation: ["TeamService", "POST /v1/projects/{project_id}/conversations/{agent}:open"],
   ListTeammates: ["TeamService", "GET /v1/projects/{project_id}/teammates"],
   AskAgent: ["TeamService", "POST /v1/projects/{project_id}/agents/{agent}:ask"],

@@ -66,6 +66,9 @@ func (s *Server) GetBrief(ctx context.Context, request *houlev1.AttemptRequest) 
 	if err != nil {
 		return nil, err
 	}
+	if attempt.JobId == "" {
+		return nil, rpc.NotFound("Attempt %d at %s has no brief: %s made it, not an agent.", attempt.Number, attempt.TaskKey, attempt.Agent.GetName())
+	}
 	session, err := s.Store.Session(ctx, attempt.Id)
 	return &houlev1.Brief{Attempt: attempt.Number, Text: session.GetBrief()}, err
 }
@@ -124,7 +127,7 @@ func (s *Server) RecoverWork(ctx context.Context, request *houlev1.AttemptReques
 	if len(commits) == 0 {
 		return nil, rpc.Refused("Attempt %d at %s changed nothing, so there is nothing to recover.", attempt.Number, attempt.TaskKey)
 	}
-	branches, err := s.publishAll(ctx, record, fmt.Sprint(attempt.TaskKey, " attempt ", attempt.Number), commits)
+	branches, err := s.publishAll(ctx, record, "houle-recovered", fmt.Sprint(attempt.TaskKey, " attempt ", attempt.Number), commits)
 	if err != nil {
 		return nil, err
 	}
@@ -132,8 +135,7 @@ func (s *Server) RecoverWork(ctx context.Context, request *houlev1.AttemptReques
 }
 
 // publishAll gives each commit a branch of its own, unless an earlier call has.
-func (s *Server) publishAll(ctx context.Context, record *runs.Record, name string, commits []string) (names []string, err error) {
-	const folder = "houle-recovered"
+func (s *Server) publishAll(ctx context.Context, record *runs.Record, folder, name string, commits []string) (names []string, err error) {
 	defer s.lockProject(record.ProjectId)()
 	user := checkout.At(record.Checkout)
 	branches, err := user.Branches(ctx)

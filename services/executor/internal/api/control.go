@@ -1,11 +1,13 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+	"github.com/houle-dev/houle/services/executor/internal/checkout"
 	"github.com/houle-dev/houle/services/executor/internal/driver"
 	"github.com/houle-dev/houle/services/executor/internal/runs"
 	"github.com/houle-dev/houle/services/executor/internal/store"
@@ -15,16 +17,9 @@ import (
 func (s *Server) steer(ctx context.Context, request runRequest, apply func(*runs.View) error) (*houlev1.Run, error) {
 	// No other run of the plan starts while this one may be coming back to life.
 	defer s.lockProject(request.GetProjectId())()
-	view, err := s.view(ctx, request)
+	view, err := s.latestView(ctx, request)
 	if err != nil {
 		return nil, err
-	}
-	latest, err := s.Store.Latest(ctx, view.ProjectId, view.PlanId)
-	if err != nil {
-		return nil, err
-	}
-	if latest.Id != view.Id {
-		return nil, rpc.Refused("Run %s is %s, and its plan has been run since: the latest run is %s.", view.Id, houlev1.Word(view.State), latest.Id)
 	}
 	defer s.Store.Signals.Raise(driver.RunsLive)
 	record, err := s.Store.Change(ctx, view.Id, func(change *store.Change) error { return apply(runs.NewView(change.Record, view.Plan)) })
@@ -32,6 +27,40 @@ func (s *Server) steer(ctx context.Context, request runRequest, apply func(*runs
 		return nil, err
 	}
 	return s.report(ctx, record)
+}
+
+// latestView returns a run that may be steered: one whose plan has not been run since.
+func (s *Server) latestView(ctx context.Context, request runRequest) (*runs.View, error) {
+	view, err := s.view(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	latest, err := s.Store.Latest(ctx, view.ProjectId, view.PlanId)
+	if err == nil && latest.Id != view.Id {
+		err = rpc.Refused("Run %s is %s, and its plan has been run since: the latest run is %s.", view.Id, houlev1.Word(view.State), latest.Id)
+	}
+	return view, err
+}
+
+type shellRequest interface {
+	runRequest
+	GetEnvironment() map[string]string
+}
+
+// steerFrom is steer for a request that may bring a run back to life, which then goes on in the caller's shell.
+func (s *Server) steerFrom(ctx context.Context, request shellRequest, apply func(*runs.View) error) (*houlev1.Run, error) {
+	if err := s.Reserve.Take(); err != nil {
+		return nil, err
+	}
+	environmentID, err := s.keepEnvironment(ctx, request.GetProjectId(), request.GetEnvironment(), "")
+	if err != nil {
+		return nil, err
+	}
+	return s.steer(ctx, request, func(view *runs.View) error {
+		view.EnvironmentID = cmp.Or(environmentID, view.EnvironmentID)
+		view.Shell = checkout.Lasting(trustedShell(ctx, request.GetEnvironment(), view.Shell))
+		return apply(view)
+	})
 }
 
 func (s *Server) PauseRun(ctx context.Context, request *houlev1.PauseRunRequest) (*houlev1.Run, error) {
@@ -52,6 +81,7 @@ func (s *Server) ResumeRun(ctx context.Context, request *houlev1.ResumeRunReques
 	}
 	return s.steer(ctx, request, func(view *runs.View) error {
 		view.EnvironmentID, view.Agent = proposed.EnvironmentID, proposed.Agent
+		view.Shell = checkout.Lasting(trustedShell(ctx, request.Environment, view.Shell))
 		return view.Resume(request.Options, time.Now())
 	})
 }

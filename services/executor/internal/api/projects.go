@@ -7,6 +7,7 @@ import (
 
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/executor/internal/checkout"
+	"github.com/houle-dev/houle/services/executor/internal/gates"
 	"github.com/houle-dev/houle/services/executor/internal/runs"
 )
 
@@ -57,8 +58,11 @@ func (s *Server) ListGates(ctx context.Context, request *houlev1.ListGatesReques
 	if _, err := s.sync(ctx, project, record.Base); err != nil {
 		return nil, err
 	}
-	err = s.readSettings(ctx, record)
-	return &houlev1.ListGatesResponse{Gates: record.Gates}, err
+	if err := s.readSettings(ctx, record); err != nil {
+		return nil, err
+	}
+	file, err := gates.Write(runs.Filter(record.Gates, func(gate *houlev1.Gate) bool { return gate.Check.Kind != gates.Hook }))
+	return &houlev1.ListGatesResponse{Gates: record.Gates, Yaml: file}, err
 }
 
 func (s *Server) CollectGarbage(ctx context.Context, request *houlev1.CollectGarbageRequest) (*houlev1.CleanWorkspacesResponse, error) {

@@ -112,6 +112,7 @@ func (s *Server) ListAttempts(ctx context.Context, request *houlev1.ListAttempts
 		}
 		page.Attempts = append(page.Attempts, byJob[a.JobId])
 	}
+	delete(byJob, "")
 	if len(byJob) == 0 {
 		return page, nil
 	}

@@ -43,6 +43,9 @@ func (s *Server) StartRun(ctx context.Context, request *houlev1.StartRunRequest)
 	if err := s.chooseAgents(ctx, view, request.Environment); err != nil {
 		return nil, err
 	}
+	if err := s.rehearse(ctx, view); err != nil {
+		return nil, err
+	}
 	if request.Fresh {
 		copied, err := s.Planner.CopyPlan(ctx, &houlev1.CopyPlanRequest{ProjectId: view.ProjectId, PlanId: view.PlanId})
 		if err == nil {
@@ -128,7 +131,7 @@ func (s *Server) draft(ctx context.Context, request *houlev1.StartRunRequest) (*
 			Id: ids.New("run"), ProjectId: project.Id, PlanId: plan.Id, Title: plan.Title, State: runs.Approved,
 			Options: runs.Defaults().With(project.Settings.GetRun()).With(request.Options), CreatedAt: timestamppb.Now(),
 		},
-		Private: runs.Private{Checkout: project.Path, Trace: telemetry.Parent(ctx)},
+		Private: runs.Private{Checkout: project.Path, Trace: telemetry.Parent(ctx), Shell: checkout.Lasting(trustedShell(ctx, request.Environment, nil))},
 	}
 	if until := record.Options.Until; until != nil && until.AsTime().Before(time.Now()) {
 		return nil, rpc.Invalid("The run would have to stop at %s, which has passed.", until.AsTime().Format(time.RFC3339))
@@ -162,21 +165,30 @@ func (s *Server) draft(ctx context.Context, request *houlev1.StartRunRequest) (*
 	if err := s.readSettings(ctx, record); err != nil {
 		return nil, err
 	}
+	record.Target = branches.Target(request.Base)
 	if previous != nil {
+		asked := record.Base
 		if err := s.goOnFrom(ctx, record, previous, branches); err != nil {
 			return nil, err
+		}
+		if request.Base != "" && record.Base != asked && record.Target != branches.Target(request.Base) {
+			return nil, rpc.Refused("This plan has run before, and goes on from its branch, %s. To start it over from %s, add --fresh.", record.Branch, request.Base)
 		}
 	}
 	record.Tip = record.Base
 	record.Author.Name, record.Author.Email = user.Identity(ctx)
 	if caller := rpc.Caller(ctx); caller.GitName != "" && caller.GitEmail != "" {
 		record.Author.Name, record.Author.Email = caller.GitName, caller.GitEmail
+	} else { // the key is that of the repository's owner
+		record.Author.Signs = checkout.Shell{Dir: project.Path, Variables: record.Shell}.Signs(ctx)
 	}
 	uncommitted, err := user.Uncommitted(ctx)
 	if len(uncommitted) > 0 {
 		record.Warn(fmt.Sprintf("The run starts from commit %.10s and doesn't see your uncommitted changes, which are left alone: %s.", record.Base, text.List(uncommitted, 5)))
 	}
-	return runs.Begin(record, plan), err
+	view := runs.Begin(record, plan)
+	gates.Defer(record.Gates, runs.Planned(view.With(runs.TaskPending)))
+	return view, err
 }
 
 // forgetRuns makes a plan look like a fresh run's copy, which is made only once the run is sure to start.
@@ -188,26 +200,6 @@ func forgetRuns(plan *houlev1.Plan) {
 	}
 }
 
-// readSettings reads houle.yaml from the user's own commit, never from one that an agent wrote.
-func (s *Server) readSettings(ctx context.Context, record *runs.Record) error {
-	project, err := s.Planner.GetProject(ctx, &houlev1.GetProjectRequest{ProjectId: record.ProjectId})
-	if err != nil {
-		return err
-	}
-	return s.Hubs.Of(record.ProjectId).Inspect(ctx, record.Base, func(tree gates.Tree) error {
-		settings, err := gates.Read(tree, project.Settings.GetCommands())
-		if err != nil {
-			return err
-		}
-		record.Gates, record.Copies, record.Chosen = settings.Gates, settings.Copies, settings.Chosen
-		_, missing, err := checkout.At(record.Checkout).Read(record.Copies)
-		if len(missing) > 0 {
-			record.Warn(fmt.Sprintf("houle.yaml asks to copy %s, which your checkout doesn't have.", text.List(missing, 5)))
-		}
-		return err
-	})
-}
-
 // goOnFrom starts a plan's next run where its last one ended, or from whatever of the user's already holds all that.
 func (s *Server) goOnFrom(ctx context.Context, record, previous *runs.Record, branches checkout.Branches) error {
 	project, tip := s.Hubs.Of(record.ProjectId), previous.Tip
@@ -215,7 +207,7 @@ func (s *Server) goOnFrom(ctx context.Context, record, previous *runs.Record, br
 	if err != nil {
 		return err
 	}
-	record.Branch = previous.Branch
+	record.Branch, record.PullRequest = previous.Branch, previous.PullRequest
 	if theirs := branches.Tips[previous.Branch]; theirs != "" && theirs != tip {
 		if err := project.TakeIn(ctx, record.Checkout, map[string]string{"branch": theirs}); err != nil {
 			return err
@@ -235,7 +227,7 @@ func (s *Server) goOnFrom(ctx context.Context, record, previous *runs.Record, br
 		record.Warn(fmt.Sprintf("The run goes on from %s, which lacks %s of yours. Merge either into the other first, or start over with --fresh.",
 			record.Branch, text.Count(len(unseen), "commit")))
 	}
-	record.Base = tip
+	record.Base, record.Target = tip, cmp.Or(previous.Target, record.Target)
 	return cmp.Or(err, project.Inspect(ctx, tip, func(tree gates.Tree) error {
 		record.Gates = append(record.Gates, gates.Detect(tree, gates.Settled(record.Gates, record.Chosen))...)
 		return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+	"github.com/houle-dev/houle/services/executor/internal/gates"
 	"github.com/houle-dev/houle/services/executor/internal/runs"
 )
 
@@ -183,10 +184,11 @@ func (b Brief) rules() string {
 			"should not be done, say so with `houle step skip N --why \"REASON\"`.")
 	}
 	judges := []string{"the steps' checks"}
-	for _, gate := range b.View.Gates {
+	for _, gate := range gates.Foreseen(b.View.Gates, []*houlev1.Task{b.Task.Task}) {
 		judges = append(judges, strings.TrimSuffix(fmt.Sprintf("`%s` in %s", text.Line(gate.Check.Command), gate.Check.Dir), " in "))
 	}
 	return section("How to work", bullets(append(rules,
+		"A server of yours may listen on ports $HOULE_PORT to $HOULE_LAST_PORT, which no other agent has.",
 		"When you end, Houle runs "+text.List(judges, 12)+" on your work, elsewhere. It lands only if they pass, so run them first, and don't weaken them.",
 		"Nobody is there to answer questions: decide, and say what you decided. End with a few lines on what you did, for the next tasks' agents.",
 	)))

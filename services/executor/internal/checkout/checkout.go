@@ -12,6 +12,7 @@ import (
 	"github.com/houle-dev/houle/internal/git"
 	"github.com/houle-dev/houle/internal/rpc"
 	"github.com/houle-dev/houle/internal/text"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
 // Checkout is the user's repository.
@@ -54,22 +55,40 @@ type Branches struct {
 	Tips map[string]string
 	// Default is the commit of the branch that work is merged into, if there is one.
 	Default string
+	// DefaultName is that branch's name, and Current that of the one checked out. Either may be empty.
+	DefaultName, Current string
 }
 
 // Branches lists the local branches.
 func (c Checkout) Branches(ctx context.Context) (Branches, error) {
-	output, err := c.repo.Run(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads/", "refs/remotes/origin/HEAD")
+	output, err := c.repo.Run(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(HEAD)%(symref)", "refs/heads/", "refs/remotes/origin/HEAD")
 	branches, remoteDefault := Branches{Tips: map[string]string{}}, ""
 	for line := range strings.Lines(output) {
 		fields := strings.Fields(line)
 		if name, isLocal := strings.CutPrefix(fields[0], "refs/heads/"); isLocal {
-			branches.Tips[name] = fields[1]
+			if branches.Tips[name] = fields[1]; len(fields) == 3 && fields[2] == "*" {
+				branches.Current = name
+			}
 		} else if len(fields) == 3 {
 			remoteDefault = strings.TrimPrefix(fields[2], "refs/remotes/origin/")
 		}
 	}
-	branches.Default = cmp.Or(branches.Tips[remoteDefault], branches.Tips["main"], branches.Tips["master"])
+	for _, name := range []string{"master", "main", remoteDefault} {
+		if tip := branches.Tips[name]; tip != "" {
+			branches.Default, branches.DefaultName = tip, name
+		}
+	}
 	return branches, err
+}
+
+// Target returns the branch that work begun from a revision is meant for; "" names the current commit.
+func (b Branches) Target(revision string) string {
+	for _, name := range []string{cmp.Or(revision, b.Current), strings.TrimPrefix(revision, "origin/")} {
+		if b.Tips[name] != "" {
+			return name
+		}
+	}
+	return b.DefaultName
 }
 
 // Identity returns the name and address that the user commits with, or nothing if either is unset.
@@ -99,16 +118,9 @@ func (c Checkout) Uncommitted(ctx context.Context) ([]string, error) {
 // maxCopyBytes is for all the files that houle.yaml asks to copy, together.
 const maxCopyBytes = 16 << 20
 
-// File is a file of the checkout.
-type File struct {
-	Path       string
-	Content    []byte
-	Executable bool
-}
-
 // Read returns files of the checkout. No path or link leads out of it, since a repository's author chose them.
 // Those that don't exist come back as missing.
-func (c Checkout) Read(paths []string) (files []File, missing []string, err error) {
+func (c Checkout) Read(paths []string) (files []*houlev1.CopiedFile, missing []string, err error) {
 	if len(paths) == 0 {
 		return nil, nil, nil
 	}
@@ -124,7 +136,7 @@ func (c Checkout) Read(paths []string) (files []File, missing []string, err erro
 			missing = append(missing, path)
 			continue
 		}
-		file := File{Path: path}
+		file := &houlev1.CopiedFile{Path: path}
 		if err == nil && !info.Mode().IsRegular() {
 			err = errors.New("it is not a file")
 		} else if err == nil {

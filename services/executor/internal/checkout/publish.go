@@ -10,15 +10,19 @@ import (
 
 	"github.com/houle-dev/houle/internal/git"
 	"github.com/houle-dev/houle/internal/text"
+	"github.com/houle-dev/houle/services/executor/internal/hub"
 )
 
 // ErrBranchInUse is a branch that the user has checked out or committed on.
 var ErrBranchInUse = errors.New("the branch is in use")
 
 // Publish creates a branch, or moves it forward, to a commit of the hub.
-func (c Checkout) Publish(ctx context.Context, hub, commit, branch string) error {
+func (c Checkout) Publish(ctx context.Context, from, commit, branch string) error {
+	if err := (hub.Hub{Repo: git.Repo{Dir: from}}).GiveLFS(ctx, c.repo.Dir, commit); err != nil {
+		return err
+	}
 	_, err := c.repo.Run(ctx, "fetch", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-maintenance",
-		"--no-recurse-submodules", "--", hub, commit+":refs/heads/"+branch)
+		"--no-recurse-submodules", "--", from, commit+":refs/heads/"+branch)
 	if failure, ok := errors.AsType[*git.Error](err); ok {
 		// A git that was killed leaves the branch's lock, which is not Houle's to remove from here.
 		for _, sign := range []string{"efusing to fetch into", "(non-fast-forward)", "cannot lock ref"} {

@@ -17,6 +17,7 @@ import (
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/executor/internal/gates"
+	"github.com/houle-dev/houle/services/executor/internal/hooks"
 	"github.com/houle-dev/houle/services/executor/internal/jobs"
 	"github.com/houle-dev/houle/services/executor/internal/runs"
 	"github.com/houle-dev/houle/services/executor/internal/store"
@@ -32,6 +33,8 @@ type Runner struct {
 type Request struct {
 	Commit, Tree string
 	Checks       []*houlev1.Check
+	// Since is the commit after which the hooks judge. Empty leaves them nothing to judge.
+	Since string
 	// Aside marks checks that only inform: they get a short time, a late turn, and no second try.
 	Aside bool
 }
@@ -127,7 +130,7 @@ func (r Runner) Run(ctx context.Context, view *runs.View, request Request) (Verd
 // Distinct puts checks in the order that they run, each command once. Steps come before the tests, since they are
 // quicker and their failure says more.
 func Distinct(checks []*houlev1.Check) (kept []*houlev1.Check) {
-	order := []houlev1.CheckKind{gates.Setup, gates.Build, houlev1.CheckKind_CHECK_KIND_STEP, gates.Lint, gates.Test}
+	order := []houlev1.CheckKind{gates.Setup, gates.Build, houlev1.CheckKind_CHECK_KIND_STEP, gates.Lint, gates.Test, gates.Hook}
 	position := map[[2]string]int{}
 	for _, check := range checks {
 		key := [2]string{check.Dir, check.Command}
@@ -152,10 +155,15 @@ func (r Runner) execute(ctx context.Context, view *runs.View, request Request, c
 		return nil, err
 	}
 	isSetup := func(check *houlev1.Check) bool { return check.Kind == gates.Setup }
-	for _, setup := range spec.Workspace.Setup {
-		if i := slices.IndexFunc(request.Checks, sameAs(setup)); i >= 0 {
-			setup.MayFail = request.Checks[i].MayFail
+	for _, setup := range runs.Filter(request.Checks, isSetup) {
+		if i := slices.IndexFunc(spec.Workspace.Setup, sameAs(setup)); i >= 0 {
+			spec.Workspace.Setup[i].MayFail = setup.MayFail
+		} else { // a deferred area's
+			spec.Workspace.Setup = append(spec.Workspace.Setup, setup)
 		}
+	}
+	if len(view.Hooks) > 0 {
+		spec.Workspace.Copies = append(spec.Workspace.Copies, hooks.Since(cmp.Or(request.Since, request.Commit)))
 	}
 	work := &houlev1.ChecksSpec{Checks: slices.DeleteFunc(slices.Clone(checks), isSetup), Timeout: view.Options.CheckTimeout}
 	if request.Aside {
@@ -181,6 +189,8 @@ func Describe(failure *houlev1.CheckResult) string {
 	name := "The " + houlev1.Word(failure.Check.Kind) + " command"
 	if failure.Check.Kind == houlev1.CheckKind_CHECK_KIND_STEP {
 		name = "The check"
+	} else if failure.Check.Kind == gates.Hook {
+		name = "The repository's hooks:"
 	}
 	where := ""
 	if failure.Check.Dir != "" {

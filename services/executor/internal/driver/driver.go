@@ -7,6 +7,9 @@ import (
 	"log/slog"
 	"time"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
 	"github.com/houle-dev/houle/internal/rpc"
 	"github.com/houle-dev/houle/internal/telemetry"
 	"github.com/houle-dev/houle/internal/text"
@@ -17,6 +20,7 @@ import (
 	"github.com/houle-dev/houle/services/executor/internal/runs"
 	"github.com/houle-dev/houle/services/executor/internal/store"
 	"github.com/houle-dev/houle/services/executor/internal/verification"
+	"github.com/houle-dev/houle/services/executor/internal/wakeful"
 )
 
 // maxFaults is how often an unexplained error repeats before the run pauses to show it.
@@ -27,6 +31,7 @@ type driver struct {
 	runID, planID string
 	// turn works on the tip, and aside on baselines.
 	turn, aside lane
+	vigil       wakeful.Vigil
 	// What follows only saves work; a new driver does without.
 	swept  bool
 	refAt  string
@@ -40,6 +45,7 @@ type driver struct {
 func (d *driver) drive(ctx context.Context) {
 	changed, stop := d.Store.Signals.Watch(d.runID, d.planID)
 	defer stop()
+	defer d.vigil.Keep(false)
 	defer d.turn.wait()
 	defer d.aside.wait()
 	for ctx.Err() == nil {
@@ -77,6 +83,7 @@ func (d *driver) step(ctx context.Context) (wake time.Time, ended bool, err erro
 		return wake, false, d.full
 	}
 	d.full = nil
+	d.vigil.Keep(record.Active())
 	ctx = telemetry.WithParent(ctx, record.Trace)
 	view, err := d.View(ctx, record)
 	if err != nil {
@@ -198,7 +205,7 @@ func (d *driver) recover(ctx context.Context, err error) time.Duration {
 		trigger = houlev1.Trigger_TRIGGER_FAULT
 		reason = "Houle cannot go on: " + text.Head(text.Valid(rpc.Message(err)), 4000) + "\nNo work is lost. Mend that, then run `houle runs resume`."
 	}
-	if trigger == houlev1.Trigger_TRIGGER_DISK_FULL || d.faults >= maxFaults {
+	if trigger == houlev1.Trigger_TRIGGER_DISK_FULL || d.faults >= maxFaults || status.Code(err) == codes.FailedPrecondition {
 		if err := d.change(ctx, func(change *store.Change) { change.Move(trigger, reason) }); err != nil {
 			slog.Warn("cannot pause the run", "run", d.runID, "error", err)
 		} else {

@@ -73,9 +73,8 @@ func (d *driver) publish(ctx context.Context, view *runs.View) error {
 	}
 	reach(view, "published")
 	return d.change(ctx, func(change *store.Change) {
-		if change.Branch, change.Published = branch, view.Tip; warning != "" {
-			change.Warn(warning)
-		}
+		change.Branch, change.Published = branch, view.Tip
+		change.Warn(warning)
 	})
 }
 
@@ -97,7 +96,12 @@ func (d *driver) end(ctx context.Context, view *runs.View) (ended bool, err erro
 	if live, err := d.stopJobs(ctx, nil); live > 0 || err != nil {
 		return false, err
 	}
+	warning, err := d.proposeIfAsked(ctx, view)
+	if err != nil {
+		return false, err
+	}
 	err = d.change(ctx, func(change *store.Change) {
+		change.Warn(warning)
 		if ended = len(change.Transitions) == len(view.Transitions); ended {
 			runs.NewView(change.Record, view.Plan).End()
 		}

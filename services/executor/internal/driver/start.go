@@ -55,7 +55,7 @@ func (d *driver) prepare(ctx context.Context, view *runs.View, task *runs.Task, 
 		last = nil
 	}
 	attempt.Steps = task.StepsFrom(last)
-	if err := d.carryOver(ctx, view, last, attempt); err != nil {
+	if err := d.CarryOver(ctx, view.Record, last, attempt); err != nil {
 		return nil, nil, err
 	}
 
@@ -65,7 +65,7 @@ func (d *driver) prepare(ctx context.Context, view *runs.View, task *runs.Task, 
 		Timeout: view.Options.Timeout, Guard: view.Options.Guard, MaxCostUsd: view.Allowance(task, who.agent),
 	}
 	// After a failure, a fresh conversation does better than one that has already gone wrong.
-	if last != nil && last.State != runs.Rejected && !last.Forgiven && last.Agent.GetName() == who.agent.Name {
+	if last.GetJobId() != "" && last.State != runs.Rejected && !last.Forgiven && last.Agent.GetName() == who.agent.Name {
 		session.ResumeJobId, session.ResumePrompt = last.JobId, writer.Resumption()
 	}
 	var err error
@@ -80,27 +80,25 @@ func (d *driver) prepare(ctx context.Context, view *runs.View, task *runs.Task, 
 	return attempt, session, err
 }
 
-// carryOver starts an attempt from the previous one's work, merged with the tip.
-func (d *driver) carryOver(ctx context.Context, view *runs.View, last, attempt *houlev1.Attempt) error {
-	if last == nil || last.Work == last.Base {
+// CarryOver starts an attempt from the previous one's work, merged with the tip.
+func (p Parts) CarryOver(ctx context.Context, record *runs.Record, last, attempt *houlev1.Attempt) error {
+	if last == nil || last.Work == last.Base || last.State == runs.Landed {
 		return nil
 	}
-	if last.Base == view.Tip {
+	if last.Base == record.Tip {
 		if attempt.Start = last.Work; last.Work == last.Start {
 			attempt.Conflicts = last.Conflicts
 		}
 		return nil
 	}
-	project := d.Hubs.Of(view.ProjectId)
-	tree, conflicts, err := project.Merge(ctx, view.Tip, last.Base, last.Work)
+	project := p.Hubs.Of(record.ProjectId)
+	tree, conflicts, err := project.Merge(ctx, record.Tip, last.Base, last.Work)
 	if err != nil {
 		return err
 	}
 	attempt.Conflicts = runs.FewFiles(conflicts)
-	if attempt.Start, err = project.Commit(ctx, tree, "Merge the earlier attempt into what has landed", "", "", view.Tip, last.Work); err != nil {
-		return err
-	}
-	return project.Keep(ctx, "starts/"+attempt.Id, attempt.Start)
+	attempt.Start, err = project.KeepCommit(ctx, "starts/"+attempt.Id, tree, "Merge the earlier attempt into what has landed", record.Tip, last.Work)
+	return err
 }
 
 // startJob asks for an attempt's job. Asking twice is harmless. A job that is refused fails the attempt.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,8 +27,11 @@ type Commands struct {
 
 type file struct {
 	Commands `yaml:",inline"`
-	Copy     list   `yaml:"copy"`
-	Areas    []area `yaml:"areas"`
+	Copy     list `yaml:"copy"`
+	// Areas is nil where they are left to detection.
+	Areas  []area `yaml:"areas"`
+	Commit string `yaml:"commit"`
+	Hooks  *bool  `yaml:"hooks"`
 }
 
 type area struct {
@@ -58,6 +62,10 @@ func parse(tree Tree) (parsed file, err error) {
 	if err := yaml.UnmarshalWithOptions([]byte(content), &parsed, yaml.DisallowUnknownField()); err != nil {
 		return parsed, explain(err)
 	}
+	bare := strings.NewReplacer("{title}", "", "{key}", "", "{plan}", "", "{author}", "").Replace(parsed.Commit)
+	if unknown := regexp.MustCompile(`\{\w+\}`).FindString(bare); unknown != "" {
+		return parsed, rpc.Invalid("%s: commit has %s, but only {title}, {key}, {plan} and {author} are filled in.", FileName, unknown)
+	}
 	for i, name := range parsed.Copy {
 		if parsed.Copy[i] = path.Clean(name); !filepath.IsLocal(name) || slices.Contains(strings.Split(name, "/"), ".git") {
 			return parsed, rpc.Invalid("%s: copy names %q, which is not a file of the repository's folder.", FileName, name)
@@ -73,7 +81,7 @@ func parse(tree Tree) (parsed file, err error) {
 
 func explain(err error) error {
 	if unknown, ok := errors.AsType[*yaml.UnknownFieldError](err); ok {
-		nearest := text.Nearest(unknown.Token.Value, []string{"setup", "build", "lint", "test", "copy", "areas", "dir"})
+		nearest := text.Nearest(unknown.Token.Value, []string{"setup", "build", "lint", "test", "copy", "areas", "dir", "commit", "hooks"})
 		return rpc.Invalid("%s:%d: there is no setting %q here. Did you mean %q?", FileName, unknown.Token.Position.Line, unknown.Token.Value, nearest)
 	}
 	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {

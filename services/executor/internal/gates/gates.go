@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/houle-dev/houle/internal/paths"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
@@ -17,6 +16,7 @@ const (
 	Build = houlev1.CheckKind_CHECK_KIND_BUILD
 	Lint  = houlev1.CheckKind_CHECK_KIND_LINT
 	Test  = houlev1.CheckKind_CHECK_KIND_TEST
+	Hook  = houlev1.CheckKind_CHECK_KIND_HOOK
 )
 
 // Tree is the files of a commit.
@@ -51,6 +51,9 @@ type Project struct {
 	Copies []string
 	// Chosen are the kinds that houle.yaml sets, or turns off, for the top folder.
 	Chosen []houlev1.CheckKind
+	// Template is for commit messages, and Hooks says whether the repository's own judge them.
+	Template string
+	Hooks    bool
 }
 
 // Read returns a project's settings. The commands that a person chose come before the repository's.
@@ -62,8 +65,14 @@ func Read(tree Tree, chosen *houlev1.Commands) (Project, error) {
 	if chosen != nil {
 		file.Commands = Commands{cmp.Or(chosen.Setup, file.Setup), cmp.Or(chosen.Build, file.Build), cmp.Or(chosen.Lint, file.Lint), cmp.Or(chosen.Test, file.Test)}
 	}
-	project := Project{Copies: file.Copy}
+	project := Project{Copies: file.Copy, Template: file.Commit, Hooks: file.Hooks == nil || *file.Hooks}
 	project.Gates, project.Chosen = gatesOf(tree, "", file.Commands)
+	if file.Areas == nil {
+		// A build or tests that the user wrote for the whole repository need no help from its parts.
+		project.Gates = append(project.Gates, slices.DeleteFunc(detectAreas(tree, project.Gates), func(gate *houlev1.Gate) bool {
+			return slices.Contains(project.Chosen, gate.Check.Kind) || slices.Contains(project.Chosen, Test)
+		})...)
+	}
 	for _, area := range file.Areas {
 		gates, _ := gatesOf(tree.within(area.Dir), area.Dir, area.Commands)
 		project.Gates = append(project.Gates, gates...)
@@ -111,13 +120,6 @@ func Checks(gates []*houlev1.Gate, strict bool) []*houlev1.Check {
 		checks[i] = &houlev1.Check{Kind: gate.Check.Kind, Command: gate.Check.Command, Dir: gate.Check.Dir, MayFail: mayFail}
 	}
 	return checks
-}
-
-// Affected returns the gates that a change to files calls for: the top folder's, and those of their areas.
-func Affected(gates []*houlev1.Gate, files []string) []*houlev1.Gate {
-	return slices.DeleteFunc(slices.Clone(gates), func(gate *houlev1.Gate) bool {
-		return gate.Check.Dir != "" && !slices.ContainsFunc(files, func(file string) bool { return paths.Match(gate.Check.Dir, file) })
-	})
 }
 
 // Learn notes how gates fared on a tree that is now the tip. One that has passed is required from then on.

@@ -2,6 +2,7 @@ package gates
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -43,9 +44,22 @@ func TestDetection(t *testing.T) {
 		"build: make all; test: make check":                                             {"Makefile": "test := no\r\n.PHONY: test\r\nall check: app\r\n\ttest: x\r\n"},
 		"build: make":                                                                   {"Makefile": "app: main.c", "main.c": ""},
 
-		"test: make check; build: go build ./...":                     {"go.mod": "", "a.go": "", "houle.yaml": "test: make check"},
-		"build: go build ./...":                                       {"go.mod": "", "a.go": "", "houle.yaml": "# none\ntest: ''"},
-		"test: true; .env":                                            {"houle.yaml": "\uFEFFtest: true\r\ncopy: ./.env\r\n"},
+		"test: make check; build: go build ./...": {"go.mod": "", "a.go": "", "houle.yaml": "test: make check"},
+		"build: go build ./...":                   {"go.mod": "", "a.go": "", "houle.yaml": "# none\ntest: ''"},
+		"test: true; .env":                        {"houle.yaml": "\uFEFFtest: true\r\ncopy: ./.env\r\n"},
+		"api build: go build ./...; api test: go test ./...; web setup: npm ci; web build: npm run build; web test: npm test": {
+			"api/go.mod": "", "api/a.go": "", "api/testdata/go.mod": "", "api/testdata/a.go": "", "web/package.json": scripts, "web/package-lock.json": "",
+			"examples/a/Cargo.toml": "", ".github/x/package.json": scripts,
+		},
+		"build: cargo build; test: cargo test; ui build: npm run build; ui test: npm test": {"Cargo.toml": "", "crates/a/Cargo.toml": "", "ui/package.json": scripts},
+		"setup: pnpm install --frozen-lockfile; build: pnpm run build; apps/a test: pnpm test": {
+			"package.json": `{"scripts": {"build": "x"}}`, "pnpm-lock.yaml": "", "pnpm-workspace.yaml": "", "apps/a/package.json": scripts,
+		},
+		"a build: go build ./...; a test: go test ./...; b build: GOWORK=off go build ./...; b test: GOWORK=off go test ./...": {
+			"go.work": "use (\n\t./a\n)", "a/go.mod": "", "a/a.go": "", "b/go.mod": "", "b/b.go": "",
+		},
+		"lint: only":     {"api/Cargo.toml": "", "houle.yaml": "lint: only\nareas: []"},
+		"test: make all": {"api/Cargo.toml": "", "houle.yaml": "test: make all"},
 		"api lint: vet; api build: cargo build; api test: cargo test": {"api/Cargo.toml": "", "houle.yaml": "areas: [{dir: api/, lint: vet}]"},
 	} {
 		if got := describe(content); got != want {
@@ -59,6 +73,7 @@ func TestABadSettingsFileNamesThePlace(t *testing.T) {
 		"build: x\nbiuld: y":            `houle.yaml:2: there is no setting "biuld" here. Did you mean "build"?`,
 		"permissions: {shell: allow}":   `houle.yaml:1: there is no setting "permissions"`,
 		"test: a\ntest: b":              "houle.yaml:2:",
+		"commit: 'feat: {name}'":        "commit has {name}",
 		"test: [a, b]":                  "houle.yaml:1:",
 		"copy: [../../.ssh/id_rsa]":     "not a file of the repository's folder",
 		"copy: [/etc/passwd]":           "not a file of the repository's folder",
@@ -68,6 +83,24 @@ func TestABadSettingsFileNamesThePlace(t *testing.T) {
 	} {
 		if got := describe(files{"houle.yaml": content}); !strings.Contains(got, want) {
 			t.Errorf("%q gives %q, want %q", content, got, want)
+		}
+	}
+}
+
+func TestAWrittenFileSetsWhatWasDetected(t *testing.T) {
+	for _, content := range []files{
+		{"README.md": ""},
+		{"go.mod": "", "a.go": "", "web: #1/package.json": `{"scripts": {"test": "x"}}`, "web: #1/yarn.lock": "", "py/pyproject.toml": "", "py/src/a.py": "", "py/test_a.py": ""},
+	} {
+		detected := describe(content)
+		project, _ := Read(Tree{Files: slices.Sorted(maps.Keys(content)), Read: func(path string) string { return content[path] }}, nil)
+		written, err := Write(project.Gates)
+		for _, name := range slices.Sorted(maps.Keys(content)) { // so that nothing is detected a second time
+			delete(content, name)
+			content[path.Join(path.Dir(name), "file")] = ""
+		}
+		if content[FileName] = written; err != nil || describe(content) != detected {
+			t.Errorf("%v\n%s\ngives %q, want %q", err, written, describe(content), detected)
 		}
 	}
 }

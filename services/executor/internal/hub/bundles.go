@@ -16,6 +16,7 @@ const looseLimit = 100
 func (h Hub) Unbundle(ctx context.Context, jobID, bundleID string, bundle io.Reader) error {
 	reader := bufio.NewReader(bundle)
 	var updates strings.Builder
+	var largeFiles []string
 	for {
 		line, err := reader.ReadString('\n')
 		if err != nil {
@@ -25,8 +26,12 @@ func (h Hub) Unbundle(ctx context.Context, jobID, bundleID string, bundle io.Rea
 			break
 		}
 		// Other lines give the version (#), capabilities (@) and prerequisites (-).
-		if commit, name, isRef := strings.Cut(strings.TrimSpace(line), " refs/houle/"); isRef && !strings.ContainsAny(line[:1], "#@-") {
-			fmt.Fprintf(&updates, "update refs/houle/saved/%s/%s/%s\x00%s\x00\x00", jobID, bundleID, name, commit)
+		switch object, name, isRef := strings.Cut(strings.TrimSpace(line), " refs/houle/"); {
+		case !isRef || strings.ContainsAny(line[:1], "#@-"):
+		case strings.HasPrefix(name, "lfs-"):
+			largeFiles = append(largeFiles, object)
+		default:
+			fmt.Fprintf(&updates, "update refs/houle/saved/%s/%s/%s\x00%s\x00\x00", jobID, bundleID, name, object)
 		}
 	}
 	header, err := reader.Peek(12) // "PACK", a version, and the number of objects
@@ -38,6 +43,9 @@ func (h Hub) Unbundle(ctx context.Context, jobID, bundleID string, bundle io.Rea
 		unpack = []string{"index-pack", "--stdin", "--fix-thin"}
 	}
 	if _, err := h.Feed(ctx, reader, unpack...); err != nil {
+		return err
+	}
+	if err := h.keepLFS(ctx, largeFiles); err != nil {
 		return err
 	}
 	_, err = h.Feed(ctx, strings.NewReader(updates.String()), "update-ref", "-z", "--stdin")

@@ -3,9 +3,12 @@ package hub
 import (
 	"context"
 	"errors"
+	"strconv"
 	"strings"
 
 	"github.com/houle-dev/houle/internal/git"
+	"github.com/houle-dev/houle/internal/text"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
 // ErrTooLarge comes with as much of a patch as was asked for.
@@ -26,6 +29,22 @@ func (h Hub) Patch(ctx context.Context, from, to string, limit int, options ...s
 func (h Hub) Differing(ctx context.Context, from, to string) ([]string, error) {
 	output, err := h.Run(ctx, "diff-tree", "-r", "-z", "--name-only", from, to)
 	return git.Fields(output), err
+}
+
+// Changes returns the files that each commit changed from its first parent.
+func (h Hub) Changes(ctx context.Context, commits []string) (map[string][]*houlev1.FileChange, error) {
+	output, err := h.Feed(ctx, strings.NewReader(strings.Join(commits, "\n")+"\n"), "diff-tree", "--stdin", "-r", "-z", "--numstat", "--diff-merges=first-parent")
+	changes, commit := map[string][]*houlev1.FileChange{}, ""
+	for _, line := range git.Fields(output) {
+		if fields := strings.SplitN(line, "\t", 3); len(fields) < 3 {
+			commit = line
+		} else {
+			added, _ := strconv.Atoi(fields[0]) // "-" for a binary file
+			removed, _ := strconv.Atoi(fields[1])
+			changes[commit] = append(changes[commit], &houlev1.FileChange{Path: text.Valid(fields[2]), Added: int32(added), Removed: int32(removed)})
+		}
+	}
+	return changes, err
 }
 
 type bounded struct {

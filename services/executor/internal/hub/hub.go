@@ -3,7 +3,8 @@
 //
 // Its refs lie under refs/houle/:
 //
-//	user/head, user/default      the user's commits
+//	user/head, user/default, …   the user's commits
+//	assets                       submodules' commits and LFS objects
 //	plans/PLAN                   the tip of a plan's branch
 //	saved/JOB/BUNDLE/work, …     everything that a session left
 //	starts/ATTEMPT               earlier work merged with the tip, for an attempt to start from
@@ -18,6 +19,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/houle-dev/houle/internal/git"
 )
@@ -52,6 +54,15 @@ func (h Hubs) RemoveLocks() error {
 	})
 }
 
+// locks has a mutex for each hub, for the changes that take several steps.
+var locks sync.Map
+
+func (h Hub) lock() (unlock func()) {
+	stored, _ := locks.LoadOrStore(h.Dir, &sync.Mutex{})
+	stored.(*sync.Mutex).Lock()
+	return stored.(*sync.Mutex).Unlock
+}
+
 func (h Hub) exists() bool {
 	_, err := os.Stat(h.Dir)
 	return !errors.Is(err, fs.ErrNotExist)
@@ -73,8 +84,9 @@ func (h Hub) create(ctx context.Context, objectFormat string) error {
 }
 
 // TakeIn fetches commits of the user's repository, each to the name under user/ that maps to it. It creates the hub
-// the first time. Calls for one hub must not overlap.
+// the first time.
 func (h Hub) TakeIn(ctx context.Context, checkout string, commits map[string]string) error {
+	defer h.lock()()
 	args := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--update-shallow", "--", checkout}
 	format := "sha1"
 	for name, commit := range commits {
@@ -138,6 +150,12 @@ func (h Hub) Tree(ctx context.Context, commit string) (string, error) {
 func (h Hub) Files(ctx context.Context, commit string) ([]string, error) {
 	output, err := h.Run(ctx, "ls-tree", "-r", "-z", "--name-only", commit)
 	return git.Fields(output), err
+}
+
+// Entries returns the files and the submodules of a commit.
+func (h Hub) Entries(ctx context.Context, commit string) ([]git.Entry, error) {
+	output, err := h.Run(ctx, "ls-tree", "-r", "-z", commit)
+	return git.Entries(output), err
 }
 
 // Read returns a file of a commit, without its last line feed.

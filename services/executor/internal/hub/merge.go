@@ -11,13 +11,22 @@ import (
 // Commit makes a commit of the tree of treeish. An empty name leaves Houle as its author.
 func (h Hub) Commit(ctx context.Context, treeish, message, name, email string, parents ...string) (string, error) {
 	if name != "" {
-		h.Env = []string{"GIT_AUTHOR_NAME=" + name, "GIT_AUTHOR_EMAIL=" + email, "GIT_COMMITTER_NAME=" + name, "GIT_COMMITTER_EMAIL=" + email}
+		h.Env = git.As(name, email)
 	}
 	args := []string{"commit-tree", treeish + "^{tree}"}
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
 	return h.Feed(ctx, strings.NewReader(message), args...)
+}
+
+// KeepCommit makes a commit of Houle's own, and names it.
+func (h Hub) KeepCommit(ctx context.Context, name, treeish, message string, parents ...string) (string, error) {
+	commit, err := h.Commit(ctx, treeish, message, "", "", parents...)
+	if err != nil {
+		return "", err
+	}
+	return commit, h.Keep(ctx, name, commit)
 }
 
 // Merge applies the difference between base and work to onto, a descendant of base, without a checkout. Files in
@@ -32,7 +41,12 @@ func (h Hub) Merge(ctx context.Context, onto, base, work string) (tree string, c
 	if err != nil {
 		return "", nil, err
 	}
-	output, err := h.Run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", onto, squashed)
+	return h.MergeCommits(ctx, onto, squashed)
+}
+
+// MergeCommits merges two commits as git merge would.
+func (h Hub) MergeCommits(ctx context.Context, ours, theirs string) (tree string, conflicts []string, err error) {
+	output, err := h.Run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
 	fields := git.Fields(output)
 	if err != nil && (!git.ExitedWith(err, 1) || len(fields) == 0) {
 		return "", nil, err
@@ -41,6 +55,26 @@ func (h Hub) Merge(ctx context.Context, onto, base, work string) (tree string, c
 		return fields[0], []string{"."}, nil
 	}
 	return fields[0], slices.Compact(fields[1:]), nil
+}
+
+// Revert undoes commits of tip, in the order given, and keeps the result under a name.
+func (h Hub) Revert(ctx context.Context, name, tip string, commits []string) (result string, conflicts []string, err error) {
+	for _, commit := range commits {
+		tree, more, err := h.Merge(ctx, tip, commit, commit+"^")
+		if err != nil {
+			return "", nil, err
+		}
+		if tip, err = h.KeepCommit(ctx, name, tree, "Revert "+commit, tip); err != nil {
+			return "", nil, err
+		}
+		conflicts = append(conflicts, more...)
+	}
+	return tip, slices.Compact(slices.Sorted(slices.Values(conflicts))), nil
+}
+
+// MergeBase returns the latest commit that two have in common.
+func (h Hub) MergeBase(ctx context.Context, one, other string) (string, error) {
+	return h.Run(ctx, "merge-base", one, other)
 }
 
 // Messages returns the messages of the commits that work has and base has not, oldest first, at most 50.

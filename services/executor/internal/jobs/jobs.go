@@ -31,11 +31,11 @@ type Jobs struct {
 
 // Spec returns a job of a run, in a workspace at commit, that has yet to be given its work.
 func (j *Jobs) Spec(view *runs.View, commit string) (*houlev1.JobSpec, error) {
-	setup := runs.Filter(view.Gates, func(gate *houlev1.Gate) bool { return gate.Check.Kind == gates.Setup })
-	workspace := &houlev1.WorkspaceSpec{Hub: j.Hubs.Of(view.ProjectId).Dir, Commit: commit, Checkout: view.Checkout, Setup: gates.Checks(setup, false)}
+	setup := runs.Filter(view.Gates, func(gate *houlev1.Gate) bool { return gate.Check.Kind == gates.Setup && !gates.IsDeferred(gate) })
+	project := j.Hubs.Of(view.ProjectId)
 	copies, _, err := checkout.At(view.Checkout).Read(view.Copies)
-	for _, file := range copies {
-		workspace.Copies = append(workspace.Copies, &houlev1.CopiedFile{Path: file.Path, Content: file.Content, Executable: file.Executable})
+	workspace := &houlev1.WorkspaceSpec{
+		Hub: project.Dir, Commit: commit, Assets: project.Assets(), Checkout: view.Checkout, Setup: gates.Checks(setup, false), Copies: append(copies, view.Hooks...),
 	}
 	return &houlev1.JobSpec{
 		ProjectId: view.ProjectId, RunId: view.Id, PlanId: view.PlanId, Priority: view.Plan.Priority,

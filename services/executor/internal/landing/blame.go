@@ -8,6 +8,7 @@ import (
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/executor/internal/checks"
 	"github.com/houle-dev/houle/services/executor/internal/gates"
+	"github.com/houle-dev/houle/services/executor/internal/hooks"
 	"github.com/houle-dev/houle/services/executor/internal/runs"
 	"github.com/houle-dev/houle/services/executor/internal/store"
 )
@@ -23,9 +24,12 @@ func (q *Queue) blame(ctx context.Context, c *candidate, verdict checks.Verdict)
 	}
 
 	decide := reject(why)
-	if unseen := runs.Filter(meanwhile, func(a *houlev1.Attempt) bool { return owner != nil && a.TaskKey == owner.Key }); len(unseen) > 0 {
+	switch unseen := runs.Filter(meanwhile, func(a *houlev1.Attempt) bool { return owner != nil && a.TaskKey == owner.Key }); {
+	case failed.Kind == gates.Hook && verdict.Failure.ExitCode == hooks.RefusedMessage && !c.attempt.PlainMessage:
+		decide = func(_ *store.Change, _ *candidate, attempt *houlev1.Attempt) { attempt.PlainMessage = true } // and it stays in the queue
+	case len(unseen) > 0 || c.task.Amendment != nil && c.attempt.JobId == "":
 		decide = sendBack(why, unseen)
-	} else if len(meanwhile) > 0 {
+	case len(meanwhile) > 0 && failed.Kind != gates.Hook:
 		alone, err := q.tryAlone(ctx, c, failed)
 		if err != nil {
 			return err

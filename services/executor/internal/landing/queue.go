@@ -3,6 +3,7 @@
 package landing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -42,6 +43,9 @@ func (q *Queue) Land(ctx context.Context, tasks []*runs.Task) (err error) {
 		return err
 	}
 	stack, err := q.stack(ctx, tasks)
+	if err == nil {
+		err = q.wakeAreas(ctx, stack)
+	}
 	if err == nil && len(stack) > 0 {
 		err = q.bisect(ctx, stack)
 	}
@@ -49,6 +53,25 @@ func (q *Queue) Land(ctx context.Context, tasks []*runs.Task) (err error) {
 		return nil
 	}
 	return err
+}
+
+// wakeAreas has the deferred areas that the stack changes after all tried on the tip first, so that no task is
+// blamed for what already failed there.
+func (q *Queue) wakeAreas(ctx context.Context, stack []*candidate) error {
+	var files []string
+	for _, c := range stack {
+		files = append(files, c.Files...)
+	}
+	if !slices.ContainsFunc(gates.Affected(q.View.Gates, files), gates.IsDeferred) {
+		return nil
+	}
+	_, err := q.Store.Change(ctx, q.View.Id, func(change *store.Change) error {
+		for _, gate := range runs.Filter(gates.Affected(change.Gates, files), gates.IsDeferred) {
+			gate.State = houlev1.GateState_GATE_STATE_UNTRIED
+		}
+		return nil
+	})
+	return cmp.Or(err, errOvertaken)
 }
 
 // bisect tries the whole stack, then halves the doubt: each prefix that passes lands, and the first candidate whose
@@ -79,9 +102,12 @@ func (q *Queue) bisect(ctx context.Context, stack []*candidate) error {
 // verify runs, on the last candidate's tree, every check that any of them must pass.
 func (q *Queue) verify(ctx context.Context, candidates []*candidate) (checks.Verdict, error) {
 	top := runs.Last(candidates)
-	request := checks.Request{Commit: top.head(), Tree: top.tree}
+	request := checks.Request{Commit: top.head(), Tree: top.tree, Since: q.View.Tip}
 	for _, c := range candidates {
 		request.Checks = append(request.Checks, q.checksOf(c)...)
+	}
+	if top.task.Amendment != nil { // git runs neither hook for a revert, nor pre-commit for a merge
+		request.Since = ""
 	}
 	if len(request.Checks) > 0 {
 		if err := q.Hub.Keep(ctx, "candidates/"+q.View.Id, request.Commit); err != nil {
@@ -97,7 +123,7 @@ func (q *Queue) checksOf(c *candidate) []*houlev1.Check {
 	changed := setOf(c.Files)
 	for _, task := range q.View.With(runs.TaskDone) {
 		clashed := slices.ContainsFunc(c.task.Attempts, func(a *houlev1.Attempt) bool { return slices.Contains(a.Clashes, task.Key) })
-		if earlier := q.landed[task.Key]; earlier != nil && (clashed || touches(earlier, changed)) {
+		if earlier := q.landed[task.Key]; earlier != nil && (clashed || touches(earlier, changed) || c.task.Amendment != nil) && !slices.Contains(c.task.Amendment.GetDrops(), task.Key) {
 			all = append(all, runs.StepChecks(task.StepsFrom(earlier), true)...)
 		}
 	}
@@ -130,10 +156,12 @@ func (q *Queue) record(ctx context.Context, candidates []*candidate, verdict che
 		for _, command := range verdict.Flaky() {
 			attempt.Flags = append(attempt.Flags, &houlev1.Flag{Kind: houlev1.FlagKind_FLAG_KIND_FLAKY, Detail: command})
 		}
-		change.Announce(&houlev1.Event{Kind: &houlev1.Event_TaskLanded{TaskLanded: &houlev1.TaskLanded{
-			RunId: change.Id, PlanId: change.PlanId, TaskKey: c.task.Key, Title: c.task.Title, Hub: q.Hub.Dir,
-			Commit: c.commit, Message: c.message, Files: attempt.Files, Summary: attempt.Summary, NoteIds: attempt.NoteIds,
-		}}})
+		if c.task.Amendment == nil {
+			change.Announce(&houlev1.Event{Kind: &houlev1.Event_TaskLanded{TaskLanded: &houlev1.TaskLanded{
+				RunId: change.Id, PlanId: change.PlanId, TaskKey: c.task.Key, Title: c.task.Title, Hub: q.Hub.Dir,
+				Commit: c.commit, Message: c.message, Files: attempt.Files, Summary: attempt.Summary, NoteIds: attempt.NoteIds,
+			}}})
+		}
 		if c == runs.Last(candidates) {
 			gates.Learn(change.Gates, verdict.Evidence)
 			change.Gates = append(change.Gates, detected...)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
@@ -77,7 +76,7 @@ func (q *Queue) build(ctx context.Context, c *candidate) (refuse verdictOn, err 
 		clashes := runs.Filter(q.View.LandedSince(c.attempt.Base), func(other *houlev1.Attempt) bool { return touches(other, files) })
 		return sendBack(fmt.Sprintf("It conflicts with what landed meanwhile, in %s.", text.List(conflicts, 10)), clashes), nil
 	}
-	c.Change, err = screening.Screen(ctx, q.Hub, c.parent, c.tree, q.Allowed)
+	c.Change, err = q.screen(ctx, c)
 	switch unreported := runs.UnreportedSteps(c.steps); {
 	case errors.Is(err, hub.ErrTooLarge):
 		return reject(fmt.Sprintf("The change is over %d MiB, which is the limit. Have git ignore generated files, or split the task.", screening.MaxPatchBytes>>20)), nil
@@ -85,10 +84,13 @@ func (q *Queue) build(ctx context.Context, c *candidate) (refuse verdictOn, err 
 		return nil, err
 	case c.task.ReadOnly && len(c.Files) > 0:
 		return reject(fmt.Sprintf("The task is read-only, but it changed %s.", text.List(c.Files, 10))), nil
-	case !c.task.ReadOnly && len(c.Files) == 0:
+	case !c.task.ReadOnly && len(c.Files) == 0 && c.task.Amendment == nil:
 		return q.rejectEmpty(ctx, c)
 	case len(c.Findings) > 0:
 		return reject(screening.Describe(c.Findings)), nil
+	case len(c.Submodules) > 0 && c.attempt.JobId != "":
+		return reject(fmt.Sprintf("It adds or moves a submodule (%s), which only a person can do, since that commit must be published elsewhere. "+
+			"Undo that, or leave it to `houle takeover %s`.", text.List(c.Submodules, 5), c.task.Key)), nil
 	case unreported != "":
 		return reject(unreported), nil
 	case c.task.ReadOnly:
@@ -97,13 +99,24 @@ func (q *Queue) build(ctx context.Context, c *candidate) (refuse verdictOn, err 
 	if err := q.flagOneSidedMerge(ctx, c); err != nil {
 		return nil, err
 	}
-	messages, err := q.Hub.Messages(ctx, c.attempt.Base, c.attempt.Work)
-	if err != nil {
-		return nil, err
+	return nil, q.commit(ctx, c)
+}
+
+// screen reads what a candidate brings. What a sync brings from the user's own branch is theirs to judge.
+func (q *Queue) screen(ctx context.Context, c *candidate) (change screening.Change, err error) {
+	if c.task.Amendment.GetMerges() == "" {
+		return screening.Screen(ctx, q.Hub, c.parent, c.tree, q.Allowed)
 	}
-	c.message = message(c.task.Task, messages, func(words string) string { return screening.Redact(ctx, words) })
-	c.commit, err = q.Hub.Commit(ctx, c.tree, c.message, q.View.Author.Name, q.View.Author.Email, c.parent)
-	return nil, err
+	added, err := screening.Screen(ctx, q.Hub, c.task.Amendment.Merges, c.tree, q.Allowed)
+	if err != nil {
+		return change, err
+	}
+	if change, err = screening.Screen(ctx, q.Hub, c.task.Attempts[0].Work, c.attempt.Work, q.Allowed); err != nil {
+		return change, err
+	}
+	change.Findings = added.Findings
+	change.Files, err = q.Hub.Differing(ctx, c.parent, c.tree)
+	return change, err
 }
 
 func (q *Queue) rejectEmpty(ctx context.Context, c *candidate) (verdictOn, error) {
@@ -125,30 +138,4 @@ func (q *Queue) flagOneSidedMerge(ctx context.Context, c *candidate) error {
 		c.Flags = append(c.Flags, &houlev1.Flag{Kind: houlev1.FlagKind_FLAG_KIND_ONE_SIDED_MERGE, Detail: text.List(kept, 10)})
 	}
 	return err
-}
-
-const (
-	trailer = "Houle-Task:"
-	// autosaveSubject is what a worker calls its commit of whatever the agent left uncommitted.
-	autosaveSubject = "Save uncommitted work"
-)
-
-// message is the task's title, the agent's own messages, and the trailer, which the agent cannot forge.
-func message(task *houlev1.Task, agents []string, redact func(string) string) string {
-	title := text.Line(task.Title)
-	var paragraphs []string
-	for _, words := range agents {
-		lines := runs.Filter(strings.Split(text.Printable(words), "\n"), func(line string) bool {
-			return !strings.Contains(strings.ToLower(line), strings.ToLower(trailer))
-		})
-		words = strings.TrimSpace(strings.Join(lines, "\n"))
-		if words != "" && words != title && !strings.HasPrefix(words, autosaveSubject) && !slices.Contains(paragraphs, words) {
-			paragraphs = append(paragraphs, words)
-		}
-	}
-	body := text.Head(redact(strings.Join(paragraphs, "\n\n")), 20_000)
-	if body != "" {
-		body += "\n\n"
-	}
-	return fmt.Sprintf("%s\n\n%s%s %s\n", title, body, trailer, task.Key)
 }

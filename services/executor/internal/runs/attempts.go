@@ -106,6 +106,10 @@ func (r *Record) SendBack(attempt *houlev1.Attempt, why string, clashes []string
 func (r *Record) Land(attempt *houlev1.Attempt, commit string, now time.Time) {
 	attempt.State, attempt.Commit, attempt.LandedAt, attempt.Error = Landed, commit, timestamppb.New(now), ""
 	r.Tip = cmp.Or(commit, r.Tip)
+	delete(r.Held, attempt.TaskKey)
+	if amendment := r.Amendment(attempt.TaskKey); amendment != nil {
+		r.discard(amendment.Drops, droppedBy(amendment))
+	}
 	for _, step := range attempt.Steps {
 		if step.Check != "" && isOpen(step) {
 			step.Progress = progress(houlev1.StepStatus_STEP_STATUS_DONE, houlev1.StepBasis_STEP_BASIS_PROVEN, "")
@@ -115,7 +119,7 @@ func (r *Record) Land(attempt *houlev1.Attempt, commit string, now time.Time) {
 
 // AnnounceIfFailed tells memory of an attempt that has just used up its task's retries.
 func (r *Record) AnnounceIfFailed(attempt *houlev1.Attempt, task *Task) {
-	if attempt.State != Rejected || task == nil || !r.exhausted(r.AttemptsAt(task.Key)) {
+	if attempt.State != Rejected || task == nil || attempt.JobId == "" || !r.exhausted(r.AttemptsAt(task.Key)) {
 		return
 	}
 	files := attempt.Files

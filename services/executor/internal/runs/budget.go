@@ -22,7 +22,7 @@ func Total(attempts []*houlev1.Attempt) *houlev1.Usage {
 		if usage != nil && usage.CostUsd != nil {
 			total.CostUsd = proto.Float64(total.GetCostUsd() + usage.GetCostUsd())
 			total.Estimate = total.Estimate || isEstimate(attempt)
-		} else if !hasSession(attempt) {
+		} else if !hasSession(attempt) && attempt.JobId != "" {
 			unknown = true
 		}
 	}

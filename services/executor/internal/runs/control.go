@@ -63,7 +63,7 @@ func (v *View) Resume(options *houlev1.RunOptions, now time.Time) error {
 		return rpc.Refused("%s", reason)
 	}
 	for _, task := range v.Tasks {
-		if v.State == Failed && task.Status == TaskFailed {
+		if v.State == Failed && task.Status == TaskFailed && v.Held[task.Key] == "" {
 			task.Last().Forgiven = true
 		}
 	}
@@ -101,6 +101,8 @@ func (v *View) Retry(key string, verifyOnly bool) error {
 	}
 	last := task.Last()
 	switch {
+	case v.Held[key] != "" && !verifyOnly && (last == nil || last.State == Landed):
+		delete(v.Held, key)
 	case last == nil || last.State == Landed:
 		return rpc.Refused("Cannot retry %s: it has not started.", key)
 	case verifyOnly && (hasSession(last) || last.State == Queued):
@@ -110,6 +112,7 @@ func (v *View) Retry(key string, verifyOnly bool) error {
 	default:
 		Withdraw(last, "A person restarted the task.")
 		last.Forgiven, last.RetryAt = true, nil
+		delete(v.Held, key)
 	}
 	if v.State == Failed {
 		v.reopen()
@@ -119,20 +122,29 @@ func (v *View) Retry(key string, verifyOnly bool) error {
 
 // Skip gives a task up.
 func (v *View) Skip(key, by, why string) error {
-	task, err := v.steerable("skip", key)
-	if err != nil {
+	if _, err := v.steerable("skip", key); err != nil {
 		return err
 	}
-	if v.Skipped == nil {
-		v.Skipped = map[string]string{}
-	}
-	v.Skipped[key] = fmt.Sprintf("Skipped by %s: %s", by, cmp.Or(why, "no reason given"))
-	Withdraw(task.Last(), v.Skipped[key])
-	v.Announce(&houlev1.Event{Kind: &houlev1.Event_WorkDiscarded{WorkDiscarded: &houlev1.WorkDiscarded{RunId: v.Id, PlanId: v.PlanId, TaskKeys: []string{key}}}})
+	v.discard([]string{key}, fmt.Sprintf("Skipped by %s: %s", by, cmp.Or(why, "no reason given")))
 	if v.State == Failed {
 		v.reopen()
 	}
 	return nil
+}
+
+// discard marks tasks as skipped, and keeps what they have not landed from ever doing so.
+func (r *Record) discard(keys []string, why string) {
+	if len(keys) == 0 { // to memory, that would mean the whole run
+		return
+	}
+	if r.Skipped == nil {
+		r.Skipped = map[string]string{}
+	}
+	for _, key := range keys {
+		r.Skipped[key] = why
+		Withdraw(Last(r.AttemptsAt(key)), why)
+	}
+	r.Announce(&houlev1.Event{Kind: &houlev1.Event_WorkDiscarded{WorkDiscarded: &houlev1.WorkDiscarded{RunId: r.Id, PlanId: r.PlanId, TaskKeys: keys}}})
 }
 
 // Message keeps text for a task's later briefs, and returns the job of its session, if one is running and can hear it.

@@ -49,6 +49,7 @@ var moves = map[houlev1.Trigger]struct {
 	houlev1.Trigger_TRIGGER_PAUSE_NOW:           {states{Approved, Executing, PostRun, Paused}, Paused, true},
 	houlev1.Trigger_TRIGGER_RESUME:              {states{Paused, Failed}, Executing, false},
 	houlev1.Trigger_TRIGGER_RETRY_PREFLIGHT:     {states{Paused, Failed}, Approved, false},
+	houlev1.Trigger_TRIGGER_AMEND:               {states{PostRun, Completed, Failed}, Executing, false},
 	houlev1.Trigger_TRIGGER_CANCEL:              {states{Approved, Executing, PostRun, Paused}, Cancelled, true},
 }
 
@@ -69,6 +70,21 @@ func (r *Record) Active() bool { return slices.Contains(active, r.State) }
 
 // Over says whether the run has reached an end, though it may still be tidying up.
 func (r *Record) Over() bool { return !r.Active() && r.State != Paused }
+
+// TimeAtWork is how long the run has been active: pauses, and the time before a person amended it, don't count.
+func (r *Record) TimeAtWork(now time.Time) (total time.Duration) {
+	since := r.CreatedAt.AsTime()
+	for _, transition := range r.Transitions {
+		if slices.Contains(active, transition.From) {
+			total += transition.At.AsTime().Sub(since)
+		}
+		since = transition.At.AsTime()
+	}
+	if r.Active() {
+		total += now.Sub(since)
+	}
+	return total
+}
 
 func (r *Record) movedAt() time.Time { return Last(r.Transitions).GetAt().AsTime() }
 

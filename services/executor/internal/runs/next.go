@@ -93,6 +93,8 @@ func (v *View) takeTurn(next *Next, waves []wave, now time.Time) {
 	switch {
 	case slices.ContainsFunc(v.Gates, func(g *houlev1.Gate) bool { return g.State == houlev1.GateState_GATE_STATE_UNTRIED }):
 		next.Turn.Gates = true
+	case slices.ContainsFunc(queue, func(t *Task) bool { return t.Amendment != nil }): // it changes what judges the others
+		next.Turn.Land = Filter(queue, func(t *Task) bool { return t.Amendment != nil })[:1]
 	case len(queue) > 0:
 		if leaves := v.batchLeaves(queue); now.Before(leaves) {
 			next.wakeBy(leaves)
@@ -138,6 +140,9 @@ func (r *Record) outOfTime(now time.Time) bool {
 
 func (v *View) failureReason() string {
 	failed := Keys(v.With(TaskFailed))
+	if !slices.ContainsFunc(failed, func(key string) bool { return v.Held[key] == "" }) {
+		return fmt.Sprintf("It waits for %s, which a person has taken over. `houle takeover %s --submit` goes on.", text.List(failed, 10), failed[0])
+	}
 	reason := fmt.Sprintf("%s failed: %s", text.Count(len(failed), "task"), text.List(failed, 10))
 	if blocked := len(v.With(TaskBlocked)); blocked > 0 {
 		reason += fmt.Sprintf(", which blocks %d more", blocked)

@@ -44,6 +44,7 @@ func (v *View) Preview(past []*houlev1.Attempt) *houlev1.RunPreview {
 // estimate charges all of the past's time and cost, retries included, to the tasks that landed.
 func (v *View) estimate(preview *houlev1.RunPreview, open []*Task, past []*houlev1.Attempt) {
 	var spent time.Duration
+	past = Filter(past, func(a *houlev1.Attempt) bool { return a.JobId != "" })
 	for _, attempt := range past {
 		if attempt.State == Landed {
 			preview.Samples++

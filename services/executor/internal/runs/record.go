@@ -42,12 +42,20 @@ type Private struct {
 	Trace         string   `json:"trace,omitempty"`
 	Author        Author   `json:"author"`
 	Copies        []string `json:"copies,omitempty"`
+	// Hooks are the files with which a workspace runs the repository's commit hooks.
+	Hooks []*houlev1.CopiedFile `json:"hooks,omitempty"`
+	// Template is houle.yaml's for commit messages.
+	Template string `json:"template,omitempty"`
+	// Shell is what signing and pushing need of the user's environment.
+	Shell map[string]string `json:"shell,omitempty"`
 	// Chosen are the kinds of gate that houle.yaml sets or turns off, which detection leaves alone.
 	Chosen []houlev1.CheckKind `json:"chosen,omitempty"`
 	// Settled are the tasks that were finished before the run began.
 	Settled []string `json:"settled,omitempty"`
 	// Skipped is why a person gave each task up.
 	Skipped map[string]string `json:"skipped,omitempty"`
+	// Held is who has taken each task over.
+	Held map[string]string `json:"held,omitempty"`
 	// Messages are what people told each task's agent.
 	Messages map[string][]Message `json:"messages,omitempty"`
 	// Published is the commit that the user's repository last received.
@@ -58,6 +66,7 @@ type Private struct {
 type Author struct {
 	Name  string `json:"name"`
 	Email string `json:"email"`
+	Signs bool   `json:"signs,omitempty"`
 }
 
 // Message is something that a person told a task's agent.
@@ -91,6 +100,11 @@ func (r *Record) AttemptsAt(key string) []*houlev1.Attempt {
 	return Filter(r.Attempts, func(a *houlev1.Attempt) bool { return a.TaskKey == key })
 }
 
+// Amendment returns the sync or the drop with that key, or nil.
+func (r *Record) Amendment(key string) *houlev1.Amendment {
+	return Last(Filter(r.Amendments, func(a *houlev1.Amendment) bool { return a.Key == key }))
+}
+
 // Sessions returns the attempts whose session has not ended.
 func (r *Record) Sessions() []*houlev1.Attempt {
 	return Filter(r.Attempts, hasSession)
@@ -101,9 +115,11 @@ func hasSession(attempt *houlev1.Attempt) bool {
 }
 
 // Warn adds to what the run's report tells the user, once.
-func (r *Record) Warn(warning string) {
-	if !slices.Contains(r.Warnings, warning) {
-		r.Warnings = append(r.Warnings, warning)
+func (r *Record) Warn(warnings ...string) {
+	for _, warning := range warnings {
+		if warning != "" && !slices.Contains(r.Warnings, warning) {
+			r.Warnings = append(r.Warnings, warning)
+		}
 	}
 }
 

@@ -46,8 +46,11 @@ func (v *View) reportTask(task *Task) *houlev1.RunTask {
 }
 
 func (t *Task) commit() string {
-	if t.LandedHere() {
+	switch {
+	case t.LandedHere():
 		return t.Last().Commit
+	case t.Status == TaskSkipped:
+		return ""
 	}
 	return t.Commit
 }
@@ -85,7 +88,7 @@ func (t *Task) stepProgress() []*houlev1.StepProgress {
 // Untold returns what the planner has yet to hear, or nil.
 func (v *View) Untold() *houlev1.RecordProgressRequest {
 	untold := &houlev1.RecordProgressRequest{ProjectId: v.ProjectId, PlanId: v.PlanId, RunId: v.Id, Status: v.planStatus()}
-	for _, task := range v.Tasks {
+	for _, task := range v.Tasks[:len(v.Plan.Tasks)] {
 		steps, reason := task.stepProgress(), text.Head(task.Reason, 2000)
 		sameSteps := slices.EqualFunc(steps, task.Steps, func(progress *houlev1.StepProgress, step *houlev1.Step) bool {
 			return step.Progress == nil || proto.Equal(progress, step.Progress)

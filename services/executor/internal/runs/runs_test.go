@@ -216,21 +216,21 @@ func TestWorkThatIsPaidForLandsThoughItUsedUpTheBudget(t *testing.T) {
 }
 
 func TestATotalWithSomeCostsUnknownIsMarkedPartial(t *testing.T) {
-	total := Total([]*houlev1.Attempt{{State: Landed, Usage: &houlev1.Usage{CostUsd: proto.Float64(2)}}, {State: Landed}})
+	total := Total([]*houlev1.Attempt{{State: Landed, Usage: &houlev1.Usage{CostUsd: proto.Float64(2)}}, {State: Landed, JobId: "job"}})
 	if total.GetCostUsd() != 2 || !total.Partial {
 		t.Fatal(total)
 	}
 }
 
-func TestEveryTriggerIsInTheLifecycleAndNoneLeavesAFinalState(t *testing.T) {
+func TestEveryTriggerIsInTheLifecycleAndOnlyAnAmendmentLeavesAFinalState(t *testing.T) {
 	for number := range houlev1.Trigger_name {
 		trigger := houlev1.Trigger(number)
 		if _, listed := moves[trigger]; listed != (number != 0) {
 			t.Errorf("%s: listed %v", trigger, listed)
 		}
 		for _, state := range []houlev1.RunState{Completed, Cancelled} {
-			if (&Record{Run: &houlev1.Run{State: state}}).Move(trigger, "") {
-				t.Errorf("%s moves a run that is %s", trigger, state)
+			if (&Record{Run: &houlev1.Run{State: state}}).Move(trigger, "") != (state == Completed && trigger == houlev1.Trigger_TRIGGER_AMEND) {
+				t.Errorf("%s is wrong for a run that is %s", trigger, state)
 			}
 		}
 	}

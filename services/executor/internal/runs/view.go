@@ -33,9 +33,11 @@ type View struct {
 // Task is a plan's task in a run. The fields that it shadows are what the planner has yet to be told.
 type Task struct {
 	*houlev1.Task
-	Attempts []*houlev1.Attempt
-	Status   houlev1.TaskStatus
-	Reason   string
+	// Amendment is set for a sync or a drop, of which the planner knows nothing.
+	Amendment *houlev1.Amendment
+	Attempts  []*houlev1.Attempt
+	Status    houlev1.TaskStatus
+	Reason    string
 	// Wave is 0 for a task that was finished before the run began.
 	Wave int32
 	// ahead is the length of the longest chain of tasks that starts with this one.
@@ -65,6 +67,10 @@ func NewView(record *Record, plan *houlev1.Plan) *View {
 	for _, planned := range plan.Tasks {
 		v.byKey[planned.Key] = &Task{Task: planned}
 		v.Tasks = append(v.Tasks, v.byKey[planned.Key])
+	}
+	for _, amendment := range record.Amendments {
+		v.byKey[amendment.Key] = amendmentTask(amendment)
+		v.Tasks = append(v.Tasks, v.byKey[amendment.Key])
 	}
 	for _, attempt := range record.Attempts {
 		if task := v.byKey[attempt.TaskKey]; task != nil {
@@ -110,10 +116,12 @@ func (v *View) ownStatus(task *Task) (houlev1.TaskStatus, string) {
 	case last.GetState() == Queued:
 		return TaskVerifying, ""
 	// The planner hears of a task's start before it lands, so any other status there means that it was reopened since.
-	case last.GetState() == Landed && (task.Task.Status == TaskVerifying || task.Task.Status == TaskRunning):
+	case last.GetState() == Landed && (task.Amendment != nil || task.Task.Status == TaskVerifying || task.Task.Status == TaskRunning):
 		return TaskDone, ""
 	case task.Task.Status.Finished():
 		return task.Task.Status, task.Task.Reason
+	case v.Held[task.Key] != "":
+		return TaskFailed, heldReason(task, v.Held[task.Key])
 	case v.exhausted(task.Attempts):
 		return TaskFailed, last.Error
 	}
@@ -149,6 +157,15 @@ func count(attempts []*houlev1.Attempt, state houlev1.AttemptState) (n int) {
 // With returns the tasks that have one of the statuses.
 func (v *View) With(statuses ...houlev1.TaskStatus) []*Task {
 	return Filter(v.Tasks, func(t *Task) bool { return slices.Contains(statuses, t.Status) })
+}
+
+// Planned returns tasks as the plan has them.
+func Planned(tasks []*Task) []*houlev1.Task {
+	planned := make([]*houlev1.Task, len(tasks))
+	for i, task := range tasks {
+		planned[i] = task.Task
+	}
+	return planned
 }
 
 // Keys returns the keys of tasks.

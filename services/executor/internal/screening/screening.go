@@ -2,6 +2,7 @@
 package screening
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -26,6 +27,8 @@ type Change struct {
 	Files    []string
 	Findings []*houlev1.Finding
 	Flags    []*houlev1.Flag
+	// Submodules are those that it adds, or moves to another commit.
+	Submodules []string
 }
 
 // Screen reads the difference between two trees of the hub. Findings with an allowed fingerprint are left out.
@@ -46,7 +49,7 @@ func Screen(ctx context.Context, project hub.Hub, from, to string, allowed []str
 		if file.IsDelete {
 			continue
 		}
-		change.Files = append(change.Files, file.NewName)
+		change.Files, change.Submodules = append(change.Files, file.NewName), append(change.Submodules, submodulesIn(file)...)
 		for _, finding := range inspect(ctx, file) {
 			if !slices.Contains(allowed, finding.Fingerprint) && len(change.Findings) < maxFindings {
 				change.Findings = append(change.Findings, finding)
@@ -54,6 +57,21 @@ func Screen(ctx context.Context, project hub.Hub, from, to string, allowed []str
 		}
 	}
 	return change, ctx.Err() // the scan gives up quietly when ctx ends
+}
+
+func submodulesIn(file *gitdiff.File) (paths []string) {
+	const gitlink = 0o160000
+	if cmp.Or(file.NewMode, file.OldMode) == gitlink && len(file.TextFragments) > 0 {
+		return []string{file.NewName}
+	}
+	for _, hunk := range file.TextFragments {
+		for _, line := range hunk.Lines {
+			if path, declares := strings.CutPrefix(strings.TrimSpace(line.Line), "path = "); declares && line.Op == gitdiff.OpAdd && file.NewName == ".gitmodules" {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
 }
 
 func inspect(ctx context.Context, file *gitdiff.File) (findings []*houlev1.Finding) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/jackc/pgx/v5"
@@ -176,6 +177,13 @@ func (s *Store) List(ctx context.Context, request *houlev1.ListRunsRequest) (rec
 func (s *Store) Latest(ctx context.Context, projectID, planID string) (*runs.Record, error) {
 	records, _, err := s.List(ctx, &houlev1.ListRunsRequest{ProjectId: projectID, PlanId: planID, PageSize: 1})
 	return runs.Last(records), err
+}
+
+// History returns a plan's runs, oldest first.
+func (s *Store) History(ctx context.Context, projectID, planID string) ([]*runs.Record, error) {
+	records, _, err := s.List(ctx, &houlev1.ListRunsRequest{ProjectId: projectID, PlanId: planID, PageSize: 1000})
+	slices.Reverse(records)
+	return records, err
 }
 
 // StartedWith returns the id of the run that an idempotency key started, or "".

@@ -16,7 +16,7 @@ import (
 func (v Verifier) Baseline(ctx context.Context, tasks []*runs.Task) (err error) {
 	request := checks.Request{Commit: tasks[0].Attempts[0].Base, Aside: true}
 	tasks = runs.Filter(tasks, func(task *runs.Task) bool { return task.Attempts[0].Base == request.Commit })
-	request.Checks = gates.Checks(runs.Filter(v.View.Gates, func(gate *houlev1.Gate) bool {
+	request.Checks = gates.Checks(runs.Filter(gates.Foreseen(v.View.Gates, runs.Planned(tasks)), func(gate *houlev1.Gate) bool {
 		return gate.Check.Kind == gates.Setup || gate.Check.Kind == gates.Build
 	}), false)
 	for _, task := range tasks {

@@ -38,7 +38,17 @@ func (v Verifier) Gates(ctx context.Context) error {
 	ctx, span := telemetry.Span(ctx, "try the gates")
 	defer span.End()
 	preflight := v.View.State == runs.Approved
-	verdict, err := v.run(ctx, v.View.Tip, gates.Checks(v.View.Gates, preflight && !v.View.Options.GetFixBase()))
+	// A folder's commands are tried together, since its tests may need its build.
+	due := runs.Filter(v.View.Gates, func(gate *houlev1.Gate) bool {
+		return slices.ContainsFunc(v.View.Gates, func(other *houlev1.Gate) bool {
+			return other.State == houlev1.GateState_GATE_STATE_UNTRIED && other.Check.Dir == gate.Check.Dir
+		})
+	})
+	commit, err := v.rehearseMessages(ctx, preflight)
+	if err != nil {
+		return err
+	}
+	verdict, err := v.run(ctx, commit, gates.Checks(due, preflight && !v.View.Options.GetFixBase()))
 	if err != nil {
 		return err
 	}
@@ -67,6 +77,23 @@ func (v Verifier) Gates(ctx context.Context) error {
 				"\nMend it and commit, or correct the command in houle.yaml. If the plan is meant to mend it, run again with --fix-base.")
 		}
 	})
+}
+
+// rehearseMessages returns the tip, under an empty commit for each task if hooks will judge their messages: no agent
+// could mend a title that commit-msg refuses.
+func (v Verifier) rehearseMessages(ctx context.Context, preflight bool) (commit string, err error) {
+	const most = 100
+	commit = v.View.Tip
+	if !preflight || len(v.View.Hooks) == 0 {
+		return commit, nil
+	}
+	tasks := runs.Filter(v.View.With(runs.TaskPending), func(task *runs.Task) bool { return !task.ReadOnly })
+	for _, task := range tasks[:min(len(tasks), most)] {
+		if commit, err = v.Hub.KeepCommit(ctx, "candidates/"+v.View.Id, commit, v.View.CommitMessage(task, ""), commit); err != nil {
+			return "", err
+		}
+	}
+	return commit, nil
 }
 
 // Wave checks the tip once a wave has ended. A failure pauses the run.
@@ -140,6 +167,11 @@ func (v Verifier) whole(ctx context.Context, report *houlev1.Verification, tasks
 		}
 		problem = fmt.Sprintf("A check of task %s no longer passes%s. %s", owner.Key, culprit, problem)
 	}
+	if slices.ContainsFunc(v.View.Gates, func(gate *houlev1.Gate) bool {
+		return gates.IsDeferred(gate) && checks.Same(gate.Check, verdict.Failure.Check)
+	}) {
+		problem = "No task changed " + verdict.Failure.Check.Dir + ", so it may have failed before the run too. " + problem
+	}
 	report.Problems = append(report.Problems, problem)
 	return verdict, nil
 }
@@ -158,6 +190,11 @@ func (v Verifier) inspect(ctx context.Context, tasks []*runs.Task) (problems []s
 	since := v.View.Base
 	if passed := runs.Last(runs.Filter(v.View.Verifications, (*houlev1.Verification).GetPassed)); passed != nil {
 		since = passed.Commit
+	}
+	for _, attempt := range v.View.LandedSince(since) {
+		if v.View.Amendment(attempt.TaskKey) != nil { // the user's own commits are theirs to judge
+			since = attempt.Commit
+		}
 	}
 	if since == v.View.Tip {
 		return problems, nil
@@ -178,7 +215,7 @@ func (v Verifier) culprit(ctx context.Context, owner *houlev1.Attempt, check *ho
 	if len(suspects) == 0 {
 		return "", nil
 	}
-	builds := gates.Checks(runs.Filter(v.View.Gates, func(gate *houlev1.Gate) bool { return gate.Check.Kind == gates.Build }), false)
+	builds := gates.Checks(runs.Filter(v.View.Gates, func(gate *houlev1.Gate) bool { return gate.Check.Kind == gates.Build && !gates.IsDeferred(gate) }), false)
 	for len(suspects) > 1 {
 		half := len(suspects) / 2
 		verdict, err := v.run(ctx, suspects[half-1].Commit, append(slices.Clip(builds), check))
@@ -202,7 +239,11 @@ func (v Verifier) run(ctx context.Context, commit string, all []*houlev1.Check) 
 	if err != nil {
 		return checks.Verdict{}, err
 	}
-	return v.Checks.Run(ctx, v.View, checks.Request{Commit: commit, Tree: tree, Checks: all})
+	request := checks.Request{Commit: commit, Tree: tree, Checks: all}
+	if v.View.State == runs.Approved {
+		request.Since = v.View.Tip
+	}
+	return v.Checks.Run(ctx, v.View, request)
 }
 
 // change stores a result, unless the run has moved since it was asked for.

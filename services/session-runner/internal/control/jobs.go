@@ -60,7 +60,8 @@ func checkSpec(jobID string, spec *houlev1.JobSpec) error {
 		}
 	}
 	for _, file := range workspace.Copies {
-		if top, _, _ := strings.Cut(filepath.Clean(file.Path), "/"); !filepath.IsLocal(file.Path) || strings.EqualFold(top, ".git") {
+		// Within .git, one folder is Houle's own, for the hooks that judge a commit.
+		if top, rest, _ := strings.Cut(filepath.Clean(file.Path), "/"); !filepath.IsLocal(file.Path) || strings.EqualFold(top, ".git") && !strings.HasPrefix(rest, "houle/") {
 			return rpc.Invalid("%q cannot be copied into a workspace: name a file inside the repository.", file.Path)
 		}
 	}

@@ -35,7 +35,7 @@ func (j *job) places() policy.Places {
 // confine makes a cell. The first of places.Work is its folder, and the first of places.State its caches.
 func (j *job) confine(permissions *houlev1.Permissions, confinement houlev1.Confinement, places policy.Places) (c *cell, err error) {
 	c = &cell{dir: places.Work[0], supervisors: j.supervisors}
-	c.env = j.shell.ForJob(permissions.Variables).WithCaches(places.State[0], j.scratch).With(environ.Variables{
+	c.env = j.shell.ForJob(permissions.Variables).WithCaches(places.State[0], j.scratch).With(j.ports).With(environ.Variables{
 		"PATH": j.bin() + ":" + cmp.Or(j.shell["PATH"], os.Getenv("PATH")), "PWD": c.dir, "GIT_TERMINAL_PROMPT": "0",
 		"GIT_CEILING_DIRECTORIES": j.root, // a job that removes its .git must not find a repository further up
 	})

@@ -8,13 +8,9 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/nats-io/nats.go"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/houle-dev/houle/internal/rpc"
 	"github.com/houle-dev/houle/internal/text"
@@ -28,14 +24,14 @@ const (
 	pieceBytes = 1 << 20
 	// saveTimeout ends a git that a job has made hang, for example on a pipe named .gitignore.
 	saveTimeout = 10 * time.Minute
-	// homeLife is how long a run's conversation stays resumable once a clean-up is asked for.
-	homeLife = 7 * 24 * time.Hour
 )
 
 // bundle is a session's work, ready to send.
 type bundle struct {
 	id, commit string
 	file       *os.File
+	// submodules are those that the session changed.
+	submodules []string
 }
 
 // handOver saves what a session left in its workspace, ends its job with that, and frees the workspace. unchanged is
@@ -68,6 +64,11 @@ func (w *worker) handOver(ctx, working context.Context, held *workspace.Workspac
 		if result.Commit = saved.commit; saved.commit == "" {
 			unchanged()
 		}
+		if len(saved.submodules) > 0 && result.Outcome == houlev1.JobOutcome_JOB_OUTCOME_SUCCEEDED {
+			result.Outcome, result.Error = houlev1.JobOutcome_JOB_OUTCOME_FAILED, fmt.Sprintf(
+				"It changed files in the submodule %s, which cannot land: that is another repository. They are saved, and `houle recover` puts them on a branch.",
+				text.Valid(text.List(saved.submodules, 5)))
+		}
 		held.Returning() // so that the job which this one's end sets off waits for it, rather than make another
 		if w.finish(ctx, last, result, saved) {
 			held.Saved()
@@ -88,7 +89,7 @@ func (w *worker) save(ctx context.Context, held *workspace.Workspace, jobID stri
 	work, err := held.Save(ctx)
 	if err == nil && !work.Empty() {
 		sum := sha256.Sum256(fmt.Append(nil, jobID, work))
-		saved.id, saved.commit = fmt.Sprintf("bundle_%x", sum[:8]), work.Commit
+		saved.id, saved.commit, saved.submodules = fmt.Sprintf("bundle_%x", sum[:8]), work.Commit, work.Submodules
 		if saved.file, err = os.CreateTemp(w.root, "bundle"); err == nil {
 			err = errors.Join(os.Remove(saved.file.Name()), held.WriteBundle(ctx, work, saved.file))
 		}
@@ -154,38 +155,3 @@ func (w *worker) abandon(ctx context.Context) {
 		slog.Warn("cannot give up this worker's jobs; their leases will expire", "error", err)
 	}
 }
-
-// clean answers a request to remove a project's idle workspaces.
-func (w *worker) clean(request *nats.Msg) {
-	project, reply := filepath.Base("/"+string(request.Data)), &houlev1.CleanWorkspacesResponse{}
-	for _, idle := range w.pools.TakeIdle(project) {
-		if w.saveIdle(idle) {
-			reply.Removed, reply.FreedBytes = reply.Removed+1, reply.FreedBytes+idle.Remove()
-		} else {
-			idle.SetAside()
-		}
-	}
-	reply.FreedBytes += w.pools.RemoveUnused(project)
-	homes, _ := os.ReadDir(w.homes(project))
-	for _, home := range homes {
-		if info, err := home.Info(); err == nil && time.Since(info.ModTime()) > homeLife && !strings.HasPrefix(home.Name(), chatPrefix) {
-			reply.FreedBytes += workspace.Free(filepath.Join(w.homes(project), home.Name()))
-		}
-	}
-	reply.SetAside = w.pools.SetAside(project)
-	encoded, _ := proto.Marshal(reply)
-	_ = request.Respond(encoded) // the control stops waiting by itself
-}
-
-// saveIdle looks at a workspace once more, since a person may have worked in it, and says whether it may go.
-func (w *worker) saveIdle(idle *workspace.Workspace) bool {
-	job, _ := idle.LastSession()
-	if job == "" {
-		return true
-	}
-	saved, err := w.save(w.lasting, idle, job)
-	defer saved.file.Close()
-	return err == nil && (saved.id == "" || w.finish(w.lasting, &houlev1.Progress{Lease: &houlev1.Lease{JobId: job}}, nil, saved))
-}
-
-const chatPrefix = "chat_"

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -50,7 +51,9 @@ type job struct {
 	// shell is the environment of whoever started the work.
 	shell environ.Variables
 	// scratch is the job's temporary folder.
-	scratch   string
+	scratch string
+	// ports name the range that is the job's alone.
+	ports     environ.Variables
 	workspace *workspace.Workspace
 	result    *houlev1.JobResult
 }
@@ -94,6 +97,12 @@ func (j *job) work(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	first, last, reservation, err := reservePorts()
+	if err != nil {
+		return err
+	}
+	defer reservation.Close()
+	j.ports = environ.Variables{"HOULE_PORT": strconv.Itoa(first), "HOULE_LAST_PORT": strconv.Itoa(last)}
 	kind, work := workspace.Agents, j.runSession
 	if j.Spec.GetChecks() != nil {
 		kind, work = workspace.Checks, j.runChecks

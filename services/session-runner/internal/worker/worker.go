@@ -74,7 +74,7 @@ func Run(ctx context.Context, config Config, control houlev1.WorkerServiceClient
 	var unsaved []*workspace.Workspace
 	w.pools, unsaved = workspace.Open(w.projects(), w.supervisors, w.Private)
 	w.recover(ctx, unsaved)
-	cleaning, err := bus.Conn().Subscribe(queue.CleanSubject, w.clean)
+	cleaning, err := bus.Conn().Subscribe(queue.CleanSubject, w.answerClean)
 	if err != nil {
 		return err
 	}
@@ -85,6 +85,7 @@ func Run(ctx context.Context, config Config, control houlev1.WorkerServiceClient
 	} {
 		w.running.Go(func() { w.serve(ctx, lane, newSlots(limit)) })
 	}
+	w.running.Go(func() { w.sweep(ctx) })
 	w.running.Wait()
 	ctx, cancel := context.WithTimeout(lasting, 2*time.Second)
 	defer cancel()

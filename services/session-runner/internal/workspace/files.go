@@ -17,7 +17,15 @@ func RemoveAll(path string) error {
 }
 
 // Free removes a folder, and returns how many bytes it held.
-func Free(dir string) (size int64) {
+func Free(dir string) int64 {
+	held := size(dir)
+	if RemoveAll(dir) != nil {
+		return 0
+	}
+	return held
+}
+
+func size(dir string) (size int64) {
 	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			if info, err := entry.Info(); err == nil {
@@ -26,9 +34,6 @@ func Free(dir string) (size int64) {
 		}
 		return nil
 	})
-	if RemoveAll(dir) != nil {
-		return 0
-	}
 	return size
 }
 

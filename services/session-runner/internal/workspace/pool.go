@@ -141,6 +141,25 @@ func (p *Pools) RemoveUnused(project string) (freed int64) {
 	return Free(trash)
 }
 
+// LastUse returns when each project that has workspaces last reset one.
+func (p *Pools) LastUse() map[string]time.Time {
+	used := map[string]time.Time{}
+	for _, project := range names(p.root) {
+		heads, _ := fs.Glob(os.DirFS(filepath.Join(p.root, project)), "*/[0-9]*/git/HEAD")
+		for _, head := range heads {
+			if info, err := os.Stat(filepath.Join(p.root, project, head)); err == nil && info.ModTime().After(used[project]) {
+				used[project] = info.ModTime()
+			}
+		}
+	}
+	return used
+}
+
+// Size returns how many bytes a project's workspaces, stores and caches hold.
+func (p *Pools) Size(project string) int64 {
+	return size(filepath.Join(p.root, project, string(Agents))) + size(filepath.Join(p.root, project, string(Checks)))
+}
+
 // SetAside lists a project's workspaces that could not be saved.
 func (p *Pools) SetAside(project string) (dirs []string) {
 	for _, name := range names(p.asideDir(project)) {

@@ -27,11 +27,16 @@ const jobSettings = `logAllRefUpdates = true
 [gc]
 	auto = 0
 [maintenance]
-	auto = false`
+	auto = false
+[submodule]
+	active = .`
 
 // Reset leaves the working tree with a spec's commit and copies, what set-up installed, and nothing else.
 func (w *Workspace) Reset(ctx context.Context, spec *houlev1.WorkspaceSpec) error {
 	if err := w.pool.fetch(ctx, spec.Hub, spec.Commit); err != nil {
+		return err
+	}
+	if err := w.pool.fetchAssets(ctx, spec.Hub, spec.Assets); err != nil {
 		return err
 	}
 	used := w.state.Commit != ""
@@ -50,7 +55,8 @@ func (w *Workspace) reset(ctx context.Context, spec *houlev1.WorkspaceSpec) erro
 	used := w.state.Commit != ""
 	tidy := w.tidy || !used
 	w.tidy = false
-	w.state.Commit, w.state.Copies, w.state.Job, w.state.Lease = spec.Commit, nil, "", ""
+	moreAssets := used && w.state.Assets != spec.Assets
+	w.state.Commit, w.state.Assets, w.state.Copies, w.state.Submodules, w.state.Job, w.state.Lease = spec.Commit, spec.Assets, nil, nil, "", ""
 	for _, file := range spec.Copies {
 		w.state.Copies = append(w.state.Copies, filepath.Clean(file.Path))
 	}
@@ -65,10 +71,16 @@ func (w *Workspace) reset(ctx context.Context, spec *houlev1.WorkspaceSpec) erro
 	if err := w.checkOut(ctx, tidy); err != nil {
 		return err
 	}
+	if moreAssets && w.pool.usesLFS() { // a file may have been left as a pointer
+		_, _ = w.git(ctx, gitCall{}, "lfs", "pull") // it fails if one still is, which the run has been told
+	}
 	if used {
 		if err := w.removeInnerRepositories(ctx); err != nil {
 			return err
 		}
+	}
+	if err := w.checkOutSubmodules(ctx, w.modules()[0]); err != nil {
+		return err
 	}
 	if !tidy {
 		if err := w.removeLeftovers(ctx); err != nil {
@@ -81,10 +93,13 @@ func (w *Workspace) reset(ctx context.Context, spec *houlev1.WorkspaceSpec) erro
 			return err
 		}
 	}
-	if err := w.writeCopies(spec.Copies); err != nil {
-		return err
+	err := errors.Join(w.writeCopies(spec.Copies), RemoveAll(filepath.Join(w.gitDir(), "lfs"))) // git-lfs's copies of the store's objects
+	for _, m := range w.modules() {
+		if err == nil && m.Commit != "" {
+			err = w.writeJobRepository(m)
+		}
 	}
-	return w.writeJobRepository()
+	return err
 }
 
 func (w *Workspace) checkOut(ctx context.Context, tidy bool) error {
@@ -111,7 +126,7 @@ func (w *Workspace) removeInnerRepositories(ctx context.Context) error {
 
 // repository returns the files of a git folder that borrows its objects from the store.
 func (w *Workspace) repository(coreSettings string) map[string]string {
-	files := skeleton(w.state.Commit, coreSettings)
+	files := skeleton(w.state.Commit, coreSettings+w.lfsSettings())
 	files["objects/info/alternates"] = filepath.Join(w.Store(), "objects") + "\n"
 	if shallow, err := os.ReadFile(filepath.Join(w.Store(), "shallow")); err == nil {
 		files["shallow"] = string(shallow)
@@ -125,8 +140,8 @@ func (w *Workspace) repository(coreSettings string) map[string]string {
 	return files
 }
 
-func (w *Workspace) writeJobRepository() error {
-	dir, ownIndex := filepath.Join(w.Dir, ".git"), filepath.Join(w.gitDir(), "index")
+func (w *Workspace) writeJobRepository(m module) error {
+	dir, ownIndex := filepath.Join(w.Dir, m.Path, ".git"), w.index(m)
 	index, err := os.ReadFile(ownIndex)
 	if err != nil {
 		return err
@@ -136,7 +151,7 @@ func (w *Workspace) writeJobRepository() error {
 		return err
 	}
 	files := w.repository(jobSettings)
-	files["refs/heads/"+branch], files["index"], files["hooks/"] = w.state.Commit+"\n", string(index), ""
+	files["refs/heads/"+branch], files["index"], files["hooks/"] = m.Commit+"\n", string(index), ""
 	if err := writeFiles(dir, files); err != nil {
 		return err
 	}

@@ -16,14 +16,14 @@ import (
 	"github.com/houle-dev/houle/internal/ids"
 )
 
-const catchAllSubject = "Save uncommitted work"
-
 // Work is what a session left.
 type Work struct {
 	// Commit holds the working tree. It is empty if the session changed nothing.
 	Commit string
 	// Others are the tips of what Commit does not reach: stashes, other branches, abandoned commits.
 	Others []string
+	// Submodules are those whose files it changed. Each has a commit among Others.
+	Submodules []string
 }
 
 // Empty says whether there is nothing to save.
@@ -59,22 +59,29 @@ func (w *Workspace) save(ctx context.Context) (work Work, err error) {
 		}
 	}
 	work.Others = history.otherTips()
+	if err := w.saveSubmodules(ctx, &work); err != nil {
+		return work, err
+	}
 
-	if err := w.stageAll(ctx, w.state.Unsaved && work.Commit == ""); errors.Is(err, errNoChange) && len(parents) == 1 {
+	if err := w.stageAll(ctx, w.state.Unsaved && work.Commit == ""); errors.Is(err, errNoChange) && len(parents) == 1 && len(work.Submodules) == 0 {
 		return work, nil
 	} else if err != nil && !errors.Is(err, errNoChange) {
 		return work, err
 	}
-	tree, err := w.git(ctx, w.withJobObjects(), "write-tree")
+	work.Commit, err = w.commitIndex(ctx, w.withJobObjects(), git.AutosaveSubject, parents...)
+	return work, err
+}
+
+func (w *Workspace) commitIndex(ctx context.Context, call gitCall, subject string, parents ...string) (string, error) {
+	tree, err := w.git(ctx, call, "write-tree")
 	if err != nil {
-		return work, err
+		return "", err
 	}
-	args := []string{"commit-tree", tree, "-m", catchAllSubject}
-	for _, parent := range parents {
+	args := []string{"commit-tree", tree, "-m", subject}
+	for _, parent := range slices.DeleteFunc(parents, func(parent string) bool { return parent == "" }) {
 		args = append(args, "-p", parent)
 	}
-	work.Commit, err = w.git(ctx, w.withJobObjects(), args...)
-	return work, err
+	return w.git(ctx, call, args...)
 }
 
 // WriteBundle writes work as a git bundle whose prerequisite is the commit that the session began at.
@@ -93,12 +100,24 @@ func (w *Workspace) WriteBundle(ctx context.Context, work Work, to io.Writer) er
 			header, revisions = header+commit+" refs/houle/"+name+"\n", revisions+commit+"\n"
 		}
 	}
+	for _, inner := range w.state.Submodules {
+		if inner.Commit != "" {
+			revisions += "^" + inner.Commit + "\n"
+		}
+	}
+	blobs, err := w.saveLFS(ctx)
+	if err != nil {
+		return err
+	}
+	for i, blob := range blobs {
+		header, revisions = header+fmt.Sprint(blob, " refs/houle/lfs-", i, "\n"), revisions+blob+"\n"
+	}
 	if _, err := io.WriteString(to, header+"\n"); err != nil {
 		return err
 	}
 	call := w.withJobObjects()
 	call.stdin, call.stdout = strings.NewReader(revisions), to
-	_, err := w.git(ctx, call, "pack-objects", "--quiet", "--stdout", "--revs", "--thin", "--delta-base-offset")
+	_, err = w.git(ctx, call, "pack-objects", "--quiet", "--stdout", "--revs", "--thin", "--delta-base-offset")
 	return err
 }
 
@@ -125,14 +144,14 @@ func (w *Workspace) stageAll(ctx context.Context, sinceBase bool) error {
 			result = nil
 		}
 		if len(found.unwanted) == 0 && len(found.nested) == 0 {
-			w.tidy = !found.leftovers && len(w.state.Setup) == 0
+			w.tidy = !found.leftovers && len(w.state.Setup) == 0 && len(w.state.Submodules) == 0
 			if len(found.changed) == 0 {
 				return result
 			}
-			return w.updateIndex(ctx, found.changed, "--add", "--remove", "--replace")
+			return w.updateIndex(ctx, w.withJobObjects(), found.changed, "--add", "--remove", "--replace")
 		}
 		if len(found.unwanted) > 0 {
-			if result = w.updateIndex(ctx, found.unwanted, "--force-remove"); result != nil {
+			if result = w.updateIndex(ctx, w.withJobObjects(), found.unwanted, "--force-remove"); result != nil {
 				return result
 			}
 		}
@@ -144,8 +163,7 @@ func (w *Workspace) stageAll(ctx context.Context, sinceBase bool) error {
 	}
 }
 
-func (w *Workspace) updateIndex(ctx context.Context, paths []string, options ...string) error {
-	call := w.withJobObjects()
+func (w *Workspace) updateIndex(ctx context.Context, call gitCall, paths []string, options ...string) error {
 	call.stdin = strings.NewReader(strings.Join(paths, "\x00") + "\x00")
 	_, err := w.git(ctx, call, slices.Concat([]string{"update-index"}, options, []string{"-z", "--stdin"})...)
 	return err
@@ -163,7 +181,7 @@ func (w *Workspace) survey(ctx context.Context) (found survey, err error) {
 	for _, line := range git.Fields(status) {
 		kind, path := line[0], line[2:]
 		switch {
-		case kind == '!' || kind == '?' && (w.isInstalled(strings.TrimSuffix(path, "/")) || slices.Contains(w.state.Copies, path)):
+		case kind == '!' || kind == '?' && w.isOurs(strings.TrimSuffix(path, "/")):
 			found.leftovers = true
 		case kind == '?' && strings.HasSuffix(path, "/"):
 			found.nested = append(found.nested, path)
@@ -174,8 +192,8 @@ func (w *Workspace) survey(ctx context.Context) (found survey, err error) {
 			states, baseMode, indexMode, treeMode, path := fields[0], fields[2], fields[3], fields[4], fields[7]
 			found.staged = found.staged || states[0] != '.'
 			const gitlink = "160000"
-			newLink := baseMode != gitlink && (indexMode == gitlink || treeMode == gitlink) && !w.declaresSubmodule(path)
-			if newLink || states[0] == 'A' && (slices.Contains(w.state.Copies, path) || w.isInstalled(path)) {
+			newLink := baseMode != gitlink && (indexMode == gitlink || treeMode == gitlink)
+			if newLink || states[0] == 'A' && w.isOurs(path) {
 				found.unwanted = append(found.unwanted, path)
 			} else if states[1] != '.' {
 				found.changed = append(found.changed, path)
@@ -183,15 +201,6 @@ func (w *Workspace) survey(ctx context.Context) (found survey, err error) {
 		}
 	}
 	return found, err
-}
-
-func (w *Workspace) declaresSubmodule(path string) bool {
-	file := filepath.Join(w.Dir, ".gitmodules")
-	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	declared, _ := os.ReadFile(file)
-	return strings.Contains(string(declared), "path = "+path+"\n")
 }
 
 // history is the commits that a job made.

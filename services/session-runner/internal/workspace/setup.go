@@ -105,7 +105,9 @@ func (w *Workspace) digest(command *houlev1.Check, copies []*houlev1.CopiedFile)
 		}
 	}
 	for _, file := range copies {
-		fmt.Fprintln(sum, file.Path, string(file.Content))
+		if !strings.HasPrefix(file.Path, ".git/") {
+			fmt.Fprintln(sum, file.Path, string(file.Content))
+		}
 	}
 	return string(sum.Sum(nil))
 }
@@ -118,6 +120,11 @@ func (w *Workspace) isInstalled(path string) bool {
 	}
 	now, err := stampOf(filepath.Join(w.Dir, path))
 	return err == nil && now == recorded
+}
+
+// isOurs says whether a file is a copy or set-up's, rather than a session's work.
+func (w *Workspace) isOurs(path string) bool {
+	return slices.Contains(w.state.Copies, path) || w.isInstalled(path)
 }
 
 func (w *Workspace) noteInstalled(ctx context.Context) error {
@@ -160,11 +167,20 @@ func (w *Workspace) removeLeftovers(ctx context.Context) error {
 
 // walkUntracked visits each file and folder that Houle's index doesn't hold, ignored or not.
 func (w *Workspace) walkUntracked(ctx context.Context, visit func(path string, entry fs.DirEntry) error) error {
-	listed, err := w.git(ctx, gitCall{}, "ls-files", "--others", "--directory", "-z")
-	if err != nil {
-		return err
+	var tops []string
+	for _, m := range w.modules() {
+		if m.Path != "" && !w.isFolder(m.Path) {
+			continue
+		}
+		listed, err := w.git(ctx, w.in(m), "ls-files", "--others", "--directory", "-z")
+		if err != nil {
+			return err
+		}
+		for _, top := range git.Fields(listed) {
+			tops = append(tops, filepath.Join(m.Path, top))
+		}
 	}
-	for _, top := range git.Fields(listed) {
+	for _, top := range tops {
 		err := filepath.WalkDir(filepath.Join(w.Dir, top), func(path string, entry fs.DirEntry, err error) error {
 			if err != nil {
 				return err

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -38,6 +39,9 @@ type state struct {
 	// Commit is what the last reset checked out.
 	Commit string
 	Copies []string
+	// Assets is the commit of the submodules and LFS objects that it had to draw on.
+	Assets     string
+	Submodules []module
 	// Job and Lease are of the last session, and Unsaved says that its work is not yet with the control.
 	Job, Lease string
 	Unsaved    bool
@@ -145,6 +149,8 @@ func (w *Workspace) record() error {
 
 // gitCall is a command of Houle's own git, which runs supervised and confined like the job itself.
 type gitCall struct {
+	// dir is the working tree, if it is a submodule's.
+	dir    string
 	env    []string
 	stdin  io.Reader
 	stdout io.Writer
@@ -163,9 +169,9 @@ func (w *Workspace) git(ctx context.Context, call gitCall, args ...string) (stri
 	if call.stdout == nil {
 		call.stdout = &stdout
 	}
-	env := append(call.env[:len(call.env):len(call.env)], "GIT_DIR="+w.gitDir(), "GIT_WORK_TREE="+w.Dir) // the first of a name counts
+	env := append(call.env[:len(call.env):len(call.env)], "GIT_DIR="+w.gitDir(), "GIT_WORK_TREE="+cmp.Or(call.dir, w.Dir)) // the first of a name counts
 	exit, err := w.pool.supervisors.Run(ctx, supervisor.Command{
-		Args: append([]string{program}, args...), Env: append(env, git.Env()...), Dir: w.Dir, Rules: w.rules,
+		Args: append([]string{program}, args...), Env: append(env, git.Env()...), Dir: cmp.Or(call.dir, w.Dir), Rules: w.rules,
 		Stdin: call.stdin, Stdout: call.stdout, Stderr: &stderr,
 	})
 	// Git only warns about a folder that it cannot read or a name that it will not store, and either would be lost.

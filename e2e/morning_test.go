@@ -1,0 +1,109 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/houle-dev/houle/internal/testbed"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+)
+
+func TestAPullRequestIsOpenedOnlyWhenAskedAndUpdatedAfterAFollowUp(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, nil)
+	const plan = `title: "--Export <b>@team</b>"
+tasks: [{key: a, title: "Fixes #1 | ![x](http://example.com/x)", steps: [{do: Write it}]}]`
+	agent := writeOwnFile + `; [ $HOULE_TASK != a ] || houle decision add "Use tabs" --why "Accountants paste it" --instead-of Commas`
+	mentions(t, u.exits(2, u.runArgs(plan, agent, "--pr")...).stderr, "gh is not on PATH")
+	u.install("gh", `cd `+u.home+`; case "$2" in
+		view) [ -e body ] && echo '{"url": "https://example.com/pull/7", "state": "OPEN"}';;
+		create|edit) printf '[%s]' "$@" > arguments; cat > body; echo https://example.com/pull/7;;
+		esac`)
+	mentions(t, u.exits(2, u.runArgs(plan, agent, "--pr")...).stderr, "no remote")
+	remote := filepath.Join(u.home, "remote.git")
+	u.repo.Git("init", "--quiet", "--bare", remote)
+	u.repo.Git("remote", "add", "origin", remote)
+	gave := func(name string) string {
+		content, _ := os.ReadFile(filepath.Join(u.home, name))
+		return string(content)
+	}
+
+	run := u.run(0, plan, agent)
+	equal(t, "pushed unasked", u.repo.Git("ls-remote", "origin"), "")
+	mentions(t, u.houle("pr"), "Opened https://example.com/pull/7")
+	equal(t, "arguments", gave("arguments"), "[pr][create][--head]["+run.Branch+"][--title][--Export <b>@team</b>][--base][main][--body-file][-]")
+	equal(t, "the body", gave("body"), u.houle("review", "--markdown"))
+	mentions(t, gave("body"), `\<b\>@&#8203;team`, `Fixes \#&#8203;1 \| !\[x\]`, "only reported done", "**Use tabs** Accountants paste it Turned down: Commas")
+	if body := gave("body"); strings.Index(body, "## Look at first") > strings.Index(body, "## Decisions") {
+		t.Errorf("the doubts should come first:\n%s", body)
+	}
+
+	run = ask[houlev1.Run](u, "runs", "follow-up", "Add more", "--key", "more", "--check", "test -e more.txt")
+	u.verified(run)
+	lacks(t, u.repo.Git("ls-remote", "origin"), run.Tip)
+	u.houle("task", "add", run.PlanId, "The last", "--key", "last")
+	run = ask[houlev1.Run](u, "run", run.PlanId, "--agent-cmd", writeOwnFile, "--pr")
+	equal(t, "the remote", u.repo.Git("ls-remote", "origin"), run.Tip+"\trefs/heads/"+run.Branch)
+	equal(t, "its address", run.PullRequest, "https://example.com/pull/7")
+	mentions(t, gave("arguments"), "[pr][edit]")
+	mentions(t, gave("body"), "3 of 3 tasks done", "| more | Add more | done |", "only reported done")
+
+	u.repo.Git("remote", "set-url", "origin", "ssh://example.invalid/repo")
+	u.install("ssh", "sleep 600")
+	u.houle("runs", "follow-up", "Never pushed", "--detach")
+	u.houle("runs", "resume", "--check-timeout", "3s")
+	mentions(t, strings.Join(u.finish(0).Warnings, "\n"), "waiting for a passphrase", "`houle pr` tries again")
+}
+
+func TestASyncOrADropThatBreaksTheResultGoesToAnAgentAndNeverLandsBroken(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, testbed.Files{"houle.yaml": "test: sh -e uses.sh", "old-name": "", "uses.sh": ""})
+	run := u.run(0, `tasks:
+- {key: use, title: Use it, steps: [{do: Use, check: grep -q name uses.sh}]}
+- {key: base, title: Add a base}
+- {key: undeclared, title: Lean on it, needs: [use], steps: [{do: Lean, check: test -e base.txt}]}`, `
+		case $HOULE_TASK in
+		use) echo 'cat old-name' > uses.sh;;
+		sync@*) grep -q 'No such file' $HOULE_BRIEF; sed -i s/old/new/ uses.sh;;
+		drop@*) ;;
+		*) `+writeOwnFile+`;;
+		esac`)
+	u.repo.Git("mv", "old-name", "new-name")
+	u.repo.Commit("Rename", nil)
+	run = ask[houlev1.Run](u, "runs", "sync")
+	u.verified(run)
+	equal(t, "the sync", u.endings("sync@1")+": "+u.onBranch(run.Branch, "uses.sh"), "sent back, landed: cat new-name")
+
+	refused := decode[houlev1.Run](t, u.exits(1, "runs", "drop", "base", "--json").stdout)
+	equal(t, "after a drop that cannot work", statuses(refused)+refused.Tip, "use done, base done, undeclared done, sync@1 done, drop@2 failed"+run.Tip)
+	mentions(t, u.houle("review"), "It breaks a check of undeclared")
+	u.houle("runs", "skip", "drop@2")
+	u.verified(u.finish(0))
+	mentions(t, u.exits(2, "runs", "drop", "bsae").stderr, `Did you mean "base"`)
+}
+
+func TestTakingOverARunningTaskStopsItsAgentAndACorrectedCheckNeedsNone(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, nil)
+	run := u.start(`tasks:
+- {key: slow, title: Slow}
+- {key: after, title: After, needs: [slow]}
+- {key: typo, title: Typo, steps: [{do: Write, check: test -e tpyo.txt}]}`, writeOwnFile+"; echo written; [ $HOULE_TASK != slow ] || await never", "--retries", "0")
+	u.awaitOutput("slow", "written")
+	mentions(t, u.exits(2, "takeover", "after", "--dir", u.home+"/after").stderr, "it needs slow")
+	mentions(t, u.exits(2, "takeover", "slow", "--dir", u.home).stderr, "is not empty")
+	u.houle("takeover", "slow", "--dir", u.home+"/mine")
+	equal(t, "meanwhile", statuses(u.finish(1)), "slow failed, after blocked, typo failed")
+	mentions(t, u.exits(2, "takeover", "slow").stderr, "already in "+u.home+"/mine")
+
+	u.houle("step", "edit", run.PlanId, "typo", "1", "--check", "test -e typo.txt")
+	u.houle("runs", "retry", "typo", "--verify-only")
+	mentions(t, u.finish(1).Reason, "It waits for slow")
+	u.file("mine/by-hand.txt", "")
+	run = ask[houlev1.Run](u, "takeover", "slow", "--submit")
+	u.verified(run)
+	equal(t, "attempts", u.endings("slow")+"; "+u.endings("typo"), "interrupted, landed; landed")
+	equal(t, "files", u.repo.Git("ls-tree", "--name-only", run.Branch), "after.txt\nby-hand.txt\nslow.txt\ntypo.txt")
+}
