@@ -82,3 +82,26 @@ want_c_compiler() {
     export CGO_ENABLED=0
   }
 }
+
+# lay_out PREFIX puts bin/houle and its shell completions under a prefix.
+lay_out() {
+  mkdir -p "$1/bin" "$1/share/bash-completion/completions" "$1/share/zsh/site-functions" "$1/share/fish/vendor_completions.d"
+  install -m 755 bin/houle "$1/bin/houle"
+  bin/houle completion bash >"$1/share/bash-completion/completions/houle"
+  bin/houle completion zsh >"$1/share/zsh/site-functions/_houle"
+  bin/houle completion fish >"$1/share/fish/vendor_completions.d/houle.fish"
+}
+
+# What the tests of a deployment and of the public API use, in place of a Docker engine and of real clients.
+need_deployment_tools() {
+  local tool
+  for tool in docker-compose=5.5.1 kustomize=5.8.1 grpcurl=1.9.3 shellcheck=0.11.0; do
+    [ -x "$tools/${tool%=*}/bin/${tool%=*}" ] || conda_install "${tool%=*}" "$tool" || die "The deployment's tests need ${tool%=*}, which micromamba installs."
+  done
+  have bwrap || system_install bubblewrap || die "The deployment's tests need bubblewrap."
+  have ip || system_install iproute2 iproute || die "The deployment's tests need iproute2."
+  have curl || system_install curl || die "The deployment's tests need curl."
+  have systemd-analyze || system_install systemd || die "The deployment's tests need systemd-analyze."
+  [ -x "$tools/schemathesis/bin/schemathesis" ] ||
+    { python3 -m venv "$tools/schemathesis" && "$tools/schemathesis/bin/pip" install --quiet schemathesis==4.32.5; }
+}
