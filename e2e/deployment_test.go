@@ -43,6 +43,8 @@ func (u *user) deploy() *deployment {
 		d.addresses[name] = freeAddress(u.t)
 		d.env = append(d.env, "HOULE_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))+"_ADDR="+d.addresses[name])
 	}
+	d.addresses["hub"] = freeAddress(u.t)
+	d.env = append(d.env, "HOULE_HUB_ADDR="+d.addresses["hub"])
 	u.t.Cleanup(d.stop)
 	for _, name := range append([]string{"nats"}, separateServices...) {
 		d.start(name)

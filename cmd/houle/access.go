@@ -46,15 +46,14 @@ func userCommand() *cobra.Command {
 			})},
 		&cobra.Command{Use: "list", Short: "List the users", Args: cobra.NoArgs,
 			RunE: withServer(func(ctx context.Context, c *client, _ []string) error {
-				all := &houlev1.ListUsersResponse{}
-				for first := true; first || all.NextPageToken != ""; first = false {
-					page, err := c.access().ListUsers(ctx, &houlev1.ListUsersRequest{PageToken: all.NextPageToken})
-					if err != nil {
-						return err
-					}
-					all.Users, all.NextPageToken = append(all.Users, page.Users...), page.NextPageToken
+				all, err := allPages(func(token string) ([]*houlev1.User, string, error) {
+					page, err := c.access().ListUsers(ctx, &houlev1.ListUsersRequest{PageToken: token})
+					return page.GetUsers(), page.GetNextPageToken(), err
+				})
+				if err != nil {
+					return err
 				}
-				return show(all, func() { printUsers(all.Users...) })
+				return show(&houlev1.ListUsersResponse{Users: all}, func() { printUsers(all...) })
 			})})
 }
 
@@ -152,17 +151,16 @@ func memberCommand() *cobra.Command {
 }
 
 func listMembers(ctx context.Context, c *client, _ []string) error {
-	all := &houlev1.ListMembersResponse{}
-	for first := true; first || all.NextPageToken != ""; first = false {
-		page, err := c.access().ListMembers(ctx, &houlev1.ListMembersRequest{ProjectId: c.project.Id, PageToken: all.NextPageToken})
-		if err != nil {
-			return err
-		}
-		all.Members, all.NextPageToken = append(all.Members, page.Members...), page.NextPageToken
+	all, err := allPages(func(token string) ([]*houlev1.Member, string, error) {
+		page, err := c.access().ListMembers(ctx, &houlev1.ListMembersRequest{ProjectId: c.project.Id, PageToken: token})
+		return page.GetMembers(), page.GetNextPageToken(), err
+	})
+	if err != nil {
+		return err
 	}
-	return show(all, func() {
+	return show(&houlev1.ListMembersResponse{Members: all}, func() {
 		var table screen.Table
-		for _, member := range all.Members {
+		for _, member := range all {
 			table.Add(screen.Bold.Of("%s", member.Name), houlev1.Word(member.Role))
 		}
 		if table.Print(); len(table) == 0 {

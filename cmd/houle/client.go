@@ -155,33 +155,6 @@ func dial(address, token string) (*client, error) {
 	}, err
 }
 
-// findProject returns a session's own project, or else the current repository's.
-func (c *client) findProject(ctx context.Context) (*houlev1.Project, error) {
-	if c.home == "" {
-		caller, err := c.gateway.GetCaller(ctx, &houlev1.GetCallerRequest{})
-		if err != nil {
-			return nil, err
-		}
-		if caller.ProjectId != "" {
-			return c.planner.GetProject(ctx, &houlev1.GetProjectRequest{ProjectId: caller.ProjectId})
-		}
-	}
-	top, err := repositoryTop()
-	if err != nil {
-		return nil, err
-	}
-	known, err := c.planner.ListProjects(ctx, &houlev1.ListProjectsRequest{Path: top})
-	switch {
-	case err != nil:
-		return nil, err
-	case len(known.Projects) > 0:
-		return known.Projects[0], nil
-	case c.home == "":
-		return nil, rpc.NotFound("This server has no project at %s. Register it with `houle project add`.", top)
-	}
-	return c.executor.RegisterProject(ctx, &houlev1.RegisterProjectRequest{Path: top})
-}
-
 // repositoryTop finds the current repository without starting git, which would slow every command.
 func repositoryTop() (string, error) {
 	start, err := os.Getwd()

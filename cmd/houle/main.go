@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -28,8 +29,12 @@ func main() {
 func rootCommand() *cobra.Command {
 	root := group("houle", "Run a plan with coding agents, and land only what is proven")
 	root.Example = "  houle demo\n  houle run plan.yaml --agent claude"
+	if build, ok := debug.ReadBuildInfo(); ok {
+		root.Version = build.Main.Version
+	}
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentFlags().BoolVar(&asJSON, "json", false, "print the API's message on stdout")
+	root.PersistentFlags().StringVar(&chosenProject, "project", os.Getenv("HOULE_PROJECT"), "work on the project of this `name` or id, not the current repository's")
 	directory := root.PersistentFlags().StringP("directory", "C", "", "act as if started in this `folder`")
 	root.PersistentPreRunE = func(*cobra.Command, []string) error {
 		if err := loadEnvFile(); err != nil || *directory == "" {

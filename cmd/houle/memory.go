@@ -52,7 +52,7 @@ func inCurrentMemory(act action) func(*cobra.Command, []string) error {
 
 // followHead has memory take in the repository's commit, and waits for its history, though not for vectors.
 func followHead(ctx context.Context, c *client) error {
-	if c.home == "" {
+	if c.home == "" || git.IsURL(c.project.Path) {
 		return nil
 	}
 	status, err := c.memory.GetMemoryStatus(ctx, &houlev1.GetMemoryStatusRequest{ProjectId: c.project.Id})

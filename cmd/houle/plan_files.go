@@ -31,7 +31,7 @@ func importPlan(ctx context.Context, c *client, path, tag string) (*houlev1.Plan
 	if err != nil {
 		return nil, err
 	}
-	request := &houlev1.ImportPlanRequest{ProjectId: c.project.Id, Content: content, Tag: tag, Source: sourceName(c.project.Path, path)}
+	request := &houlev1.ImportPlanRequest{ProjectId: c.project.Id, Content: content, Tag: tag, Source: sourceName(c.top(), path)}
 	if request.Source != "" {
 		request.FileName = path
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"net"
 	"net/url"
 	"os"
 	"os/user"
@@ -51,7 +52,17 @@ func (w wiring) runService(ctx context.Context, name string, env service.Env) (e
 		return sessionrunner.Run(ctx, env, config)
 
 	case "executor":
-		return executor.Run(ctx, env, executor.Peers{Planner: w.conns["planner"], Memory: w.conns["memory"], SessionRunner: w.conns["session-runner"]})
+		peers := executor.Peers{Planner: w.conns["planner"], Memory: w.conns["memory"], SessionRunner: w.conns["session-runner"]}
+		if w.shared {
+			// On the same interface as the executor itself.
+			host, _, _ := net.SplitHostPort(env.Listener.Addr().String())
+			_, port, _ := net.SplitHostPort(addressOf("hub"))
+			if peers.HubListener, err = listenSecurely(net.JoinHostPort(host, port)); err != nil {
+				return err
+			}
+			peers.HubURL = urlOf("hub")
+		}
+		return executor.Run(ctx, env, peers)
 
 	default:
 		return scheduler.Run(ctx, env, scheduler.Peers{Planner: w.conns["planner"], Executor: w.conns["executor"], SessionRunner: w.conns["session-runner"]})

@@ -73,8 +73,13 @@ func DeriveToken(token, purpose string) string {
 	return fmt.Sprintf("houle_%s_%x", purpose, mac.Sum(nil)[:20])
 }
 
-// WorkerToken returns the token that lets a worker take jobs and read the hubs.
+// WorkerToken returns the token that lets a worker take jobs.
 func WorkerToken(serviceToken string) string { return DeriveToken(serviceToken, "worker") }
+
+// HubToken returns the token that reads one project's hub.
+func HubToken(serviceToken, projectID string) string {
+	return DeriveToken(DeriveToken(serviceToken, projectID), "hub")
+}
 
 // Bearer returns the token in an Authorization header, or "".
 func Bearer(header string) string {

@@ -3,6 +3,7 @@ package executor
 
 import (
 	"context"
+	"net"
 	"path/filepath"
 
 	"google.golang.org/grpc"
@@ -21,6 +22,9 @@ import (
 // Peers are the services that the executor calls.
 type Peers struct {
 	Planner, Memory, SessionRunner grpc.ClientConnInterface
+	// HubListener, if set, serves the hubs to workers and memory, which reach it at HubURL. Else they read them by path.
+	HubListener net.Listener
+	HubURL      string
 }
 
 // Migrations are those of the service's schema.
@@ -39,7 +43,7 @@ func Run(ctx context.Context, env service.Env, peers Peers) error {
 		return err
 	}
 	defer monopoly.Release()
-	hubs := hub.Hubs(filepath.Join(env.Dir, "hubs"))
+	hubs := hub.Hubs{Dir: filepath.Join(env.Dir, "hubs"), URL: peers.HubURL, ServiceToken: env.Token}
 	if err := hubs.RemoveLocks(); err != nil {
 		return err
 	}
@@ -67,14 +71,23 @@ func Run(ctx context.Context, env service.Env, peers Peers) error {
 	defer stopListening()
 
 	notifier := notify.Notifier{Store: stored, Planner: parts.Planner}
+	server := &api.Server{Parts: parts}
+	if err := server.AnnounceHubs(ctx); err != nil {
+		return err
+	}
 	return env.Serve(ctx,
 		func(registrar grpc.ServiceRegistrar) {
-			server := &api.Server{Parts: parts}
 			houlev1.RegisterExecutorServiceServer(registrar, server)
 			houlev1.RegisterReviewServiceServer(registrar, &api.Reviews{Server: server})
 			houlev1.RegisterErrandServiceServer(registrar, &api.Errands{Server: server})
 		},
 		monopoly.Hold, stored.Outbox.Relay, parts.DriveAll, parts.Jobs.CollectAll,
+		func(ctx context.Context) error {
+			if peers.HubListener == nil {
+				return nil
+			}
+			return hubs.Serve(ctx, peers.HubListener)
+		},
 		func(ctx context.Context) error {
 			return env.Bus.Consume(ctx, "executor-notify", notify.Kinds, notifier.Handle)
 		},

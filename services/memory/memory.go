@@ -15,6 +15,7 @@ import (
 	"github.com/houle-dev/houle/services/memory/internal/chores"
 	"github.com/houle-dev/houle/services/memory/internal/code"
 	"github.com/houle-dev/houle/services/memory/internal/embedding"
+	"github.com/houle-dev/houle/services/memory/internal/hub"
 	"github.com/houle-dev/houle/services/memory/internal/learn"
 	"github.com/houle-dev/houle/services/memory/internal/library"
 	"github.com/houle-dev/houle/services/memory/internal/meaning"
@@ -47,10 +48,11 @@ func Run(ctx context.Context, env service.Env, config Config) error {
 	defer embedder.Close()
 
 	queries, books := store.New(pool), library.New(pool, embedder.Name())
+	hubs := &hub.Copies{Dir: filepath.Join(env.Dir, "hubs"), ServiceToken: env.Token}
 	m := memory{queries, &api.Server{
 		Library: books,
-		History: chores.New("reading history", learn.Follower{Library: books, Queries: queries}.Follow),
-		Code:    code.NewIndexer(queries),
+		History: chores.New("reading history", learn.Follower{Library: books, Queries: queries, Hubs: hubs}.Follow),
+		Code:    code.NewIndexer(queries, hubs),
 		Meaning: meaning.NewWorker(embedder, books),
 	}}
 	books.Changed = m.Meaning.Wake

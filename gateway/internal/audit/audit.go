@@ -67,7 +67,7 @@ func describe(message protoreflect.Message, prefix string) (parts []string) {
 		case field.Message() != nil:
 			parts = append(parts, describe(value.Message(), name+".")...)
 		case field.Kind() == protoreflect.StringKind:
-			parts = append(parts, fmt.Sprintf("%s=%q", name, text.Head(value.String(), 100)))
+			parts = append(parts, fmt.Sprintf("%s=%q", name, text.Head(withoutLogin(value.String()), 100)))
 		case field.Enum() != nil && field.Enum().Values().ByNumber(value.Enum()) != nil:
 			parts = append(parts, fmt.Sprint(name, "=", field.Enum().Values().ByNumber(value.Enum()).Name()))
 		default:
@@ -75,6 +75,14 @@ func describe(message protoreflect.Message, prefix string) (parts []string) {
 		}
 	}
 	return parts
+}
+
+// withoutLogin is for a URL that was refused for holding one.
+func withoutLogin(value string) string {
+	if scheme, rest, isURL := strings.Cut(value, "://"); isURL {
+		return scheme + "://" + rest[strings.LastIndex(rest, "@")+1:]
+	}
+	return value
 }
 
 func isName(field protoreflect.FieldDescriptor) bool {

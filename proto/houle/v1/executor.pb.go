@@ -2389,8 +2389,9 @@ func (x *Activity) GetPausedRuns() int32 {
 
 type RegisterProjectRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Any folder of the repository, as an absolute path.
-	Path          string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	// Any folder of a repository on the server, as an absolute path, or a git URL.
+	Path          string         `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	Credential    *GitCredential `protobuf:"bytes,2,opt,name=credential,proto3" json:"credential,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2432,6 +2433,182 @@ func (x *RegisterProjectRequest) GetPath() string {
 	return ""
 }
 
+func (x *RegisterProjectRequest) GetCredential() *GitCredential {
+	if x != nil {
+		return x.Credential
+	}
+	return nil
+}
+
+// GitCredential lets the executor fetch from a project's URL and push to it. No call returns it, and no job sees it.
+type GitCredential struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For HTTP. A forge's access token goes in the password.
+	Username string `protobuf:"bytes,1,opt,name=username,proto3" json:"username,omitempty"`
+	Password string `protobuf:"bytes,2,opt,name=password,proto3" json:"password,omitempty"`
+	// For SSH: a private key with no passphrase.
+	SshKey        string `protobuf:"bytes,3,opt,name=ssh_key,json=sshKey,proto3" json:"ssh_key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GitCredential) Reset() {
+	*x = GitCredential{}
+	mi := &file_houle_v1_executor_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GitCredential) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GitCredential) ProtoMessage() {}
+
+func (x *GitCredential) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_executor_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GitCredential.ProtoReflect.Descriptor instead.
+func (*GitCredential) Descriptor() ([]byte, []int) {
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *GitCredential) GetUsername() string {
+	if x != nil {
+		return x.Username
+	}
+	return ""
+}
+
+func (x *GitCredential) GetPassword() string {
+	if x != nil {
+		return x.Password
+	}
+	return ""
+}
+
+func (x *GitCredential) GetSshKey() string {
+	if x != nil {
+		return x.SshKey
+	}
+	return ""
+}
+
+type SetProjectSourceRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	// As in RegisterProjectRequest. Empty leaves it.
+	Path string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
+	// Absent leaves it, and empty removes it.
+	Credential    *GitCredential `protobuf:"bytes,3,opt,name=credential,proto3" json:"credential,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetProjectSourceRequest) Reset() {
+	*x = SetProjectSourceRequest{}
+	mi := &file_houle_v1_executor_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetProjectSourceRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetProjectSourceRequest) ProtoMessage() {}
+
+func (x *SetProjectSourceRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_executor_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetProjectSourceRequest.ProtoReflect.Descriptor instead.
+func (*SetProjectSourceRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *SetProjectSourceRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *SetProjectSourceRequest) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *SetProjectSourceRequest) GetCredential() *GitCredential {
+	if x != nil {
+		return x.Credential
+	}
+	return nil
+}
+
+type SyncProjectRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SyncProjectRequest) Reset() {
+	*x = SyncProjectRequest{}
+	mi := &file_houle_v1_executor_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SyncProjectRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SyncProjectRequest) ProtoMessage() {}
+
+func (x *SyncProjectRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_executor_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SyncProjectRequest.ProtoReflect.Descriptor instead.
+func (*SyncProjectRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *SyncProjectRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
 type CollectGarbageRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
@@ -2441,7 +2618,7 @@ type CollectGarbageRequest struct {
 
 func (x *CollectGarbageRequest) Reset() {
 	*x = CollectGarbageRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[21]
+	mi := &file_houle_v1_executor_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2453,7 +2630,7 @@ func (x *CollectGarbageRequest) String() string {
 func (*CollectGarbageRequest) ProtoMessage() {}
 
 func (x *CollectGarbageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[21]
+	mi := &file_houle_v1_executor_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2466,7 +2643,7 @@ func (x *CollectGarbageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CollectGarbageRequest.ProtoReflect.Descriptor instead.
 func (*CollectGarbageRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{21}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *CollectGarbageRequest) GetProjectId() string {
@@ -2485,7 +2662,7 @@ type ListGatesRequest struct {
 
 func (x *ListGatesRequest) Reset() {
 	*x = ListGatesRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[22]
+	mi := &file_houle_v1_executor_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2497,7 +2674,7 @@ func (x *ListGatesRequest) String() string {
 func (*ListGatesRequest) ProtoMessage() {}
 
 func (x *ListGatesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[22]
+	mi := &file_houle_v1_executor_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2510,7 +2687,7 @@ func (x *ListGatesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGatesRequest.ProtoReflect.Descriptor instead.
 func (*ListGatesRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{22}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ListGatesRequest) GetProjectId() string {
@@ -2531,7 +2708,7 @@ type ListGatesResponse struct {
 
 func (x *ListGatesResponse) Reset() {
 	*x = ListGatesResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[23]
+	mi := &file_houle_v1_executor_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2543,7 +2720,7 @@ func (x *ListGatesResponse) String() string {
 func (*ListGatesResponse) ProtoMessage() {}
 
 func (x *ListGatesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[23]
+	mi := &file_houle_v1_executor_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2556,7 +2733,7 @@ func (x *ListGatesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGatesResponse.ProtoReflect.Descriptor instead.
 func (*ListGatesResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{23}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ListGatesResponse) GetGates() []*Gate {
@@ -2581,7 +2758,7 @@ type GetActivityRequest struct {
 
 func (x *GetActivityRequest) Reset() {
 	*x = GetActivityRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[24]
+	mi := &file_houle_v1_executor_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2593,7 +2770,7 @@ func (x *GetActivityRequest) String() string {
 func (*GetActivityRequest) ProtoMessage() {}
 
 func (x *GetActivityRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[24]
+	mi := &file_houle_v1_executor_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2606,7 +2783,7 @@ func (x *GetActivityRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetActivityRequest.ProtoReflect.Descriptor instead.
 func (*GetActivityRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{24}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{27}
 }
 
 type StartRunRequest struct {
@@ -2630,7 +2807,7 @@ type StartRunRequest struct {
 
 func (x *StartRunRequest) Reset() {
 	*x = StartRunRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[25]
+	mi := &file_houle_v1_executor_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2642,7 +2819,7 @@ func (x *StartRunRequest) String() string {
 func (*StartRunRequest) ProtoMessage() {}
 
 func (x *StartRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[25]
+	mi := &file_houle_v1_executor_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2655,7 +2832,7 @@ func (x *StartRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StartRunRequest.ProtoReflect.Descriptor instead.
 func (*StartRunRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{25}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *StartRunRequest) GetProjectId() string {
@@ -2724,7 +2901,7 @@ type GetRunRequest struct {
 
 func (x *GetRunRequest) Reset() {
 	*x = GetRunRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[26]
+	mi := &file_houle_v1_executor_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2736,7 +2913,7 @@ func (x *GetRunRequest) String() string {
 func (*GetRunRequest) ProtoMessage() {}
 
 func (x *GetRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[26]
+	mi := &file_houle_v1_executor_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2749,7 +2926,7 @@ func (x *GetRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRunRequest.ProtoReflect.Descriptor instead.
 func (*GetRunRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{26}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *GetRunRequest) GetProjectId() string {
@@ -2781,7 +2958,7 @@ type ListRunsRequest struct {
 
 func (x *ListRunsRequest) Reset() {
 	*x = ListRunsRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[27]
+	mi := &file_houle_v1_executor_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2793,7 +2970,7 @@ func (x *ListRunsRequest) String() string {
 func (*ListRunsRequest) ProtoMessage() {}
 
 func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[27]
+	mi := &file_houle_v1_executor_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2806,7 +2983,7 @@ func (x *ListRunsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRunsRequest.ProtoReflect.Descriptor instead.
 func (*ListRunsRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{27}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ListRunsRequest) GetProjectId() string {
@@ -2854,7 +3031,7 @@ type ListRunsResponse struct {
 
 func (x *ListRunsResponse) Reset() {
 	*x = ListRunsResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[28]
+	mi := &file_houle_v1_executor_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2866,7 +3043,7 @@ func (x *ListRunsResponse) String() string {
 func (*ListRunsResponse) ProtoMessage() {}
 
 func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[28]
+	mi := &file_houle_v1_executor_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2879,7 +3056,7 @@ func (x *ListRunsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRunsResponse.ProtoReflect.Descriptor instead.
 func (*ListRunsResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{28}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ListRunsResponse) GetRuns() []*Run {
@@ -2907,7 +3084,7 @@ type ListVerificationsRequest struct {
 
 func (x *ListVerificationsRequest) Reset() {
 	*x = ListVerificationsRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[29]
+	mi := &file_houle_v1_executor_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2919,7 +3096,7 @@ func (x *ListVerificationsRequest) String() string {
 func (*ListVerificationsRequest) ProtoMessage() {}
 
 func (x *ListVerificationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[29]
+	mi := &file_houle_v1_executor_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2932,7 +3109,7 @@ func (x *ListVerificationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVerificationsRequest.ProtoReflect.Descriptor instead.
 func (*ListVerificationsRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{29}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ListVerificationsRequest) GetProjectId() string {
@@ -2966,7 +3143,7 @@ type ListVerificationsResponse struct {
 
 func (x *ListVerificationsResponse) Reset() {
 	*x = ListVerificationsResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[30]
+	mi := &file_houle_v1_executor_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2978,7 +3155,7 @@ func (x *ListVerificationsResponse) String() string {
 func (*ListVerificationsResponse) ProtoMessage() {}
 
 func (x *ListVerificationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[30]
+	mi := &file_houle_v1_executor_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2991,7 +3168,7 @@ func (x *ListVerificationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListVerificationsResponse.ProtoReflect.Descriptor instead.
 func (*ListVerificationsResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{30}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ListVerificationsResponse) GetVerifications() []*Verification {
@@ -3019,7 +3196,7 @@ type ListAttemptsRequest struct {
 
 func (x *ListAttemptsRequest) Reset() {
 	*x = ListAttemptsRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[31]
+	mi := &file_houle_v1_executor_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3031,7 +3208,7 @@ func (x *ListAttemptsRequest) String() string {
 func (*ListAttemptsRequest) ProtoMessage() {}
 
 func (x *ListAttemptsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[31]
+	mi := &file_houle_v1_executor_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3044,7 +3221,7 @@ func (x *ListAttemptsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAttemptsRequest.ProtoReflect.Descriptor instead.
 func (*ListAttemptsRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{31}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ListAttemptsRequest) GetProjectId() string {
@@ -3078,7 +3255,7 @@ type ListAttemptsResponse struct {
 
 func (x *ListAttemptsResponse) Reset() {
 	*x = ListAttemptsResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[32]
+	mi := &file_houle_v1_executor_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3090,7 +3267,7 @@ func (x *ListAttemptsResponse) String() string {
 func (*ListAttemptsResponse) ProtoMessage() {}
 
 func (x *ListAttemptsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[32]
+	mi := &file_houle_v1_executor_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3103,7 +3280,7 @@ func (x *ListAttemptsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAttemptsResponse.ProtoReflect.Descriptor instead.
 func (*ListAttemptsResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{32}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ListAttemptsResponse) GetAttempts() []*Attempt {
@@ -3132,7 +3309,7 @@ type PauseRunRequest struct {
 
 func (x *PauseRunRequest) Reset() {
 	*x = PauseRunRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[33]
+	mi := &file_houle_v1_executor_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3144,7 +3321,7 @@ func (x *PauseRunRequest) String() string {
 func (*PauseRunRequest) ProtoMessage() {}
 
 func (x *PauseRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[33]
+	mi := &file_houle_v1_executor_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3157,7 +3334,7 @@ func (x *PauseRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PauseRunRequest.ProtoReflect.Descriptor instead.
 func (*PauseRunRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{33}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *PauseRunRequest) GetProjectId() string {
@@ -3195,7 +3372,7 @@ type ResumeRunRequest struct {
 
 func (x *ResumeRunRequest) Reset() {
 	*x = ResumeRunRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[34]
+	mi := &file_houle_v1_executor_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3207,7 +3384,7 @@ func (x *ResumeRunRequest) String() string {
 func (*ResumeRunRequest) ProtoMessage() {}
 
 func (x *ResumeRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[34]
+	mi := &file_houle_v1_executor_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3220,7 +3397,7 @@ func (x *ResumeRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeRunRequest.ProtoReflect.Descriptor instead.
 func (*ResumeRunRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{34}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ResumeRunRequest) GetProjectId() string {
@@ -3264,7 +3441,7 @@ type RetryTaskRequest struct {
 
 func (x *RetryTaskRequest) Reset() {
 	*x = RetryTaskRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[35]
+	mi := &file_houle_v1_executor_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3276,7 +3453,7 @@ func (x *RetryTaskRequest) String() string {
 func (*RetryTaskRequest) ProtoMessage() {}
 
 func (x *RetryTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[35]
+	mi := &file_houle_v1_executor_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3289,7 +3466,7 @@ func (x *RetryTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryTaskRequest.ProtoReflect.Descriptor instead.
 func (*RetryTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{35}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *RetryTaskRequest) GetProjectId() string {
@@ -3332,7 +3509,7 @@ type SkipTaskRequest struct {
 
 func (x *SkipTaskRequest) Reset() {
 	*x = SkipTaskRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[36]
+	mi := &file_houle_v1_executor_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3344,7 +3521,7 @@ func (x *SkipTaskRequest) String() string {
 func (*SkipTaskRequest) ProtoMessage() {}
 
 func (x *SkipTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[36]
+	mi := &file_houle_v1_executor_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3357,7 +3534,7 @@ func (x *SkipTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SkipTaskRequest.ProtoReflect.Descriptor instead.
 func (*SkipTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{36}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *SkipTaskRequest) GetProjectId() string {
@@ -3400,7 +3577,7 @@ type MessageTaskRequest struct {
 
 func (x *MessageTaskRequest) Reset() {
 	*x = MessageTaskRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[37]
+	mi := &file_houle_v1_executor_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3412,7 +3589,7 @@ func (x *MessageTaskRequest) String() string {
 func (*MessageTaskRequest) ProtoMessage() {}
 
 func (x *MessageTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[37]
+	mi := &file_houle_v1_executor_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3425,7 +3602,7 @@ func (x *MessageTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessageTaskRequest.ProtoReflect.Descriptor instead.
 func (*MessageTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{37}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *MessageTaskRequest) GetProjectId() string {
@@ -3466,7 +3643,7 @@ type MessageTaskResponse struct {
 
 func (x *MessageTaskResponse) Reset() {
 	*x = MessageTaskResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[38]
+	mi := &file_houle_v1_executor_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3478,7 +3655,7 @@ func (x *MessageTaskResponse) String() string {
 func (*MessageTaskResponse) ProtoMessage() {}
 
 func (x *MessageTaskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[38]
+	mi := &file_houle_v1_executor_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3491,7 +3668,7 @@ func (x *MessageTaskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MessageTaskResponse.ProtoReflect.Descriptor instead.
 func (*MessageTaskResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{38}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *MessageTaskResponse) GetSent() bool {
@@ -3515,7 +3692,7 @@ type ReportStepRequest struct {
 
 func (x *ReportStepRequest) Reset() {
 	*x = ReportStepRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[39]
+	mi := &file_houle_v1_executor_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3527,7 +3704,7 @@ func (x *ReportStepRequest) String() string {
 func (*ReportStepRequest) ProtoMessage() {}
 
 func (x *ReportStepRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[39]
+	mi := &file_houle_v1_executor_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3540,7 +3717,7 @@ func (x *ReportStepRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportStepRequest.ProtoReflect.Descriptor instead.
 func (*ReportStepRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{39}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *ReportStepRequest) GetProjectId() string {
@@ -3581,7 +3758,7 @@ type ReportStepResponse struct {
 
 func (x *ReportStepResponse) Reset() {
 	*x = ReportStepResponse{}
-	mi := &file_houle_v1_executor_proto_msgTypes[40]
+	mi := &file_houle_v1_executor_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3593,7 +3770,7 @@ func (x *ReportStepResponse) String() string {
 func (*ReportStepResponse) ProtoMessage() {}
 
 func (x *ReportStepResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[40]
+	mi := &file_houle_v1_executor_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3606,7 +3783,7 @@ func (x *ReportStepResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportStepResponse.ProtoReflect.Descriptor instead.
 func (*ReportStepResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{40}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *ReportStepResponse) GetMessage() string {
@@ -3629,7 +3806,7 @@ type AttemptRequest struct {
 
 func (x *AttemptRequest) Reset() {
 	*x = AttemptRequest{}
-	mi := &file_houle_v1_executor_proto_msgTypes[41]
+	mi := &file_houle_v1_executor_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3641,7 +3818,7 @@ func (x *AttemptRequest) String() string {
 func (*AttemptRequest) ProtoMessage() {}
 
 func (x *AttemptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_executor_proto_msgTypes[41]
+	mi := &file_houle_v1_executor_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3654,7 +3831,7 @@ func (x *AttemptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttemptRequest.ProtoReflect.Descriptor instead.
 func (*AttemptRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_executor_proto_rawDescGZIP(), []int{41}
+	return file_houle_v1_executor_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *AttemptRequest) GetProjectId() string {
@@ -3872,9 +4049,26 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\bActivity\x12!\n" +
 	"\fworking_runs\x18\x01 \x01(\x05R\vworkingRuns\x12\x1f\n" +
 	"\vpaused_runs\x18\x02 \x01(\x05R\n" +
-	"pausedRuns\"6\n" +
-	"\x16RegisterProjectRequest\x12\x1c\n" +
-	"\x04path\x18\x01 \x01(\tB\b\xbaH\x05r\x03:\x01/R\x04path\">\n" +
+	"pausedRuns\"\xab\x01\n" +
+	"\x16RegisterProjectRequest\x12X\n" +
+	"\x04path\x18\x01 \x01(\tBD\xbaHAr?\x18\x80 2:^(/|(https?|ssh|git|file)://\\S+$|\\w[\\w.-]*@\\w[\\w.-]*:\\S+$)R\x04path\x127\n" +
+	"\n" +
+	"credential\x18\x02 \x01(\v2\x17.houle.v1.GitCredentialR\n" +
+	"credential\"\x7f\n" +
+	"\rGitCredential\x12$\n" +
+	"\busername\x18\x01 \x01(\tB\b\xbaH\x05r\x03\x18\xc8\x01R\busername\x12$\n" +
+	"\bpassword\x18\x02 \x01(\tB\b\xbaH\x05r\x03\x18\xa0\x1fR\bpassword\x12\"\n" +
+	"\assh_key\x18\x03 \x01(\tB\t\xbaH\x06r\x04\x18\xa0\x9c\x01R\x06sshKey\"\xd9\x01\n" +
+	"\x17SetProjectSourceRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12^\n" +
+	"\x04path\x18\x02 \x01(\tBJ\xbaHCrA\x18\x80 2<^($|/|(https?|ssh|git|file)://\\S+$|\\w[\\w.-]*@\\w[\\w.-]*:\\S+$)\xc8\xf3\x18\x01R\x04path\x127\n" +
+	"\n" +
+	"credential\x18\x03 \x01(\v2\x17.houle.v1.GitCredentialR\n" +
+	"credential\";\n" +
+	"\x12SyncProjectRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\">\n" +
 	"\x15CollectGarbageRequest\x12%\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\"9\n" +
@@ -4041,9 +4235,11 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\x14ATTEMPT_STATE_FAILED\x10\x05\x12\x1b\n" +
 	"\x17ATTEMPT_STATE_SENT_BACK\x10\x06\x12\x1c\n" +
 	"\x18ATTEMPT_STATE_UNREPORTED\x10\a\x12\x1d\n" +
-	"\x19ATTEMPT_STATE_INTERRUPTED\x10\b2\x81\x16\n" +
+	"\x19ATTEMPT_STATE_INTERRUPTED\x10\b2\xef\x17\n" +
 	"\x0fExecutorService\x12e\n" +
-	"\x0fRegisterProject\x12 .houle.v1.RegisterProjectRequest\x1a\x11.houle.v1.Project\"\x1d\xc2\xf3\x18\x02\b\x03\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/projects\x12\x83\x01\n" +
+	"\x0fRegisterProject\x12 .houle.v1.RegisterProjectRequest\x1a\x11.houle.v1.Project\"\x1d\xc2\xf3\x18\x02\b\x03\x82\xd3\xe4\x93\x02\x11:\x01*\"\f/v1/projects\x12{\n" +
+	"\x10SetProjectSource\x12!.houle.v1.SetProjectSourceRequest\x1a\x11.houle.v1.Project\"1\xc2\xf3\x18\x02\b\x03\x82\xd3\xe4\x93\x02%:\x01*\x1a /v1/projects/{project_id}/source\x12o\n" +
+	"\vSyncProject\x12\x1c.houle.v1.SyncProjectRequest\x1a\x11.houle.v1.Project\"/\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02#:\x01*\"\x1e/v1/projects/{project_id}:sync\x12\x83\x01\n" +
 	"\x0eCollectGarbage\x12\x1f.houle.v1.CollectGarbageRequest\x1a!.houle.v1.CleanWorkspacesResponse\"-\xc2\xf3\x18\x02\b\x02\x82\xd3\xe4\x93\x02!:\x01*\"\x1c/v1/projects/{project_id}:gc\x12s\n" +
 	"\tListGates\x12\x1a.houle.v1.ListGatesRequest\x1a\x1b.houle.v1.ListGatesResponse\"-\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02!\x12\x1f/v1/projects/{project_id}/gates\x12[\n" +
 	"\vGetActivity\x12\x1c.houle.v1.GetActivityRequest\x1a\x12.houle.v1.Activity\"\x1a\xc2\xf3\x18\x02\b\x03\x82\xd3\xe4\x93\x02\x0e\x12\f/v1/activity\x12g\n" +
@@ -4081,7 +4277,7 @@ func file_houle_v1_executor_proto_rawDescGZIP() []byte {
 }
 
 var file_houle_v1_executor_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
-var file_houle_v1_executor_proto_msgTypes = make([]protoimpl.MessageInfo, 44)
+var file_houle_v1_executor_proto_msgTypes = make([]protoimpl.MessageInfo, 47)
 var file_houle_v1_executor_proto_goTypes = []any{
 	(RunState)(0),                     // 0: houle.v1.RunState
 	(Trigger)(0),                      // 1: houle.v1.Trigger
@@ -4110,154 +4306,163 @@ var file_houle_v1_executor_proto_goTypes = []any{
 	(*Notice)(nil),                    // 24: houle.v1.Notice
 	(*Activity)(nil),                  // 25: houle.v1.Activity
 	(*RegisterProjectRequest)(nil),    // 26: houle.v1.RegisterProjectRequest
-	(*CollectGarbageRequest)(nil),     // 27: houle.v1.CollectGarbageRequest
-	(*ListGatesRequest)(nil),          // 28: houle.v1.ListGatesRequest
-	(*ListGatesResponse)(nil),         // 29: houle.v1.ListGatesResponse
-	(*GetActivityRequest)(nil),        // 30: houle.v1.GetActivityRequest
-	(*StartRunRequest)(nil),           // 31: houle.v1.StartRunRequest
-	(*GetRunRequest)(nil),             // 32: houle.v1.GetRunRequest
-	(*ListRunsRequest)(nil),           // 33: houle.v1.ListRunsRequest
-	(*ListRunsResponse)(nil),          // 34: houle.v1.ListRunsResponse
-	(*ListVerificationsRequest)(nil),  // 35: houle.v1.ListVerificationsRequest
-	(*ListVerificationsResponse)(nil), // 36: houle.v1.ListVerificationsResponse
-	(*ListAttemptsRequest)(nil),       // 37: houle.v1.ListAttemptsRequest
-	(*ListAttemptsResponse)(nil),      // 38: houle.v1.ListAttemptsResponse
-	(*PauseRunRequest)(nil),           // 39: houle.v1.PauseRunRequest
-	(*ResumeRunRequest)(nil),          // 40: houle.v1.ResumeRunRequest
-	(*RetryTaskRequest)(nil),          // 41: houle.v1.RetryTaskRequest
-	(*SkipTaskRequest)(nil),           // 42: houle.v1.SkipTaskRequest
-	(*MessageTaskRequest)(nil),        // 43: houle.v1.MessageTaskRequest
-	(*MessageTaskResponse)(nil),       // 44: houle.v1.MessageTaskResponse
-	(*ReportStepRequest)(nil),         // 45: houle.v1.ReportStepRequest
-	(*ReportStepResponse)(nil),        // 46: houle.v1.ReportStepResponse
-	(*AttemptRequest)(nil),            // 47: houle.v1.AttemptRequest
-	nil,                               // 48: houle.v1.StartRunRequest.EnvironmentEntry
-	nil,                               // 49: houle.v1.ResumeRunRequest.EnvironmentEntry
-	(*RunOptions)(nil),                // 50: houle.v1.RunOptions
-	(*ResolvedAgent)(nil),             // 51: houle.v1.ResolvedAgent
-	(*Usage)(nil),                     // 52: houle.v1.Usage
-	(*timestamppb.Timestamp)(nil),     // 53: google.protobuf.Timestamp
-	(*Check)(nil),                     // 54: houle.v1.Check
-	(*durationpb.Duration)(nil),       // 55: google.protobuf.Duration
-	(*CheckResult)(nil),               // 56: houle.v1.CheckResult
-	(TaskStatus)(0),                   // 57: houle.v1.TaskStatus
-	(*StepProgress)(nil),              // 58: houle.v1.StepProgress
-	(*Step)(nil),                      // 59: houle.v1.Step
-	(*Task)(nil),                      // 60: houle.v1.Task
-	(*Project)(nil),                   // 61: houle.v1.Project
-	(*CleanWorkspacesResponse)(nil),   // 62: houle.v1.CleanWorkspacesResponse
+	(*GitCredential)(nil),             // 27: houle.v1.GitCredential
+	(*SetProjectSourceRequest)(nil),   // 28: houle.v1.SetProjectSourceRequest
+	(*SyncProjectRequest)(nil),        // 29: houle.v1.SyncProjectRequest
+	(*CollectGarbageRequest)(nil),     // 30: houle.v1.CollectGarbageRequest
+	(*ListGatesRequest)(nil),          // 31: houle.v1.ListGatesRequest
+	(*ListGatesResponse)(nil),         // 32: houle.v1.ListGatesResponse
+	(*GetActivityRequest)(nil),        // 33: houle.v1.GetActivityRequest
+	(*StartRunRequest)(nil),           // 34: houle.v1.StartRunRequest
+	(*GetRunRequest)(nil),             // 35: houle.v1.GetRunRequest
+	(*ListRunsRequest)(nil),           // 36: houle.v1.ListRunsRequest
+	(*ListRunsResponse)(nil),          // 37: houle.v1.ListRunsResponse
+	(*ListVerificationsRequest)(nil),  // 38: houle.v1.ListVerificationsRequest
+	(*ListVerificationsResponse)(nil), // 39: houle.v1.ListVerificationsResponse
+	(*ListAttemptsRequest)(nil),       // 40: houle.v1.ListAttemptsRequest
+	(*ListAttemptsResponse)(nil),      // 41: houle.v1.ListAttemptsResponse
+	(*PauseRunRequest)(nil),           // 42: houle.v1.PauseRunRequest
+	(*ResumeRunRequest)(nil),          // 43: houle.v1.ResumeRunRequest
+	(*RetryTaskRequest)(nil),          // 44: houle.v1.RetryTaskRequest
+	(*SkipTaskRequest)(nil),           // 45: houle.v1.SkipTaskRequest
+	(*MessageTaskRequest)(nil),        // 46: houle.v1.MessageTaskRequest
+	(*MessageTaskResponse)(nil),       // 47: houle.v1.MessageTaskResponse
+	(*ReportStepRequest)(nil),         // 48: houle.v1.ReportStepRequest
+	(*ReportStepResponse)(nil),        // 49: houle.v1.ReportStepResponse
+	(*AttemptRequest)(nil),            // 50: houle.v1.AttemptRequest
+	nil,                               // 51: houle.v1.StartRunRequest.EnvironmentEntry
+	nil,                               // 52: houle.v1.ResumeRunRequest.EnvironmentEntry
+	(*RunOptions)(nil),                // 53: houle.v1.RunOptions
+	(*ResolvedAgent)(nil),             // 54: houle.v1.ResolvedAgent
+	(*Usage)(nil),                     // 55: houle.v1.Usage
+	(*timestamppb.Timestamp)(nil),     // 56: google.protobuf.Timestamp
+	(*Check)(nil),                     // 57: houle.v1.Check
+	(*durationpb.Duration)(nil),       // 58: google.protobuf.Duration
+	(*CheckResult)(nil),               // 59: houle.v1.CheckResult
+	(TaskStatus)(0),                   // 60: houle.v1.TaskStatus
+	(*StepProgress)(nil),              // 61: houle.v1.StepProgress
+	(*Step)(nil),                      // 62: houle.v1.Step
+	(*Task)(nil),                      // 63: houle.v1.Task
+	(*Project)(nil),                   // 64: houle.v1.Project
+	(*CleanWorkspacesResponse)(nil),   // 65: houle.v1.CleanWorkspacesResponse
 }
 var file_houle_v1_executor_proto_depIdxs = []int32{
 	0,  // 0: houle.v1.Run.state:type_name -> houle.v1.RunState
-	50, // 1: houle.v1.Run.options:type_name -> houle.v1.RunOptions
-	51, // 2: houle.v1.Run.agent:type_name -> houle.v1.ResolvedAgent
+	53, // 1: houle.v1.Run.options:type_name -> houle.v1.RunOptions
+	54, // 2: houle.v1.Run.agent:type_name -> houle.v1.ResolvedAgent
 	9,  // 3: houle.v1.Run.gates:type_name -> houle.v1.Gate
 	8,  // 4: houle.v1.Run.transitions:type_name -> houle.v1.Transition
 	11, // 5: houle.v1.Run.verifications:type_name -> houle.v1.Verification
-	52, // 6: houle.v1.Run.usage:type_name -> houle.v1.Usage
+	55, // 6: houle.v1.Run.usage:type_name -> houle.v1.Usage
 	12, // 7: houle.v1.Run.tasks:type_name -> houle.v1.RunTask
-	53, // 8: houle.v1.Run.created_at:type_name -> google.protobuf.Timestamp
-	53, // 9: houle.v1.Run.ended_at:type_name -> google.protobuf.Timestamp
+	56, // 8: houle.v1.Run.created_at:type_name -> google.protobuf.Timestamp
+	56, // 9: houle.v1.Run.ended_at:type_name -> google.protobuf.Timestamp
 	7,  // 10: houle.v1.Run.amendments:type_name -> houle.v1.Amendment
 	0,  // 11: houle.v1.Transition.from:type_name -> houle.v1.RunState
 	0,  // 12: houle.v1.Transition.to:type_name -> houle.v1.RunState
 	1,  // 13: houle.v1.Transition.trigger:type_name -> houle.v1.Trigger
-	53, // 14: houle.v1.Transition.at:type_name -> google.protobuf.Timestamp
-	54, // 15: houle.v1.Gate.check:type_name -> houle.v1.Check
+	56, // 14: houle.v1.Transition.at:type_name -> google.protobuf.Timestamp
+	57, // 15: houle.v1.Gate.check:type_name -> houle.v1.Check
 	2,  // 16: houle.v1.Gate.state:type_name -> houle.v1.GateState
-	55, // 17: houle.v1.Gate.duration:type_name -> google.protobuf.Duration
-	56, // 18: houle.v1.Evidence.result:type_name -> houle.v1.CheckResult
-	53, // 19: houle.v1.Evidence.at:type_name -> google.protobuf.Timestamp
+	58, // 17: houle.v1.Gate.duration:type_name -> google.protobuf.Duration
+	59, // 18: houle.v1.Evidence.result:type_name -> houle.v1.CheckResult
+	56, // 19: houle.v1.Evidence.at:type_name -> google.protobuf.Timestamp
 	3,  // 20: houle.v1.Verification.stage:type_name -> houle.v1.Stage
 	10, // 21: houle.v1.Verification.evidence:type_name -> houle.v1.Evidence
-	53, // 22: houle.v1.Verification.at:type_name -> google.protobuf.Timestamp
-	57, // 23: houle.v1.RunTask.status:type_name -> houle.v1.TaskStatus
-	52, // 24: houle.v1.RunTask.usage:type_name -> houle.v1.Usage
+	56, // 22: houle.v1.Verification.at:type_name -> google.protobuf.Timestamp
+	60, // 23: houle.v1.RunTask.status:type_name -> houle.v1.TaskStatus
+	55, // 24: houle.v1.RunTask.usage:type_name -> houle.v1.Usage
 	13, // 25: houle.v1.RunTask.flags:type_name -> houle.v1.Flag
-	58, // 26: houle.v1.RunTask.steps:type_name -> houle.v1.StepProgress
-	53, // 27: houle.v1.RunTask.started_at:type_name -> google.protobuf.Timestamp
-	53, // 28: houle.v1.RunTask.ended_at:type_name -> google.protobuf.Timestamp
+	61, // 26: houle.v1.RunTask.steps:type_name -> houle.v1.StepProgress
+	56, // 27: houle.v1.RunTask.started_at:type_name -> google.protobuf.Timestamp
+	56, // 28: houle.v1.RunTask.ended_at:type_name -> google.protobuf.Timestamp
 	4,  // 29: houle.v1.Flag.kind:type_name -> houle.v1.FlagKind
 	5,  // 30: houle.v1.Attempt.state:type_name -> houle.v1.AttemptState
-	51, // 31: houle.v1.Attempt.agent:type_name -> houle.v1.ResolvedAgent
-	59, // 32: houle.v1.Attempt.steps:type_name -> houle.v1.Step
+	54, // 31: houle.v1.Attempt.agent:type_name -> houle.v1.ResolvedAgent
+	62, // 32: houle.v1.Attempt.steps:type_name -> houle.v1.Step
 	13, // 33: houle.v1.Attempt.flags:type_name -> houle.v1.Flag
 	16, // 34: houle.v1.Attempt.findings:type_name -> houle.v1.Finding
 	10, // 35: houle.v1.Attempt.evidence:type_name -> houle.v1.Evidence
-	52, // 36: houle.v1.Attempt.usage:type_name -> houle.v1.Usage
-	53, // 37: houle.v1.Attempt.started_at:type_name -> google.protobuf.Timestamp
-	53, // 38: houle.v1.Attempt.ended_at:type_name -> google.protobuf.Timestamp
-	53, // 39: houle.v1.Attempt.landed_at:type_name -> google.protobuf.Timestamp
+	55, // 36: houle.v1.Attempt.usage:type_name -> houle.v1.Usage
+	56, // 37: houle.v1.Attempt.started_at:type_name -> google.protobuf.Timestamp
+	56, // 38: houle.v1.Attempt.ended_at:type_name -> google.protobuf.Timestamp
+	56, // 39: houle.v1.Attempt.landed_at:type_name -> google.protobuf.Timestamp
 	15, // 40: houle.v1.Attempt.baseline:type_name -> houle.v1.Baseline
-	53, // 41: houle.v1.Attempt.retry_at:type_name -> google.protobuf.Timestamp
-	60, // 42: houle.v1.TaskReport.task:type_name -> houle.v1.Task
+	56, // 41: houle.v1.Attempt.retry_at:type_name -> google.protobuf.Timestamp
+	63, // 42: houle.v1.TaskReport.task:type_name -> houle.v1.Task
 	14, // 43: houle.v1.TaskReport.attempts:type_name -> houle.v1.Attempt
 	9,  // 44: houle.v1.TaskReport.gates:type_name -> houle.v1.Gate
 	13, // 45: houle.v1.TaskReport.flags:type_name -> houle.v1.Flag
-	50, // 46: houle.v1.RunPreview.options:type_name -> houle.v1.RunOptions
+	53, // 46: houle.v1.RunPreview.options:type_name -> houle.v1.RunOptions
 	9,  // 47: houle.v1.RunPreview.gates:type_name -> houle.v1.Gate
 	12, // 48: houle.v1.RunPreview.tasks:type_name -> houle.v1.RunTask
 	22, // 49: houle.v1.RunPreview.overlaps:type_name -> houle.v1.Overlap
 	23, // 50: houle.v1.RunPreview.unchecked_steps:type_name -> houle.v1.UncheckedStep
-	55, // 51: houle.v1.RunPreview.estimated_time:type_name -> google.protobuf.Duration
+	58, // 51: houle.v1.RunPreview.estimated_time:type_name -> google.protobuf.Duration
 	0,  // 52: houle.v1.Notice.state:type_name -> houle.v1.RunState
-	9,  // 53: houle.v1.ListGatesResponse.gates:type_name -> houle.v1.Gate
-	50, // 54: houle.v1.StartRunRequest.options:type_name -> houle.v1.RunOptions
-	48, // 55: houle.v1.StartRunRequest.environment:type_name -> houle.v1.StartRunRequest.EnvironmentEntry
-	6,  // 56: houle.v1.ListRunsResponse.runs:type_name -> houle.v1.Run
-	11, // 57: houle.v1.ListVerificationsResponse.verifications:type_name -> houle.v1.Verification
-	14, // 58: houle.v1.ListAttemptsResponse.attempts:type_name -> houle.v1.Attempt
-	50, // 59: houle.v1.ResumeRunRequest.options:type_name -> houle.v1.RunOptions
-	49, // 60: houle.v1.ResumeRunRequest.environment:type_name -> houle.v1.ResumeRunRequest.EnvironmentEntry
-	26, // 61: houle.v1.ExecutorService.RegisterProject:input_type -> houle.v1.RegisterProjectRequest
-	27, // 62: houle.v1.ExecutorService.CollectGarbage:input_type -> houle.v1.CollectGarbageRequest
-	28, // 63: houle.v1.ExecutorService.ListGates:input_type -> houle.v1.ListGatesRequest
-	30, // 64: houle.v1.ExecutorService.GetActivity:input_type -> houle.v1.GetActivityRequest
-	31, // 65: houle.v1.ExecutorService.StartRun:input_type -> houle.v1.StartRunRequest
-	31, // 66: houle.v1.ExecutorService.PreviewRun:input_type -> houle.v1.StartRunRequest
-	32, // 67: houle.v1.ExecutorService.GetRun:input_type -> houle.v1.GetRunRequest
-	33, // 68: houle.v1.ExecutorService.ListRuns:input_type -> houle.v1.ListRunsRequest
-	32, // 69: houle.v1.ExecutorService.WatchRun:input_type -> houle.v1.GetRunRequest
-	35, // 70: houle.v1.ExecutorService.ListVerifications:input_type -> houle.v1.ListVerificationsRequest
-	37, // 71: houle.v1.ExecutorService.ListAttempts:input_type -> houle.v1.ListAttemptsRequest
-	39, // 72: houle.v1.ExecutorService.PauseRun:input_type -> houle.v1.PauseRunRequest
-	40, // 73: houle.v1.ExecutorService.ResumeRun:input_type -> houle.v1.ResumeRunRequest
-	32, // 74: houle.v1.ExecutorService.CancelRun:input_type -> houle.v1.GetRunRequest
-	41, // 75: houle.v1.ExecutorService.RetryTask:input_type -> houle.v1.RetryTaskRequest
-	42, // 76: houle.v1.ExecutorService.SkipTask:input_type -> houle.v1.SkipTaskRequest
-	43, // 77: houle.v1.ExecutorService.MessageTask:input_type -> houle.v1.MessageTaskRequest
-	45, // 78: houle.v1.ExecutorService.ReportStep:input_type -> houle.v1.ReportStepRequest
-	47, // 79: houle.v1.ExecutorService.GetTaskReport:input_type -> houle.v1.AttemptRequest
-	47, // 80: houle.v1.ExecutorService.GetBrief:input_type -> houle.v1.AttemptRequest
-	47, // 81: houle.v1.ExecutorService.GetDiff:input_type -> houle.v1.AttemptRequest
-	47, // 82: houle.v1.ExecutorService.RecoverWork:input_type -> houle.v1.AttemptRequest
-	61, // 83: houle.v1.ExecutorService.RegisterProject:output_type -> houle.v1.Project
-	62, // 84: houle.v1.ExecutorService.CollectGarbage:output_type -> houle.v1.CleanWorkspacesResponse
-	29, // 85: houle.v1.ExecutorService.ListGates:output_type -> houle.v1.ListGatesResponse
-	25, // 86: houle.v1.ExecutorService.GetActivity:output_type -> houle.v1.Activity
-	6,  // 87: houle.v1.ExecutorService.StartRun:output_type -> houle.v1.Run
-	21, // 88: houle.v1.ExecutorService.PreviewRun:output_type -> houle.v1.RunPreview
-	6,  // 89: houle.v1.ExecutorService.GetRun:output_type -> houle.v1.Run
-	34, // 90: houle.v1.ExecutorService.ListRuns:output_type -> houle.v1.ListRunsResponse
-	6,  // 91: houle.v1.ExecutorService.WatchRun:output_type -> houle.v1.Run
-	36, // 92: houle.v1.ExecutorService.ListVerifications:output_type -> houle.v1.ListVerificationsResponse
-	38, // 93: houle.v1.ExecutorService.ListAttempts:output_type -> houle.v1.ListAttemptsResponse
-	6,  // 94: houle.v1.ExecutorService.PauseRun:output_type -> houle.v1.Run
-	6,  // 95: houle.v1.ExecutorService.ResumeRun:output_type -> houle.v1.Run
-	6,  // 96: houle.v1.ExecutorService.CancelRun:output_type -> houle.v1.Run
-	6,  // 97: houle.v1.ExecutorService.RetryTask:output_type -> houle.v1.Run
-	6,  // 98: houle.v1.ExecutorService.SkipTask:output_type -> houle.v1.Run
-	44, // 99: houle.v1.ExecutorService.MessageTask:output_type -> houle.v1.MessageTaskResponse
-	46, // 100: houle.v1.ExecutorService.ReportStep:output_type -> houle.v1.ReportStepResponse
-	17, // 101: houle.v1.ExecutorService.GetTaskReport:output_type -> houle.v1.TaskReport
-	18, // 102: houle.v1.ExecutorService.GetBrief:output_type -> houle.v1.Brief
-	19, // 103: houle.v1.ExecutorService.GetDiff:output_type -> houle.v1.Diff
-	20, // 104: houle.v1.ExecutorService.RecoverWork:output_type -> houle.v1.RecoveredWork
-	83, // [83:105] is the sub-list for method output_type
-	61, // [61:83] is the sub-list for method input_type
-	61, // [61:61] is the sub-list for extension type_name
-	61, // [61:61] is the sub-list for extension extendee
-	0,  // [0:61] is the sub-list for field type_name
+	27, // 53: houle.v1.RegisterProjectRequest.credential:type_name -> houle.v1.GitCredential
+	27, // 54: houle.v1.SetProjectSourceRequest.credential:type_name -> houle.v1.GitCredential
+	9,  // 55: houle.v1.ListGatesResponse.gates:type_name -> houle.v1.Gate
+	53, // 56: houle.v1.StartRunRequest.options:type_name -> houle.v1.RunOptions
+	51, // 57: houle.v1.StartRunRequest.environment:type_name -> houle.v1.StartRunRequest.EnvironmentEntry
+	6,  // 58: houle.v1.ListRunsResponse.runs:type_name -> houle.v1.Run
+	11, // 59: houle.v1.ListVerificationsResponse.verifications:type_name -> houle.v1.Verification
+	14, // 60: houle.v1.ListAttemptsResponse.attempts:type_name -> houle.v1.Attempt
+	53, // 61: houle.v1.ResumeRunRequest.options:type_name -> houle.v1.RunOptions
+	52, // 62: houle.v1.ResumeRunRequest.environment:type_name -> houle.v1.ResumeRunRequest.EnvironmentEntry
+	26, // 63: houle.v1.ExecutorService.RegisterProject:input_type -> houle.v1.RegisterProjectRequest
+	28, // 64: houle.v1.ExecutorService.SetProjectSource:input_type -> houle.v1.SetProjectSourceRequest
+	29, // 65: houle.v1.ExecutorService.SyncProject:input_type -> houle.v1.SyncProjectRequest
+	30, // 66: houle.v1.ExecutorService.CollectGarbage:input_type -> houle.v1.CollectGarbageRequest
+	31, // 67: houle.v1.ExecutorService.ListGates:input_type -> houle.v1.ListGatesRequest
+	33, // 68: houle.v1.ExecutorService.GetActivity:input_type -> houle.v1.GetActivityRequest
+	34, // 69: houle.v1.ExecutorService.StartRun:input_type -> houle.v1.StartRunRequest
+	34, // 70: houle.v1.ExecutorService.PreviewRun:input_type -> houle.v1.StartRunRequest
+	35, // 71: houle.v1.ExecutorService.GetRun:input_type -> houle.v1.GetRunRequest
+	36, // 72: houle.v1.ExecutorService.ListRuns:input_type -> houle.v1.ListRunsRequest
+	35, // 73: houle.v1.ExecutorService.WatchRun:input_type -> houle.v1.GetRunRequest
+	38, // 74: houle.v1.ExecutorService.ListVerifications:input_type -> houle.v1.ListVerificationsRequest
+	40, // 75: houle.v1.ExecutorService.ListAttempts:input_type -> houle.v1.ListAttemptsRequest
+	42, // 76: houle.v1.ExecutorService.PauseRun:input_type -> houle.v1.PauseRunRequest
+	43, // 77: houle.v1.ExecutorService.ResumeRun:input_type -> houle.v1.ResumeRunRequest
+	35, // 78: houle.v1.ExecutorService.CancelRun:input_type -> houle.v1.GetRunRequest
+	44, // 79: houle.v1.ExecutorService.RetryTask:input_type -> houle.v1.RetryTaskRequest
+	45, // 80: houle.v1.ExecutorService.SkipTask:input_type -> houle.v1.SkipTaskRequest
+	46, // 81: houle.v1.ExecutorService.MessageTask:input_type -> houle.v1.MessageTaskRequest
+	48, // 82: houle.v1.ExecutorService.ReportStep:input_type -> houle.v1.ReportStepRequest
+	50, // 83: houle.v1.ExecutorService.GetTaskReport:input_type -> houle.v1.AttemptRequest
+	50, // 84: houle.v1.ExecutorService.GetBrief:input_type -> houle.v1.AttemptRequest
+	50, // 85: houle.v1.ExecutorService.GetDiff:input_type -> houle.v1.AttemptRequest
+	50, // 86: houle.v1.ExecutorService.RecoverWork:input_type -> houle.v1.AttemptRequest
+	64, // 87: houle.v1.ExecutorService.RegisterProject:output_type -> houle.v1.Project
+	64, // 88: houle.v1.ExecutorService.SetProjectSource:output_type -> houle.v1.Project
+	64, // 89: houle.v1.ExecutorService.SyncProject:output_type -> houle.v1.Project
+	65, // 90: houle.v1.ExecutorService.CollectGarbage:output_type -> houle.v1.CleanWorkspacesResponse
+	32, // 91: houle.v1.ExecutorService.ListGates:output_type -> houle.v1.ListGatesResponse
+	25, // 92: houle.v1.ExecutorService.GetActivity:output_type -> houle.v1.Activity
+	6,  // 93: houle.v1.ExecutorService.StartRun:output_type -> houle.v1.Run
+	21, // 94: houle.v1.ExecutorService.PreviewRun:output_type -> houle.v1.RunPreview
+	6,  // 95: houle.v1.ExecutorService.GetRun:output_type -> houle.v1.Run
+	37, // 96: houle.v1.ExecutorService.ListRuns:output_type -> houle.v1.ListRunsResponse
+	6,  // 97: houle.v1.ExecutorService.WatchRun:output_type -> houle.v1.Run
+	39, // 98: houle.v1.ExecutorService.ListVerifications:output_type -> houle.v1.ListVerificationsResponse
+	41, // 99: houle.v1.ExecutorService.ListAttempts:output_type -> houle.v1.ListAttemptsResponse
+	6,  // 100: houle.v1.ExecutorService.PauseRun:output_type -> houle.v1.Run
+	6,  // 101: houle.v1.ExecutorService.ResumeRun:output_type -> houle.v1.Run
+	6,  // 102: houle.v1.ExecutorService.CancelRun:output_type -> houle.v1.Run
+	6,  // 103: houle.v1.ExecutorService.RetryTask:output_type -> houle.v1.Run
+	6,  // 104: houle.v1.ExecutorService.SkipTask:output_type -> houle.v1.Run
+	47, // 105: houle.v1.ExecutorService.MessageTask:output_type -> houle.v1.MessageTaskResponse
+	49, // 106: houle.v1.ExecutorService.ReportStep:output_type -> houle.v1.ReportStepResponse
+	17, // 107: houle.v1.ExecutorService.GetTaskReport:output_type -> houle.v1.TaskReport
+	18, // 108: houle.v1.ExecutorService.GetBrief:output_type -> houle.v1.Brief
+	19, // 109: houle.v1.ExecutorService.GetDiff:output_type -> houle.v1.Diff
+	20, // 110: houle.v1.ExecutorService.RecoverWork:output_type -> houle.v1.RecoveredWork
+	87, // [87:111] is the sub-list for method output_type
+	63, // [63:87] is the sub-list for method input_type
+	63, // [63:63] is the sub-list for extension type_name
+	63, // [63:63] is the sub-list for extension extendee
+	0,  // [0:63] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_executor_proto_init() }
@@ -4276,7 +4481,7 @@ func file_houle_v1_executor_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_executor_proto_rawDesc), len(file_houle_v1_executor_proto_rawDesc)),
 			NumEnums:      6,
-			NumMessages:   44,
+			NumMessages:   47,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

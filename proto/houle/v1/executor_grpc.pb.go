@@ -20,6 +20,8 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	ExecutorService_RegisterProject_FullMethodName   = "/houle.v1.ExecutorService/RegisterProject"
+	ExecutorService_SetProjectSource_FullMethodName  = "/houle.v1.ExecutorService/SetProjectSource"
+	ExecutorService_SyncProject_FullMethodName       = "/houle.v1.ExecutorService/SyncProject"
 	ExecutorService_CollectGarbage_FullMethodName    = "/houle.v1.ExecutorService/CollectGarbage"
 	ExecutorService_ListGates_FullMethodName         = "/houle.v1.ExecutorService/ListGates"
 	ExecutorService_GetActivity_FullMethodName       = "/houle.v1.ExecutorService/GetActivity"
@@ -51,6 +53,10 @@ const (
 type ExecutorServiceClient interface {
 	// Returns the project of a local repository, registering it the first time, and takes in its new commits.
 	RegisterProject(ctx context.Context, in *RegisterProjectRequest, opts ...grpc.CallOption) (*Project, error)
+	// Changes a project's credential, or where its repository is. Its plans, runs and memory stay.
+	SetProjectSource(ctx context.Context, in *SetProjectSourceRequest, opts ...grpc.CallOption) (*Project, error)
+	// Takes in the repository's new commits, as starting a run does.
+	SyncProject(ctx context.Context, in *SyncProjectRequest, opts ...grpc.CallOption) (*Project, error)
 	// Frees the space that a project's idle workspaces take, having saved whatever they hold.
 	CollectGarbage(ctx context.Context, in *CollectGarbageRequest, opts ...grpc.CallOption) (*CleanWorkspacesResponse, error)
 	// Lists the commands that would judge a run started now.
@@ -104,6 +110,26 @@ func (c *executorServiceClient) RegisterProject(ctx context.Context, in *Registe
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Project)
 	err := c.cc.Invoke(ctx, ExecutorService_RegisterProject_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *executorServiceClient) SetProjectSource(ctx context.Context, in *SetProjectSourceRequest, opts ...grpc.CallOption) (*Project, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Project)
+	err := c.cc.Invoke(ctx, ExecutorService_SetProjectSource_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *executorServiceClient) SyncProject(ctx context.Context, in *SyncProjectRequest, opts ...grpc.CallOption) (*Project, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Project)
+	err := c.cc.Invoke(ctx, ExecutorService_SyncProject_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -337,6 +363,10 @@ func (c *executorServiceClient) RecoverWork(ctx context.Context, in *AttemptRequ
 type ExecutorServiceServer interface {
 	// Returns the project of a local repository, registering it the first time, and takes in its new commits.
 	RegisterProject(context.Context, *RegisterProjectRequest) (*Project, error)
+	// Changes a project's credential, or where its repository is. Its plans, runs and memory stay.
+	SetProjectSource(context.Context, *SetProjectSourceRequest) (*Project, error)
+	// Takes in the repository's new commits, as starting a run does.
+	SyncProject(context.Context, *SyncProjectRequest) (*Project, error)
 	// Frees the space that a project's idle workspaces take, having saved whatever they hold.
 	CollectGarbage(context.Context, *CollectGarbageRequest) (*CleanWorkspacesResponse, error)
 	// Lists the commands that would judge a run started now.
@@ -388,6 +418,12 @@ type UnimplementedExecutorServiceServer struct{}
 
 func (UnimplementedExecutorServiceServer) RegisterProject(context.Context, *RegisterProjectRequest) (*Project, error) {
 	return nil, status.Error(codes.Unimplemented, "method RegisterProject not implemented")
+}
+func (UnimplementedExecutorServiceServer) SetProjectSource(context.Context, *SetProjectSourceRequest) (*Project, error) {
+	return nil, status.Error(codes.Unimplemented, "method SetProjectSource not implemented")
+}
+func (UnimplementedExecutorServiceServer) SyncProject(context.Context, *SyncProjectRequest) (*Project, error) {
+	return nil, status.Error(codes.Unimplemented, "method SyncProject not implemented")
 }
 func (UnimplementedExecutorServiceServer) CollectGarbage(context.Context, *CollectGarbageRequest) (*CleanWorkspacesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CollectGarbage not implemented")
@@ -487,6 +523,42 @@ func _ExecutorService_RegisterProject_Handler(srv interface{}, ctx context.Conte
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(ExecutorServiceServer).RegisterProject(ctx, req.(*RegisterProjectRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ExecutorService_SetProjectSource_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SetProjectSourceRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ExecutorServiceServer).SetProjectSource(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ExecutorService_SetProjectSource_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ExecutorServiceServer).SetProjectSource(ctx, req.(*SetProjectSourceRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ExecutorService_SyncProject_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SyncProjectRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ExecutorServiceServer).SyncProject(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ExecutorService_SyncProject_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ExecutorServiceServer).SyncProject(ctx, req.(*SyncProjectRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -872,6 +944,14 @@ var ExecutorService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RegisterProject",
 			Handler:    _ExecutorService_RegisterProject_Handler,
+		},
+		{
+			MethodName: "SetProjectSource",
+			Handler:    _ExecutorService_SetProjectSource_Handler,
+		},
+		{
+			MethodName: "SyncProject",
+			Handler:    _ExecutorService_SyncProject_Handler,
 		},
 		{
 			MethodName: "CollectGarbage",

@@ -321,7 +321,7 @@ type Project struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Name  string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
-	// The top folder of the repository.
+	// The top folder of the repository, or its git URL.
 	Path     string           `protobuf:"bytes,3,opt,name=path,proto3" json:"path,omitempty"`
 	Settings *ProjectSettings `protobuf:"bytes,4,opt,name=settings,proto3" json:"settings,omitempty"`
 	// Grows with each change of settings.
@@ -1011,6 +1011,58 @@ func (x *EnsureProjectRequest) GetName() string {
 	return ""
 }
 
+type MoveProjectRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
+	Path          string                 `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MoveProjectRequest) Reset() {
+	*x = MoveProjectRequest{}
+	mi := &file_houle_v1_planner_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MoveProjectRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MoveProjectRequest) ProtoMessage() {}
+
+func (x *MoveProjectRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MoveProjectRequest.ProtoReflect.Descriptor instead.
+func (*MoveProjectRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *MoveProjectRequest) GetProjectId() string {
+	if x != nil {
+		return x.ProjectId
+	}
+	return ""
+}
+
+func (x *MoveProjectRequest) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
 type GetProjectRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
@@ -1020,7 +1072,7 @@ type GetProjectRequest struct {
 
 func (x *GetProjectRequest) Reset() {
 	*x = GetProjectRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[6]
+	mi := &file_houle_v1_planner_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1032,7 +1084,7 @@ func (x *GetProjectRequest) String() string {
 func (*GetProjectRequest) ProtoMessage() {}
 
 func (x *GetProjectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[6]
+	mi := &file_houle_v1_planner_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1045,7 +1097,7 @@ func (x *GetProjectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetProjectRequest.ProtoReflect.Descriptor instead.
 func (*GetProjectRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{6}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *GetProjectRequest) GetProjectId() string {
@@ -1067,7 +1119,7 @@ type ListProjectsRequest struct {
 
 func (x *ListProjectsRequest) Reset() {
 	*x = ListProjectsRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[7]
+	mi := &file_houle_v1_planner_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1079,7 +1131,7 @@ func (x *ListProjectsRequest) String() string {
 func (*ListProjectsRequest) ProtoMessage() {}
 
 func (x *ListProjectsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[7]
+	mi := &file_houle_v1_planner_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1092,7 +1144,7 @@ func (x *ListProjectsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProjectsRequest.ProtoReflect.Descriptor instead.
 func (*ListProjectsRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{7}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListProjectsRequest) GetPath() string {
@@ -1126,7 +1178,7 @@ type ListProjectsResponse struct {
 
 func (x *ListProjectsResponse) Reset() {
 	*x = ListProjectsResponse{}
-	mi := &file_houle_v1_planner_proto_msgTypes[8]
+	mi := &file_houle_v1_planner_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1138,7 +1190,7 @@ func (x *ListProjectsResponse) String() string {
 func (*ListProjectsResponse) ProtoMessage() {}
 
 func (x *ListProjectsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[8]
+	mi := &file_houle_v1_planner_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1151,7 +1203,7 @@ func (x *ListProjectsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListProjectsResponse.ProtoReflect.Descriptor instead.
 func (*ListProjectsResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{8}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListProjectsResponse) GetProjects() []*Project {
@@ -1180,7 +1232,7 @@ type UpdateProjectSettingsRequest struct {
 
 func (x *UpdateProjectSettingsRequest) Reset() {
 	*x = UpdateProjectSettingsRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[9]
+	mi := &file_houle_v1_planner_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1192,7 +1244,7 @@ func (x *UpdateProjectSettingsRequest) String() string {
 func (*UpdateProjectSettingsRequest) ProtoMessage() {}
 
 func (x *UpdateProjectSettingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[9]
+	mi := &file_houle_v1_planner_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1205,7 +1257,7 @@ func (x *UpdateProjectSettingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateProjectSettingsRequest.ProtoReflect.Descriptor instead.
 func (*UpdateProjectSettingsRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{9}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *UpdateProjectSettingsRequest) GetProjectId() string {
@@ -1246,7 +1298,7 @@ type ImportPlanRequest struct {
 
 func (x *ImportPlanRequest) Reset() {
 	*x = ImportPlanRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[10]
+	mi := &file_houle_v1_planner_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1258,7 +1310,7 @@ func (x *ImportPlanRequest) String() string {
 func (*ImportPlanRequest) ProtoMessage() {}
 
 func (x *ImportPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[10]
+	mi := &file_houle_v1_planner_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1271,7 +1323,7 @@ func (x *ImportPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportPlanRequest.ProtoReflect.Descriptor instead.
 func (*ImportPlanRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{10}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ImportPlanRequest) GetProjectId() string {
@@ -1320,7 +1372,7 @@ type GetPlanRequest struct {
 
 func (x *GetPlanRequest) Reset() {
 	*x = GetPlanRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[11]
+	mi := &file_houle_v1_planner_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1332,7 +1384,7 @@ func (x *GetPlanRequest) String() string {
 func (*GetPlanRequest) ProtoMessage() {}
 
 func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[11]
+	mi := &file_houle_v1_planner_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1345,7 +1397,7 @@ func (x *GetPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPlanRequest.ProtoReflect.Descriptor instead.
 func (*GetPlanRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{11}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *GetPlanRequest) GetProjectId() string {
@@ -1379,7 +1431,7 @@ type CopyPlanRequest struct {
 
 func (x *CopyPlanRequest) Reset() {
 	*x = CopyPlanRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[12]
+	mi := &file_houle_v1_planner_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1391,7 +1443,7 @@ func (x *CopyPlanRequest) String() string {
 func (*CopyPlanRequest) ProtoMessage() {}
 
 func (x *CopyPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[12]
+	mi := &file_houle_v1_planner_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1404,7 +1456,7 @@ func (x *CopyPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CopyPlanRequest.ProtoReflect.Descriptor instead.
 func (*CopyPlanRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{12}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *CopyPlanRequest) GetProjectId() string {
@@ -1432,7 +1484,7 @@ type ApprovePlanRequest struct {
 
 func (x *ApprovePlanRequest) Reset() {
 	*x = ApprovePlanRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[13]
+	mi := &file_houle_v1_planner_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1444,7 +1496,7 @@ func (x *ApprovePlanRequest) String() string {
 func (*ApprovePlanRequest) ProtoMessage() {}
 
 func (x *ApprovePlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[13]
+	mi := &file_houle_v1_planner_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1457,7 +1509,7 @@ func (x *ApprovePlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApprovePlanRequest.ProtoReflect.Descriptor instead.
 func (*ApprovePlanRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{13}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ApprovePlanRequest) GetProjectId() string {
@@ -1495,7 +1547,7 @@ type RecordProgressRequest struct {
 
 func (x *RecordProgressRequest) Reset() {
 	*x = RecordProgressRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[14]
+	mi := &file_houle_v1_planner_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1507,7 +1559,7 @@ func (x *RecordProgressRequest) String() string {
 func (*RecordProgressRequest) ProtoMessage() {}
 
 func (x *RecordProgressRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[14]
+	mi := &file_houle_v1_planner_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1520,7 +1572,7 @@ func (x *RecordProgressRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordProgressRequest.ProtoReflect.Descriptor instead.
 func (*RecordProgressRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{14}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *RecordProgressRequest) GetProjectId() string {
@@ -1572,7 +1624,7 @@ type TaskProgress struct {
 
 func (x *TaskProgress) Reset() {
 	*x = TaskProgress{}
-	mi := &file_houle_v1_planner_proto_msgTypes[15]
+	mi := &file_houle_v1_planner_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1584,7 +1636,7 @@ func (x *TaskProgress) String() string {
 func (*TaskProgress) ProtoMessage() {}
 
 func (x *TaskProgress) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[15]
+	mi := &file_houle_v1_planner_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1597,7 +1649,7 @@ func (x *TaskProgress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskProgress.ProtoReflect.Descriptor instead.
 func (*TaskProgress) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{15}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *TaskProgress) GetKey() string {
@@ -1643,7 +1695,7 @@ type RecordProgressResponse struct {
 
 func (x *RecordProgressResponse) Reset() {
 	*x = RecordProgressResponse{}
-	mi := &file_houle_v1_planner_proto_msgTypes[16]
+	mi := &file_houle_v1_planner_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1655,7 +1707,7 @@ func (x *RecordProgressResponse) String() string {
 func (*RecordProgressResponse) ProtoMessage() {}
 
 func (x *RecordProgressResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[16]
+	mi := &file_houle_v1_planner_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1668,7 +1720,7 @@ func (x *RecordProgressResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecordProgressResponse.ProtoReflect.Descriptor instead.
 func (*RecordProgressResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{16}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{17}
 }
 
 type CreatePlanRequest struct {
@@ -1686,7 +1738,7 @@ type CreatePlanRequest struct {
 
 func (x *CreatePlanRequest) Reset() {
 	*x = CreatePlanRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[17]
+	mi := &file_houle_v1_planner_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1698,7 +1750,7 @@ func (x *CreatePlanRequest) String() string {
 func (*CreatePlanRequest) ProtoMessage() {}
 
 func (x *CreatePlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[17]
+	mi := &file_houle_v1_planner_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1711,7 +1763,7 @@ func (x *CreatePlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreatePlanRequest.ProtoReflect.Descriptor instead.
 func (*CreatePlanRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{17}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *CreatePlanRequest) GetProjectId() string {
@@ -1781,7 +1833,7 @@ type ListPlansRequest struct {
 
 func (x *ListPlansRequest) Reset() {
 	*x = ListPlansRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[18]
+	mi := &file_houle_v1_planner_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1793,7 +1845,7 @@ func (x *ListPlansRequest) String() string {
 func (*ListPlansRequest) ProtoMessage() {}
 
 func (x *ListPlansRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[18]
+	mi := &file_houle_v1_planner_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1806,7 +1858,7 @@ func (x *ListPlansRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPlansRequest.ProtoReflect.Descriptor instead.
 func (*ListPlansRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{18}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ListPlansRequest) GetProjectId() string {
@@ -1868,7 +1920,7 @@ type ListPlansResponse struct {
 
 func (x *ListPlansResponse) Reset() {
 	*x = ListPlansResponse{}
-	mi := &file_houle_v1_planner_proto_msgTypes[19]
+	mi := &file_houle_v1_planner_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1880,7 +1932,7 @@ func (x *ListPlansResponse) String() string {
 func (*ListPlansResponse) ProtoMessage() {}
 
 func (x *ListPlansResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[19]
+	mi := &file_houle_v1_planner_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1893,7 +1945,7 @@ func (x *ListPlansResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPlansResponse.ProtoReflect.Descriptor instead.
 func (*ListPlansResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{19}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ListPlansResponse) GetPlans() []*Plan {
@@ -1923,7 +1975,7 @@ type ListEdit struct {
 
 func (x *ListEdit) Reset() {
 	*x = ListEdit{}
-	mi := &file_houle_v1_planner_proto_msgTypes[20]
+	mi := &file_houle_v1_planner_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1935,7 +1987,7 @@ func (x *ListEdit) String() string {
 func (*ListEdit) ProtoMessage() {}
 
 func (x *ListEdit) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[20]
+	mi := &file_houle_v1_planner_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1948,7 +2000,7 @@ func (x *ListEdit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEdit.ProtoReflect.Descriptor instead.
 func (*ListEdit) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{20}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ListEdit) GetClear() bool {
@@ -1990,7 +2042,7 @@ type UpdatePlanRequest struct {
 
 func (x *UpdatePlanRequest) Reset() {
 	*x = UpdatePlanRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[21]
+	mi := &file_houle_v1_planner_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2002,7 +2054,7 @@ func (x *UpdatePlanRequest) String() string {
 func (*UpdatePlanRequest) ProtoMessage() {}
 
 func (x *UpdatePlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[21]
+	mi := &file_houle_v1_planner_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2015,7 +2067,7 @@ func (x *UpdatePlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdatePlanRequest.ProtoReflect.Descriptor instead.
 func (*UpdatePlanRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{21}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *UpdatePlanRequest) GetProjectId() string {
@@ -2099,7 +2151,7 @@ type ReplacePlanRequest struct {
 
 func (x *ReplacePlanRequest) Reset() {
 	*x = ReplacePlanRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[22]
+	mi := &file_houle_v1_planner_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2111,7 +2163,7 @@ func (x *ReplacePlanRequest) String() string {
 func (*ReplacePlanRequest) ProtoMessage() {}
 
 func (x *ReplacePlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[22]
+	mi := &file_houle_v1_planner_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2124,7 +2176,7 @@ func (x *ReplacePlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplacePlanRequest.ProtoReflect.Descriptor instead.
 func (*ReplacePlanRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{22}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ReplacePlanRequest) GetProjectId() string {
@@ -2186,7 +2238,7 @@ type DeletePlanRequest struct {
 
 func (x *DeletePlanRequest) Reset() {
 	*x = DeletePlanRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[23]
+	mi := &file_houle_v1_planner_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2198,7 +2250,7 @@ func (x *DeletePlanRequest) String() string {
 func (*DeletePlanRequest) ProtoMessage() {}
 
 func (x *DeletePlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[23]
+	mi := &file_houle_v1_planner_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2211,7 +2263,7 @@ func (x *DeletePlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeletePlanRequest.ProtoReflect.Descriptor instead.
 func (*DeletePlanRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{23}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *DeletePlanRequest) GetProjectId() string {
@@ -2236,7 +2288,7 @@ type DeletePlanResponse struct {
 
 func (x *DeletePlanResponse) Reset() {
 	*x = DeletePlanResponse{}
-	mi := &file_houle_v1_planner_proto_msgTypes[24]
+	mi := &file_houle_v1_planner_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2248,7 +2300,7 @@ func (x *DeletePlanResponse) String() string {
 func (*DeletePlanResponse) ProtoMessage() {}
 
 func (x *DeletePlanResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[24]
+	mi := &file_houle_v1_planner_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2261,7 +2313,7 @@ func (x *DeletePlanResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeletePlanResponse.ProtoReflect.Descriptor instead.
 func (*DeletePlanResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{24}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{25}
 }
 
 type ExportPlanRequest struct {
@@ -2275,7 +2327,7 @@ type ExportPlanRequest struct {
 
 func (x *ExportPlanRequest) Reset() {
 	*x = ExportPlanRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[25]
+	mi := &file_houle_v1_planner_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2287,7 +2339,7 @@ func (x *ExportPlanRequest) String() string {
 func (*ExportPlanRequest) ProtoMessage() {}
 
 func (x *ExportPlanRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[25]
+	mi := &file_houle_v1_planner_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2300,7 +2352,7 @@ func (x *ExportPlanRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportPlanRequest.ProtoReflect.Descriptor instead.
 func (*ExportPlanRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{25}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ExportPlanRequest) GetProjectId() string {
@@ -2334,7 +2386,7 @@ type PlanFile struct {
 
 func (x *PlanFile) Reset() {
 	*x = PlanFile{}
-	mi := &file_houle_v1_planner_proto_msgTypes[26]
+	mi := &file_houle_v1_planner_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2346,7 +2398,7 @@ func (x *PlanFile) String() string {
 func (*PlanFile) ProtoMessage() {}
 
 func (x *PlanFile) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[26]
+	mi := &file_houle_v1_planner_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2359,7 +2411,7 @@ func (x *PlanFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PlanFile.ProtoReflect.Descriptor instead.
 func (*PlanFile) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{26}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *PlanFile) GetContent() string {
@@ -2388,7 +2440,7 @@ type ListReadyTasksRequest struct {
 
 func (x *ListReadyTasksRequest) Reset() {
 	*x = ListReadyTasksRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[27]
+	mi := &file_houle_v1_planner_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2400,7 +2452,7 @@ func (x *ListReadyTasksRequest) String() string {
 func (*ListReadyTasksRequest) ProtoMessage() {}
 
 func (x *ListReadyTasksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[27]
+	mi := &file_houle_v1_planner_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2413,7 +2465,7 @@ func (x *ListReadyTasksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListReadyTasksRequest.ProtoReflect.Descriptor instead.
 func (*ListReadyTasksRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{27}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ListReadyTasksRequest) GetProjectId() string {
@@ -2456,7 +2508,7 @@ type ListReadyTasksResponse struct {
 
 func (x *ListReadyTasksResponse) Reset() {
 	*x = ListReadyTasksResponse{}
-	mi := &file_houle_v1_planner_proto_msgTypes[28]
+	mi := &file_houle_v1_planner_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2468,7 +2520,7 @@ func (x *ListReadyTasksResponse) String() string {
 func (*ListReadyTasksResponse) ProtoMessage() {}
 
 func (x *ListReadyTasksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[28]
+	mi := &file_houle_v1_planner_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2481,7 +2533,7 @@ func (x *ListReadyTasksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListReadyTasksResponse.ProtoReflect.Descriptor instead.
 func (*ListReadyTasksResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{28}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ListReadyTasksResponse) GetTasks() []*Task {
@@ -2516,7 +2568,7 @@ type TaskRequest struct {
 
 func (x *TaskRequest) Reset() {
 	*x = TaskRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[29]
+	mi := &file_houle_v1_planner_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2528,7 +2580,7 @@ func (x *TaskRequest) String() string {
 func (*TaskRequest) ProtoMessage() {}
 
 func (x *TaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[29]
+	mi := &file_houle_v1_planner_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2541,7 +2593,7 @@ func (x *TaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskRequest.ProtoReflect.Descriptor instead.
 func (*TaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{29}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *TaskRequest) GetProjectId() string {
@@ -2579,7 +2631,7 @@ type AddTaskRequest struct {
 
 func (x *AddTaskRequest) Reset() {
 	*x = AddTaskRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[30]
+	mi := &file_houle_v1_planner_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2591,7 +2643,7 @@ func (x *AddTaskRequest) String() string {
 func (*AddTaskRequest) ProtoMessage() {}
 
 func (x *AddTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[30]
+	mi := &file_houle_v1_planner_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2604,7 +2656,7 @@ func (x *AddTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddTaskRequest.ProtoReflect.Descriptor instead.
 func (*AddTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{30}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *AddTaskRequest) GetProjectId() string {
@@ -2659,7 +2711,7 @@ type UpdateTaskRequest struct {
 
 func (x *UpdateTaskRequest) Reset() {
 	*x = UpdateTaskRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[31]
+	mi := &file_houle_v1_planner_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2671,7 +2723,7 @@ func (x *UpdateTaskRequest) String() string {
 func (*UpdateTaskRequest) ProtoMessage() {}
 
 func (x *UpdateTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[31]
+	mi := &file_houle_v1_planner_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2684,7 +2736,7 @@ func (x *UpdateTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateTaskRequest.ProtoReflect.Descriptor instead.
 func (*UpdateTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{31}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *UpdateTaskRequest) GetProjectId() string {
@@ -2790,7 +2842,7 @@ type RemoveTaskRequest struct {
 
 func (x *RemoveTaskRequest) Reset() {
 	*x = RemoveTaskRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[32]
+	mi := &file_houle_v1_planner_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2802,7 +2854,7 @@ func (x *RemoveTaskRequest) String() string {
 func (*RemoveTaskRequest) ProtoMessage() {}
 
 func (x *RemoveTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[32]
+	mi := &file_houle_v1_planner_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2815,7 +2867,7 @@ func (x *RemoveTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveTaskRequest.ProtoReflect.Descriptor instead.
 func (*RemoveTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{32}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *RemoveTaskRequest) GetProjectId() string {
@@ -2861,7 +2913,7 @@ type AddStepRequest struct {
 
 func (x *AddStepRequest) Reset() {
 	*x = AddStepRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[33]
+	mi := &file_houle_v1_planner_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2873,7 +2925,7 @@ func (x *AddStepRequest) String() string {
 func (*AddStepRequest) ProtoMessage() {}
 
 func (x *AddStepRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[33]
+	mi := &file_houle_v1_planner_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2886,7 +2938,7 @@ func (x *AddStepRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddStepRequest.ProtoReflect.Descriptor instead.
 func (*AddStepRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{33}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *AddStepRequest) GetProjectId() string {
@@ -2951,7 +3003,7 @@ type UpdateStepRequest struct {
 
 func (x *UpdateStepRequest) Reset() {
 	*x = UpdateStepRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[34]
+	mi := &file_houle_v1_planner_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2963,7 +3015,7 @@ func (x *UpdateStepRequest) String() string {
 func (*UpdateStepRequest) ProtoMessage() {}
 
 func (x *UpdateStepRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[34]
+	mi := &file_houle_v1_planner_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2976,7 +3028,7 @@ func (x *UpdateStepRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateStepRequest.ProtoReflect.Descriptor instead.
 func (*UpdateStepRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{34}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *UpdateStepRequest) GetProjectId() string {
@@ -3063,7 +3115,7 @@ type RemoveStepRequest struct {
 
 func (x *RemoveStepRequest) Reset() {
 	*x = RemoveStepRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[35]
+	mi := &file_houle_v1_planner_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3075,7 +3127,7 @@ func (x *RemoveStepRequest) String() string {
 func (*RemoveStepRequest) ProtoMessage() {}
 
 func (x *RemoveStepRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[35]
+	mi := &file_houle_v1_planner_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3088,7 +3140,7 @@ func (x *RemoveStepRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveStepRequest.ProtoReflect.Descriptor instead.
 func (*RemoveStepRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{35}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *RemoveStepRequest) GetProjectId() string {
@@ -3138,7 +3190,7 @@ type ClaimTaskRequest struct {
 
 func (x *ClaimTaskRequest) Reset() {
 	*x = ClaimTaskRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[36]
+	mi := &file_houle_v1_planner_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3150,7 +3202,7 @@ func (x *ClaimTaskRequest) String() string {
 func (*ClaimTaskRequest) ProtoMessage() {}
 
 func (x *ClaimTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[36]
+	mi := &file_houle_v1_planner_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3163,7 +3215,7 @@ func (x *ClaimTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClaimTaskRequest.ProtoReflect.Descriptor instead.
 func (*ClaimTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{36}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ClaimTaskRequest) GetProjectId() string {
@@ -3203,7 +3255,7 @@ type CompleteTaskRequest struct {
 
 func (x *CompleteTaskRequest) Reset() {
 	*x = CompleteTaskRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[37]
+	mi := &file_houle_v1_planner_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3215,7 +3267,7 @@ func (x *CompleteTaskRequest) String() string {
 func (*CompleteTaskRequest) ProtoMessage() {}
 
 func (x *CompleteTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[37]
+	mi := &file_houle_v1_planner_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3228,7 +3280,7 @@ func (x *CompleteTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompleteTaskRequest.ProtoReflect.Descriptor instead.
 func (*CompleteTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{37}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *CompleteTaskRequest) GetProjectId() string {
@@ -3348,7 +3400,11 @@ const file_houle_v1_planner_proto_rawDesc = "" +
 	"\x04note\x18\x03 \x01(\tR\x04note\"N\n" +
 	"\x14EnsureProjectRequest\x12\x1a\n" +
 	"\x04path\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04path\x12\x1a\n" +
-	"\x04name\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\":\n" +
+	"\x04name\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04name\"W\n" +
+	"\x12MoveProjectRequest\x12%\n" +
+	"\n" +
+	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1a\n" +
+	"\x04path\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x04path\":\n" +
 	"\x11GetProjectRequest\x12%\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\"e\n" +
@@ -3592,9 +3648,10 @@ const file_houle_v1_planner_proto_rawDesc = "" +
 	"\x17PLAN_FORMAT_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10PLAN_FORMAT_YAML\x10\x01\x12\x14\n" +
 	"\x10PLAN_FORMAT_JSON\x10\x02\x12\x17\n" +
-	"\x13PLAN_FORMAT_MERMAID\x10\x032\x8e\x19\n" +
+	"\x13PLAN_FORMAT_MERMAID\x10\x032\xd6\x19\n" +
 	"\x0ePlannerService\x12J\n" +
-	"\rEnsureProject\x12\x1e.houle.v1.EnsureProjectRequest\x1a\x11.houle.v1.Project\"\x06\xc2\xf3\x18\x02\b\x04\x12g\n" +
+	"\rEnsureProject\x12\x1e.houle.v1.EnsureProjectRequest\x1a\x11.houle.v1.Project\"\x06\xc2\xf3\x18\x02\b\x04\x12F\n" +
+	"\vMoveProject\x12\x1c.houle.v1.MoveProjectRequest\x1a\x11.houle.v1.Project\"\x06\xc2\xf3\x18\x02\b\x04\x12g\n" +
 	"\n" +
 	"GetProject\x12\x1b.houle.v1.GetProjectRequest\x1a\x11.houle.v1.Project\")\xc2\xf3\x18\x04\b\x01\x10\x01\x82\xd3\xe4\x93\x02\x1b\x12\x19/v1/projects/{project_id}\x12k\n" +
 	"\fListProjects\x12\x1d.houle.v1.ListProjectsRequest\x1a\x1e.houle.v1.ListProjectsResponse\"\x1c\xc2\xf3\x18\x04\b\x01\x18\x01\x82\xd3\xe4\x93\x02\x0e\x12\f/v1/projects\x12\x87\x01\n" +
@@ -3644,7 +3701,7 @@ func file_houle_v1_planner_proto_rawDescGZIP() []byte {
 }
 
 var file_houle_v1_planner_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_houle_v1_planner_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
+var file_houle_v1_planner_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
 var file_houle_v1_planner_proto_goTypes = []any{
 	(PlanStatus)(0),                      // 0: houle.v1.PlanStatus
 	(TaskStatus)(0),                      // 1: houle.v1.TaskStatus
@@ -3657,130 +3714,133 @@ var file_houle_v1_planner_proto_goTypes = []any{
 	(*Step)(nil),                         // 8: houle.v1.Step
 	(*StepProgress)(nil),                 // 9: houle.v1.StepProgress
 	(*EnsureProjectRequest)(nil),         // 10: houle.v1.EnsureProjectRequest
-	(*GetProjectRequest)(nil),            // 11: houle.v1.GetProjectRequest
-	(*ListProjectsRequest)(nil),          // 12: houle.v1.ListProjectsRequest
-	(*ListProjectsResponse)(nil),         // 13: houle.v1.ListProjectsResponse
-	(*UpdateProjectSettingsRequest)(nil), // 14: houle.v1.UpdateProjectSettingsRequest
-	(*ImportPlanRequest)(nil),            // 15: houle.v1.ImportPlanRequest
-	(*GetPlanRequest)(nil),               // 16: houle.v1.GetPlanRequest
-	(*CopyPlanRequest)(nil),              // 17: houle.v1.CopyPlanRequest
-	(*ApprovePlanRequest)(nil),           // 18: houle.v1.ApprovePlanRequest
-	(*RecordProgressRequest)(nil),        // 19: houle.v1.RecordProgressRequest
-	(*TaskProgress)(nil),                 // 20: houle.v1.TaskProgress
-	(*RecordProgressResponse)(nil),       // 21: houle.v1.RecordProgressResponse
-	(*CreatePlanRequest)(nil),            // 22: houle.v1.CreatePlanRequest
-	(*ListPlansRequest)(nil),             // 23: houle.v1.ListPlansRequest
-	(*ListPlansResponse)(nil),            // 24: houle.v1.ListPlansResponse
-	(*ListEdit)(nil),                     // 25: houle.v1.ListEdit
-	(*UpdatePlanRequest)(nil),            // 26: houle.v1.UpdatePlanRequest
-	(*ReplacePlanRequest)(nil),           // 27: houle.v1.ReplacePlanRequest
-	(*DeletePlanRequest)(nil),            // 28: houle.v1.DeletePlanRequest
-	(*DeletePlanResponse)(nil),           // 29: houle.v1.DeletePlanResponse
-	(*ExportPlanRequest)(nil),            // 30: houle.v1.ExportPlanRequest
-	(*PlanFile)(nil),                     // 31: houle.v1.PlanFile
-	(*ListReadyTasksRequest)(nil),        // 32: houle.v1.ListReadyTasksRequest
-	(*ListReadyTasksResponse)(nil),       // 33: houle.v1.ListReadyTasksResponse
-	(*TaskRequest)(nil),                  // 34: houle.v1.TaskRequest
-	(*AddTaskRequest)(nil),               // 35: houle.v1.AddTaskRequest
-	(*UpdateTaskRequest)(nil),            // 36: houle.v1.UpdateTaskRequest
-	(*RemoveTaskRequest)(nil),            // 37: houle.v1.RemoveTaskRequest
-	(*AddStepRequest)(nil),               // 38: houle.v1.AddStepRequest
-	(*UpdateStepRequest)(nil),            // 39: houle.v1.UpdateStepRequest
-	(*RemoveStepRequest)(nil),            // 40: houle.v1.RemoveStepRequest
-	(*ClaimTaskRequest)(nil),             // 41: houle.v1.ClaimTaskRequest
-	(*CompleteTaskRequest)(nil),          // 42: houle.v1.CompleteTaskRequest
-	(*ProjectSettings)(nil),              // 43: houle.v1.ProjectSettings
-	(*timestamppb.Timestamp)(nil),        // 44: google.protobuf.Timestamp
-	(Priority)(0),                        // 45: houle.v1.Priority
+	(*MoveProjectRequest)(nil),           // 11: houle.v1.MoveProjectRequest
+	(*GetProjectRequest)(nil),            // 12: houle.v1.GetProjectRequest
+	(*ListProjectsRequest)(nil),          // 13: houle.v1.ListProjectsRequest
+	(*ListProjectsResponse)(nil),         // 14: houle.v1.ListProjectsResponse
+	(*UpdateProjectSettingsRequest)(nil), // 15: houle.v1.UpdateProjectSettingsRequest
+	(*ImportPlanRequest)(nil),            // 16: houle.v1.ImportPlanRequest
+	(*GetPlanRequest)(nil),               // 17: houle.v1.GetPlanRequest
+	(*CopyPlanRequest)(nil),              // 18: houle.v1.CopyPlanRequest
+	(*ApprovePlanRequest)(nil),           // 19: houle.v1.ApprovePlanRequest
+	(*RecordProgressRequest)(nil),        // 20: houle.v1.RecordProgressRequest
+	(*TaskProgress)(nil),                 // 21: houle.v1.TaskProgress
+	(*RecordProgressResponse)(nil),       // 22: houle.v1.RecordProgressResponse
+	(*CreatePlanRequest)(nil),            // 23: houle.v1.CreatePlanRequest
+	(*ListPlansRequest)(nil),             // 24: houle.v1.ListPlansRequest
+	(*ListPlansResponse)(nil),            // 25: houle.v1.ListPlansResponse
+	(*ListEdit)(nil),                     // 26: houle.v1.ListEdit
+	(*UpdatePlanRequest)(nil),            // 27: houle.v1.UpdatePlanRequest
+	(*ReplacePlanRequest)(nil),           // 28: houle.v1.ReplacePlanRequest
+	(*DeletePlanRequest)(nil),            // 29: houle.v1.DeletePlanRequest
+	(*DeletePlanResponse)(nil),           // 30: houle.v1.DeletePlanResponse
+	(*ExportPlanRequest)(nil),            // 31: houle.v1.ExportPlanRequest
+	(*PlanFile)(nil),                     // 32: houle.v1.PlanFile
+	(*ListReadyTasksRequest)(nil),        // 33: houle.v1.ListReadyTasksRequest
+	(*ListReadyTasksResponse)(nil),       // 34: houle.v1.ListReadyTasksResponse
+	(*TaskRequest)(nil),                  // 35: houle.v1.TaskRequest
+	(*AddTaskRequest)(nil),               // 36: houle.v1.AddTaskRequest
+	(*UpdateTaskRequest)(nil),            // 37: houle.v1.UpdateTaskRequest
+	(*RemoveTaskRequest)(nil),            // 38: houle.v1.RemoveTaskRequest
+	(*AddStepRequest)(nil),               // 39: houle.v1.AddStepRequest
+	(*UpdateStepRequest)(nil),            // 40: houle.v1.UpdateStepRequest
+	(*RemoveStepRequest)(nil),            // 41: houle.v1.RemoveStepRequest
+	(*ClaimTaskRequest)(nil),             // 42: houle.v1.ClaimTaskRequest
+	(*CompleteTaskRequest)(nil),          // 43: houle.v1.CompleteTaskRequest
+	(*ProjectSettings)(nil),              // 44: houle.v1.ProjectSettings
+	(*timestamppb.Timestamp)(nil),        // 45: google.protobuf.Timestamp
+	(Priority)(0),                        // 46: houle.v1.Priority
 }
 var file_houle_v1_planner_proto_depIdxs = []int32{
-	43, // 0: houle.v1.Project.settings:type_name -> houle.v1.ProjectSettings
-	44, // 1: houle.v1.Project.created_at:type_name -> google.protobuf.Timestamp
-	45, // 2: houle.v1.Plan.priority:type_name -> houle.v1.Priority
+	44, // 0: houle.v1.Project.settings:type_name -> houle.v1.ProjectSettings
+	45, // 1: houle.v1.Project.created_at:type_name -> google.protobuf.Timestamp
+	46, // 2: houle.v1.Plan.priority:type_name -> houle.v1.Priority
 	0,  // 3: houle.v1.Plan.status:type_name -> houle.v1.PlanStatus
 	7,  // 4: houle.v1.Plan.tasks:type_name -> houle.v1.Task
-	44, // 5: houle.v1.Plan.created_at:type_name -> google.protobuf.Timestamp
-	44, // 6: houle.v1.Plan.updated_at:type_name -> google.protobuf.Timestamp
+	45, // 5: houle.v1.Plan.created_at:type_name -> google.protobuf.Timestamp
+	45, // 6: houle.v1.Plan.updated_at:type_name -> google.protobuf.Timestamp
 	8,  // 7: houle.v1.Task.steps:type_name -> houle.v1.Step
 	1,  // 8: houle.v1.Task.status:type_name -> houle.v1.TaskStatus
 	9,  // 9: houle.v1.Step.progress:type_name -> houle.v1.StepProgress
 	2,  // 10: houle.v1.StepProgress.status:type_name -> houle.v1.StepStatus
 	3,  // 11: houle.v1.StepProgress.basis:type_name -> houle.v1.StepBasis
 	5,  // 12: houle.v1.ListProjectsResponse.projects:type_name -> houle.v1.Project
-	43, // 13: houle.v1.UpdateProjectSettingsRequest.settings:type_name -> houle.v1.ProjectSettings
+	44, // 13: houle.v1.UpdateProjectSettingsRequest.settings:type_name -> houle.v1.ProjectSettings
 	0,  // 14: houle.v1.RecordProgressRequest.status:type_name -> houle.v1.PlanStatus
-	20, // 15: houle.v1.RecordProgressRequest.tasks:type_name -> houle.v1.TaskProgress
+	21, // 15: houle.v1.RecordProgressRequest.tasks:type_name -> houle.v1.TaskProgress
 	1,  // 16: houle.v1.TaskProgress.status:type_name -> houle.v1.TaskStatus
 	9,  // 17: houle.v1.TaskProgress.steps:type_name -> houle.v1.StepProgress
-	45, // 18: houle.v1.CreatePlanRequest.priority:type_name -> houle.v1.Priority
+	46, // 18: houle.v1.CreatePlanRequest.priority:type_name -> houle.v1.Priority
 	7,  // 19: houle.v1.CreatePlanRequest.tasks:type_name -> houle.v1.Task
 	0,  // 20: houle.v1.ListPlansRequest.statuses:type_name -> houle.v1.PlanStatus
 	6,  // 21: houle.v1.ListPlansResponse.plans:type_name -> houle.v1.Plan
-	45, // 22: houle.v1.UpdatePlanRequest.priority:type_name -> houle.v1.Priority
-	25, // 23: houle.v1.UpdatePlanRequest.constraints:type_name -> houle.v1.ListEdit
-	25, // 24: houle.v1.UpdatePlanRequest.labels:type_name -> houle.v1.ListEdit
+	46, // 22: houle.v1.UpdatePlanRequest.priority:type_name -> houle.v1.Priority
+	26, // 23: houle.v1.UpdatePlanRequest.constraints:type_name -> houle.v1.ListEdit
+	26, // 24: houle.v1.UpdatePlanRequest.labels:type_name -> houle.v1.ListEdit
 	4,  // 25: houle.v1.ExportPlanRequest.format:type_name -> houle.v1.PlanFormat
 	7,  // 26: houle.v1.ListReadyTasksResponse.tasks:type_name -> houle.v1.Task
 	7,  // 27: houle.v1.AddTaskRequest.task:type_name -> houle.v1.Task
-	25, // 28: houle.v1.UpdateTaskRequest.needs:type_name -> houle.v1.ListEdit
-	25, // 29: houle.v1.UpdateTaskRequest.files:type_name -> houle.v1.ListEdit
+	26, // 28: houle.v1.UpdateTaskRequest.needs:type_name -> houle.v1.ListEdit
+	26, // 29: houle.v1.UpdateTaskRequest.files:type_name -> houle.v1.ListEdit
 	1,  // 30: houle.v1.UpdateTaskRequest.status:type_name -> houle.v1.TaskStatus
 	8,  // 31: houle.v1.AddStepRequest.step:type_name -> houle.v1.Step
 	9,  // 32: houle.v1.CompleteTaskRequest.steps:type_name -> houle.v1.StepProgress
 	10, // 33: houle.v1.PlannerService.EnsureProject:input_type -> houle.v1.EnsureProjectRequest
-	11, // 34: houle.v1.PlannerService.GetProject:input_type -> houle.v1.GetProjectRequest
-	12, // 35: houle.v1.PlannerService.ListProjects:input_type -> houle.v1.ListProjectsRequest
-	14, // 36: houle.v1.PlannerService.UpdateProjectSettings:input_type -> houle.v1.UpdateProjectSettingsRequest
-	15, // 37: houle.v1.PlannerService.ImportPlan:input_type -> houle.v1.ImportPlanRequest
-	16, // 38: houle.v1.PlannerService.GetPlan:input_type -> houle.v1.GetPlanRequest
-	17, // 39: houle.v1.PlannerService.CopyPlan:input_type -> houle.v1.CopyPlanRequest
-	18, // 40: houle.v1.PlannerService.ApprovePlan:input_type -> houle.v1.ApprovePlanRequest
-	19, // 41: houle.v1.PlannerService.RecordProgress:input_type -> houle.v1.RecordProgressRequest
-	22, // 42: houle.v1.PlannerService.CreatePlan:input_type -> houle.v1.CreatePlanRequest
-	23, // 43: houle.v1.PlannerService.ListPlans:input_type -> houle.v1.ListPlansRequest
-	26, // 44: houle.v1.PlannerService.UpdatePlan:input_type -> houle.v1.UpdatePlanRequest
-	27, // 45: houle.v1.PlannerService.ReplacePlan:input_type -> houle.v1.ReplacePlanRequest
-	28, // 46: houle.v1.PlannerService.DeletePlan:input_type -> houle.v1.DeletePlanRequest
-	30, // 47: houle.v1.PlannerService.ExportPlan:input_type -> houle.v1.ExportPlanRequest
-	32, // 48: houle.v1.PlannerService.ListReadyTasks:input_type -> houle.v1.ListReadyTasksRequest
-	34, // 49: houle.v1.PlannerService.GetTask:input_type -> houle.v1.TaskRequest
-	35, // 50: houle.v1.PlannerService.AddTask:input_type -> houle.v1.AddTaskRequest
-	36, // 51: houle.v1.PlannerService.UpdateTask:input_type -> houle.v1.UpdateTaskRequest
-	37, // 52: houle.v1.PlannerService.RemoveTask:input_type -> houle.v1.RemoveTaskRequest
-	38, // 53: houle.v1.PlannerService.AddStep:input_type -> houle.v1.AddStepRequest
-	39, // 54: houle.v1.PlannerService.UpdateStep:input_type -> houle.v1.UpdateStepRequest
-	40, // 55: houle.v1.PlannerService.RemoveStep:input_type -> houle.v1.RemoveStepRequest
-	41, // 56: houle.v1.PlannerService.ClaimTask:input_type -> houle.v1.ClaimTaskRequest
-	34, // 57: houle.v1.PlannerService.ReleaseTask:input_type -> houle.v1.TaskRequest
-	42, // 58: houle.v1.PlannerService.CompleteTask:input_type -> houle.v1.CompleteTaskRequest
-	5,  // 59: houle.v1.PlannerService.EnsureProject:output_type -> houle.v1.Project
-	5,  // 60: houle.v1.PlannerService.GetProject:output_type -> houle.v1.Project
-	13, // 61: houle.v1.PlannerService.ListProjects:output_type -> houle.v1.ListProjectsResponse
-	5,  // 62: houle.v1.PlannerService.UpdateProjectSettings:output_type -> houle.v1.Project
-	6,  // 63: houle.v1.PlannerService.ImportPlan:output_type -> houle.v1.Plan
-	6,  // 64: houle.v1.PlannerService.GetPlan:output_type -> houle.v1.Plan
-	6,  // 65: houle.v1.PlannerService.CopyPlan:output_type -> houle.v1.Plan
-	6,  // 66: houle.v1.PlannerService.ApprovePlan:output_type -> houle.v1.Plan
-	21, // 67: houle.v1.PlannerService.RecordProgress:output_type -> houle.v1.RecordProgressResponse
-	6,  // 68: houle.v1.PlannerService.CreatePlan:output_type -> houle.v1.Plan
-	24, // 69: houle.v1.PlannerService.ListPlans:output_type -> houle.v1.ListPlansResponse
-	6,  // 70: houle.v1.PlannerService.UpdatePlan:output_type -> houle.v1.Plan
-	6,  // 71: houle.v1.PlannerService.ReplacePlan:output_type -> houle.v1.Plan
-	29, // 72: houle.v1.PlannerService.DeletePlan:output_type -> houle.v1.DeletePlanResponse
-	31, // 73: houle.v1.PlannerService.ExportPlan:output_type -> houle.v1.PlanFile
-	33, // 74: houle.v1.PlannerService.ListReadyTasks:output_type -> houle.v1.ListReadyTasksResponse
-	7,  // 75: houle.v1.PlannerService.GetTask:output_type -> houle.v1.Task
-	7,  // 76: houle.v1.PlannerService.AddTask:output_type -> houle.v1.Task
-	7,  // 77: houle.v1.PlannerService.UpdateTask:output_type -> houle.v1.Task
-	7,  // 78: houle.v1.PlannerService.RemoveTask:output_type -> houle.v1.Task
-	7,  // 79: houle.v1.PlannerService.AddStep:output_type -> houle.v1.Task
-	7,  // 80: houle.v1.PlannerService.UpdateStep:output_type -> houle.v1.Task
-	7,  // 81: houle.v1.PlannerService.RemoveStep:output_type -> houle.v1.Task
-	7,  // 82: houle.v1.PlannerService.ClaimTask:output_type -> houle.v1.Task
-	7,  // 83: houle.v1.PlannerService.ReleaseTask:output_type -> houle.v1.Task
-	7,  // 84: houle.v1.PlannerService.CompleteTask:output_type -> houle.v1.Task
-	59, // [59:85] is the sub-list for method output_type
-	33, // [33:59] is the sub-list for method input_type
+	11, // 34: houle.v1.PlannerService.MoveProject:input_type -> houle.v1.MoveProjectRequest
+	12, // 35: houle.v1.PlannerService.GetProject:input_type -> houle.v1.GetProjectRequest
+	13, // 36: houle.v1.PlannerService.ListProjects:input_type -> houle.v1.ListProjectsRequest
+	15, // 37: houle.v1.PlannerService.UpdateProjectSettings:input_type -> houle.v1.UpdateProjectSettingsRequest
+	16, // 38: houle.v1.PlannerService.ImportPlan:input_type -> houle.v1.ImportPlanRequest
+	17, // 39: houle.v1.PlannerService.GetPlan:input_type -> houle.v1.GetPlanRequest
+	18, // 40: houle.v1.PlannerService.CopyPlan:input_type -> houle.v1.CopyPlanRequest
+	19, // 41: houle.v1.PlannerService.ApprovePlan:input_type -> houle.v1.ApprovePlanRequest
+	20, // 42: houle.v1.PlannerService.RecordProgress:input_type -> houle.v1.RecordProgressRequest
+	23, // 43: houle.v1.PlannerService.CreatePlan:input_type -> houle.v1.CreatePlanRequest
+	24, // 44: houle.v1.PlannerService.ListPlans:input_type -> houle.v1.ListPlansRequest
+	27, // 45: houle.v1.PlannerService.UpdatePlan:input_type -> houle.v1.UpdatePlanRequest
+	28, // 46: houle.v1.PlannerService.ReplacePlan:input_type -> houle.v1.ReplacePlanRequest
+	29, // 47: houle.v1.PlannerService.DeletePlan:input_type -> houle.v1.DeletePlanRequest
+	31, // 48: houle.v1.PlannerService.ExportPlan:input_type -> houle.v1.ExportPlanRequest
+	33, // 49: houle.v1.PlannerService.ListReadyTasks:input_type -> houle.v1.ListReadyTasksRequest
+	35, // 50: houle.v1.PlannerService.GetTask:input_type -> houle.v1.TaskRequest
+	36, // 51: houle.v1.PlannerService.AddTask:input_type -> houle.v1.AddTaskRequest
+	37, // 52: houle.v1.PlannerService.UpdateTask:input_type -> houle.v1.UpdateTaskRequest
+	38, // 53: houle.v1.PlannerService.RemoveTask:input_type -> houle.v1.RemoveTaskRequest
+	39, // 54: houle.v1.PlannerService.AddStep:input_type -> houle.v1.AddStepRequest
+	40, // 55: houle.v1.PlannerService.UpdateStep:input_type -> houle.v1.UpdateStepRequest
+	41, // 56: houle.v1.PlannerService.RemoveStep:input_type -> houle.v1.RemoveStepRequest
+	42, // 57: houle.v1.PlannerService.ClaimTask:input_type -> houle.v1.ClaimTaskRequest
+	35, // 58: houle.v1.PlannerService.ReleaseTask:input_type -> houle.v1.TaskRequest
+	43, // 59: houle.v1.PlannerService.CompleteTask:input_type -> houle.v1.CompleteTaskRequest
+	5,  // 60: houle.v1.PlannerService.EnsureProject:output_type -> houle.v1.Project
+	5,  // 61: houle.v1.PlannerService.MoveProject:output_type -> houle.v1.Project
+	5,  // 62: houle.v1.PlannerService.GetProject:output_type -> houle.v1.Project
+	14, // 63: houle.v1.PlannerService.ListProjects:output_type -> houle.v1.ListProjectsResponse
+	5,  // 64: houle.v1.PlannerService.UpdateProjectSettings:output_type -> houle.v1.Project
+	6,  // 65: houle.v1.PlannerService.ImportPlan:output_type -> houle.v1.Plan
+	6,  // 66: houle.v1.PlannerService.GetPlan:output_type -> houle.v1.Plan
+	6,  // 67: houle.v1.PlannerService.CopyPlan:output_type -> houle.v1.Plan
+	6,  // 68: houle.v1.PlannerService.ApprovePlan:output_type -> houle.v1.Plan
+	22, // 69: houle.v1.PlannerService.RecordProgress:output_type -> houle.v1.RecordProgressResponse
+	6,  // 70: houle.v1.PlannerService.CreatePlan:output_type -> houle.v1.Plan
+	25, // 71: houle.v1.PlannerService.ListPlans:output_type -> houle.v1.ListPlansResponse
+	6,  // 72: houle.v1.PlannerService.UpdatePlan:output_type -> houle.v1.Plan
+	6,  // 73: houle.v1.PlannerService.ReplacePlan:output_type -> houle.v1.Plan
+	30, // 74: houle.v1.PlannerService.DeletePlan:output_type -> houle.v1.DeletePlanResponse
+	32, // 75: houle.v1.PlannerService.ExportPlan:output_type -> houle.v1.PlanFile
+	34, // 76: houle.v1.PlannerService.ListReadyTasks:output_type -> houle.v1.ListReadyTasksResponse
+	7,  // 77: houle.v1.PlannerService.GetTask:output_type -> houle.v1.Task
+	7,  // 78: houle.v1.PlannerService.AddTask:output_type -> houle.v1.Task
+	7,  // 79: houle.v1.PlannerService.UpdateTask:output_type -> houle.v1.Task
+	7,  // 80: houle.v1.PlannerService.RemoveTask:output_type -> houle.v1.Task
+	7,  // 81: houle.v1.PlannerService.AddStep:output_type -> houle.v1.Task
+	7,  // 82: houle.v1.PlannerService.UpdateStep:output_type -> houle.v1.Task
+	7,  // 83: houle.v1.PlannerService.RemoveStep:output_type -> houle.v1.Task
+	7,  // 84: houle.v1.PlannerService.ClaimTask:output_type -> houle.v1.Task
+	7,  // 85: houle.v1.PlannerService.ReleaseTask:output_type -> houle.v1.Task
+	7,  // 86: houle.v1.PlannerService.CompleteTask:output_type -> houle.v1.Task
+	60, // [60:87] is the sub-list for method output_type
+	33, // [33:60] is the sub-list for method input_type
 	33, // [33:33] is the sub-list for extension type_name
 	33, // [33:33] is the sub-list for extension extendee
 	0,  // [0:33] is the sub-list for field type_name
@@ -3793,16 +3853,16 @@ func file_houle_v1_planner_proto_init() {
 	}
 	file_houle_v1_common_proto_init()
 	file_houle_v1_settings_proto_init()
-	file_houle_v1_planner_proto_msgTypes[21].OneofWrappers = []any{}
-	file_houle_v1_planner_proto_msgTypes[31].OneofWrappers = []any{}
-	file_houle_v1_planner_proto_msgTypes[34].OneofWrappers = []any{}
+	file_houle_v1_planner_proto_msgTypes[22].OneofWrappers = []any{}
+	file_houle_v1_planner_proto_msgTypes[32].OneofWrappers = []any{}
+	file_houle_v1_planner_proto_msgTypes[35].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_planner_proto_rawDesc), len(file_houle_v1_planner_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   38,
+			NumMessages:   39,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

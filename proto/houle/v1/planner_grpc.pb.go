@@ -20,6 +20,7 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	PlannerService_EnsureProject_FullMethodName         = "/houle.v1.PlannerService/EnsureProject"
+	PlannerService_MoveProject_FullMethodName           = "/houle.v1.PlannerService/MoveProject"
 	PlannerService_GetProject_FullMethodName            = "/houle.v1.PlannerService/GetProject"
 	PlannerService_ListProjects_FullMethodName          = "/houle.v1.PlannerService/ListProjects"
 	PlannerService_UpdateProjectSettings_FullMethodName = "/houle.v1.PlannerService/UpdateProjectSettings"
@@ -58,6 +59,7 @@ const (
 type PlannerServiceClient interface {
 	// Returns the project at a path, creating it the first time. Users call ExecutorService.RegisterProject.
 	EnsureProject(ctx context.Context, in *EnsureProjectRequest, opts ...grpc.CallOption) (*Project, error)
+	MoveProject(ctx context.Context, in *MoveProjectRequest, opts ...grpc.CallOption) (*Project, error)
 	GetProject(ctx context.Context, in *GetProjectRequest, opts ...grpc.CallOption) (*Project, error)
 	ListProjects(ctx context.Context, in *ListProjectsRequest, opts ...grpc.CallOption) (*ListProjectsResponse, error)
 	// Replaces a project's settings.
@@ -115,6 +117,16 @@ func (c *plannerServiceClient) EnsureProject(ctx context.Context, in *EnsureProj
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Project)
 	err := c.cc.Invoke(ctx, PlannerService_EnsureProject_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *plannerServiceClient) MoveProject(ctx context.Context, in *MoveProjectRequest, opts ...grpc.CallOption) (*Project, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Project)
+	err := c.cc.Invoke(ctx, PlannerService_MoveProject_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -382,6 +394,7 @@ func (c *plannerServiceClient) CompleteTask(ctx context.Context, in *CompleteTas
 type PlannerServiceServer interface {
 	// Returns the project at a path, creating it the first time. Users call ExecutorService.RegisterProject.
 	EnsureProject(context.Context, *EnsureProjectRequest) (*Project, error)
+	MoveProject(context.Context, *MoveProjectRequest) (*Project, error)
 	GetProject(context.Context, *GetProjectRequest) (*Project, error)
 	ListProjects(context.Context, *ListProjectsRequest) (*ListProjectsResponse, error)
 	// Replaces a project's settings.
@@ -437,6 +450,9 @@ type UnimplementedPlannerServiceServer struct{}
 
 func (UnimplementedPlannerServiceServer) EnsureProject(context.Context, *EnsureProjectRequest) (*Project, error) {
 	return nil, status.Error(codes.Unimplemented, "method EnsureProject not implemented")
+}
+func (UnimplementedPlannerServiceServer) MoveProject(context.Context, *MoveProjectRequest) (*Project, error) {
+	return nil, status.Error(codes.Unimplemented, "method MoveProject not implemented")
 }
 func (UnimplementedPlannerServiceServer) GetProject(context.Context, *GetProjectRequest) (*Project, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetProject not implemented")
@@ -548,6 +564,24 @@ func _PlannerService_EnsureProject_Handler(srv interface{}, ctx context.Context,
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(PlannerServiceServer).EnsureProject(ctx, req.(*EnsureProjectRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _PlannerService_MoveProject_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(MoveProjectRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PlannerServiceServer).MoveProject(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PlannerService_MoveProject_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PlannerServiceServer).MoveProject(ctx, req.(*MoveProjectRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -1012,6 +1046,10 @@ var PlannerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "EnsureProject",
 			Handler:    _PlannerService_EnsureProject_Handler,
+		},
+		{
+			MethodName: "MoveProject",
+			Handler:    _PlannerService_MoveProject_Handler,
 		},
 		{
 			MethodName: "GetProject",

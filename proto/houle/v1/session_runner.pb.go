@@ -677,7 +677,9 @@ type WorkspaceSpec struct {
 	Checkout string `protobuf:"bytes,5,opt,name=checkout,proto3" json:"checkout,omitempty"`
 	// A commit of the hub that descends from the submodules' commits, and whose tree holds the LFS objects.
 	// Empty if the project has neither.
-	Assets        string `protobuf:"bytes,20,opt,name=assets,proto3" json:"assets,omitempty"`
+	Assets string `protobuf:"bytes,20,opt,name=assets,proto3" json:"assets,omitempty"`
+	// For a hub that is a URL.
+	HubToken      string `protobuf:"bytes,30,opt,name=hub_token,json=hubToken,proto3" json:"hub_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -750,6 +752,13 @@ func (x *WorkspaceSpec) GetCheckout() string {
 func (x *WorkspaceSpec) GetAssets() string {
 	if x != nil {
 		return x.Assets
+	}
+	return ""
+}
+
+func (x *WorkspaceSpec) GetHubToken() string {
+	if x != nil {
+		return x.HubToken
 	}
 	return ""
 }
@@ -2622,14 +2631,15 @@ const file_houle_v1_session_runner_proto_rawDesc = "" +
 	"\tworkspace\x18\a \x01(\v2\x17.houle.v1.WorkspaceSpecR\tworkspace\x121\n" +
 	"\asession\x18\b \x01(\v2\x15.houle.v1.SessionSpecH\x00R\asession\x12.\n" +
 	"\x06checks\x18\t \x01(\v2\x14.houle.v1.ChecksSpecH\x00R\x06checksB\r\n" +
-	"\x04work\x12\x05\xbaH\x02\b\x01\"\xc2\x01\n" +
+	"\x04work\x12\x05\xbaH\x02\b\x01\"\xdf\x01\n" +
 	"\rWorkspaceSpec\x12\x10\n" +
 	"\x03hub\x18\x01 \x01(\tR\x03hub\x12\x16\n" +
 	"\x06commit\x18\x02 \x01(\tR\x06commit\x12%\n" +
 	"\x05setup\x18\x03 \x03(\v2\x0f.houle.v1.CheckR\x05setup\x12,\n" +
 	"\x06copies\x18\x04 \x03(\v2\x14.houle.v1.CopiedFileR\x06copies\x12\x1a\n" +
 	"\bcheckout\x18\x05 \x01(\tR\bcheckout\x12\x16\n" +
-	"\x06assets\x18\x14 \x01(\tR\x06assets\"Z\n" +
+	"\x06assets\x18\x14 \x01(\tR\x06assets\x12\x1b\n" +
+	"\thub_token\x18\x1e \x01(\tR\bhubToken\"Z\n" +
 	"\n" +
 	"CopiedFile\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n" +

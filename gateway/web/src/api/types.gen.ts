@@ -487,6 +487,7 @@ export interface WorkspaceSpec {
   copies: CopiedFile[]
   checkout: string
   assets: string
+  hubToken: string
 }
 
 export interface CopiedFile {
@@ -951,6 +952,11 @@ export interface StepProgress {
 export interface EnsureProjectRequest {
   path: string
   name: string
+}
+
+export interface MoveProjectRequest {
+  projectId: string
+  path: string
 }
 
 export interface GetProjectRequest {
@@ -1666,6 +1672,23 @@ export interface Activity {
 
 export interface RegisterProjectRequest {
   path: string
+  credential?: GitCredential
+}
+
+export interface GitCredential {
+  username: string
+  password: string
+  sshKey: string
+}
+
+export interface SetProjectSourceRequest {
+  projectId: string
+  path: string
+  credential?: GitCredential
+}
+
+export interface SyncProjectRequest {
+  projectId: string
 }
 
 export interface CollectGarbageRequest {
@@ -2840,6 +2863,8 @@ export interface Methods {
   ReviewPlan: [ReviewPlanRequest, PlanReview]
   FinishTask: [FinishTaskRequest, FinishTaskResponse]
   RegisterProject: [RegisterProjectRequest, Project]
+  SetProjectSource: [SetProjectSourceRequest, Project]
+  SyncProject: [SyncProjectRequest, Project]
   CollectGarbage: [CollectGarbageRequest, CleanWorkspacesResponse]
   ListGates: [ListGatesRequest, ListGatesResponse]
   GetActivity: [GetActivityRequest, Activity]
@@ -2994,6 +3019,8 @@ export const routes: Record<keyof Methods, [service: string, route: string]> = {
   ReviewPlan: ["ErrandService", "POST /v1/projects/{project_id}/plans/{plan_id}:review"],
   FinishTask: ["ErrandService", "POST /v1/projects/{project_id}/plans/{plan_id}/tasks/{task_key}:finish"],
   RegisterProject: ["ExecutorService", "POST /v1/projects"],
+  SetProjectSource: ["ExecutorService", "PUT /v1/projects/{project_id}/source"],
+  SyncProject: ["ExecutorService", "POST /v1/projects/{project_id}:sync"],
   CollectGarbage: ["ExecutorService", "POST /v1/projects/{project_id}:gc"],
   ListGates: ["ExecutorService", "GET /v1/projects/{project_id}/gates"],
   GetActivity: ["ExecutorService", "GET /v1/activity"],

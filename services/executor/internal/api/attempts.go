@@ -150,7 +150,7 @@ func (s *Server) publishAll(ctx context.Context, record *runs.Record, folder, na
 		}
 		branch := checkout.FreeName(folder, name, taken)
 		if err := user.Publish(ctx, s.Hubs.Of(record.ProjectId).Dir, commit, branch); err != nil {
-			return nil, rpc.Refused("The work could not be put in %s: %v", record.Checkout, err)
+			return nil, rpc.Refused("The work could not be put in %s: %v", user.Name(ctx), err)
 		}
 		branches.Tips[branch], names = commit, append(names, branch)
 	}

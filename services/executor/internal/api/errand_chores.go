@@ -71,7 +71,7 @@ func (s *Errands) publishChore(ctx context.Context, request *houlev1.RunChoreReq
 		return err
 	}
 	defer s.lockProject(project.Id)()
-	hub, user, base := s.Hubs.Of(project.Id), checkout.At(project.Path), "refs/houle/starts/"+request.JobId
+	hub, user, base := s.Hubs.Of(project.Id), checkout.At(s.checkoutOf(project)), "refs/houle/starts/"+request.JobId
 	change, err := screening.Screen(ctx, hub, base, work, project.Settings.GetAllowedFindings())
 	if err != nil || len(change.Files) == 0 {
 		return err

@@ -42,12 +42,12 @@ func (s *Errands) prepare(ctx context.Context, e errand) (*runs.View, error) {
 	}
 	record := &runs.Record{
 		Run:     &houlev1.Run{ProjectId: project.Id, Options: runs.Defaults().With(project.Settings.GetRun()).With(e.options)},
-		Private: runs.Private{Checkout: project.Path},
+		Private: runs.Private{Checkout: s.checkoutOf(project)},
 	}
 	if record.EnvironmentID, err = s.keepEnvironment(ctx, project.Id, e.variables, e.environmentID); err != nil {
 		return nil, err
 	}
-	if record.Base, err = checkout.At(project.Path).Commit(ctx, e.revision); err != nil {
+	if record.Base, err = checkout.At(s.checkoutOf(project)).Commit(ctx, e.revision); err != nil {
 		return nil, err
 	}
 	unlock := s.lockProject(project.Id)

@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/executor/internal/checkout"
@@ -11,34 +10,15 @@ import (
 	"github.com/houle-dev/houle/services/executor/internal/runs"
 )
 
-func (s *Server) RegisterProject(ctx context.Context, request *houlev1.RegisterProjectRequest) (*houlev1.Project, error) {
-	top, err := checkout.Top(ctx, request.Path)
-	if err != nil {
-		return nil, err
-	}
-	project, err := s.Planner.EnsureProject(ctx, &houlev1.EnsureProjectRequest{Path: top, Name: filepath.Base(top)})
-	if err != nil {
-		return nil, err
-	}
-	// Plans and notes can be kept for a repository that has no commit yet; only a run needs one.
-	if head, err := checkout.At(top).Commit(ctx, ""); err == nil {
-		defer s.lockProject(project.Id)()
-		if _, err := s.sync(ctx, project, head); err != nil {
-			return nil, err
-		}
-	}
-	return project, nil
-}
-
 // sync takes a commit of the user's, and their default branch, into the hub. The project must be locked.
 func (s *Server) sync(ctx context.Context, project *houlev1.Project, commit string) (checkout.Branches, error) {
-	branches, err := checkout.At(project.Path).Branches(ctx)
+	branches, err := checkout.At(s.checkoutOf(project)).Branches(ctx)
 	if err != nil {
 		return branches, err
 	}
 	hub := s.Hubs.Of(project.Id)
-	synced := &houlev1.ProjectSynced{Hub: hub.Dir, Commit: commit, DefaultCommit: cmp.Or(branches.Default, commit)}
-	if err := hub.TakeIn(ctx, project.Path, map[string]string{"head": synced.Commit, "default": synced.DefaultCommit}); err != nil {
+	synced := &houlev1.ProjectSynced{Hub: hub.Address, Commit: commit, DefaultCommit: cmp.Or(branches.Default, commit)}
+	if err := hub.TakeIn(ctx, s.checkoutOf(project), map[string]string{"head": synced.Commit, "default": synced.DefaultCommit}); err != nil {
 		return branches, err
 	}
 	return branches, s.Store.Announce(ctx, &houlev1.Event{ProjectId: project.Id, Kind: &houlev1.Event_ProjectSynced{ProjectSynced: synced}})
@@ -50,8 +30,8 @@ func (s *Server) ListGates(ctx context.Context, request *houlev1.ListGatesReques
 		return nil, err
 	}
 	record := &runs.Record{Run: &houlev1.Run{ProjectId: project.Id}}
-	record.Checkout = project.Path
-	if record.Base, err = checkout.At(project.Path).Commit(ctx, ""); err != nil {
+	record.Checkout = s.checkoutOf(project)
+	if record.Base, err = checkout.At(s.checkoutOf(project)).Commit(ctx, ""); err != nil {
 		return nil, err
 	}
 	defer s.lockProject(project.Id)()

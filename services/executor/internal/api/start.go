@@ -131,7 +131,7 @@ func (s *Server) draft(ctx context.Context, request *houlev1.StartRunRequest) (*
 			Id: ids.New("run"), ProjectId: project.Id, PlanId: plan.Id, Title: plan.Title, State: runs.Approved,
 			Options: runs.Defaults().With(project.Settings.GetRun()).With(request.Options), CreatedAt: timestamppb.Now(),
 		},
-		Private: runs.Private{Checkout: project.Path, Trace: telemetry.Parent(ctx), Shell: checkout.Lasting(trustedShell(ctx, request.Environment, nil))},
+		Private: runs.Private{Checkout: s.checkoutOf(project), Trace: telemetry.Parent(ctx), Shell: checkout.Lasting(trustedShell(ctx, request.Environment, nil))},
 	}
 	if until := record.Options.Until; until != nil && until.AsTime().Before(time.Now()) {
 		return nil, rpc.Invalid("The run would have to stop at %s, which has passed.", until.AsTime().Format(time.RFC3339))
@@ -154,7 +154,7 @@ func (s *Server) draft(ctx context.Context, request *houlev1.StartRunRequest) (*
 		}
 	}
 
-	user := checkout.At(project.Path)
+	user := checkout.At(s.checkoutOf(project))
 	if record.Base, err = user.Commit(ctx, request.Base); err != nil {
 		return nil, err
 	}
@@ -180,7 +180,7 @@ func (s *Server) draft(ctx context.Context, request *houlev1.StartRunRequest) (*
 	if caller := rpc.Caller(ctx); caller.GitName != "" && caller.GitEmail != "" {
 		record.Author.Name, record.Author.Email = caller.GitName, caller.GitEmail
 	} else { // the key is that of the repository's owner
-		record.Author.Signs = checkout.Shell{Dir: project.Path, Variables: record.Shell}.Signs(ctx)
+		record.Author.Signs = checkout.Shell{Dir: s.checkoutOf(project), Variables: record.Shell}.Signs(ctx)
 	}
 	uncommitted, err := user.Uncommitted(ctx)
 	if len(uncommitted) > 0 {

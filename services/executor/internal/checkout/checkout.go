@@ -37,12 +37,15 @@ func Top(ctx context.Context, dir string) (string, error) {
 
 // Commit returns the commit that a revision names; "" names the current one.
 func (c Checkout) Commit(ctx context.Context, revision string) (string, error) {
+	if err := c.refresh(ctx); err != nil {
+		return "", err
+	}
 	commit, err := c.repo.Run(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", cmp.Or(revision, "HEAD")+"^{commit}")
 	switch {
 	case git.ExitedWith(err, 1) && revision == "":
-		return "", rpc.Refused("%s has no commit yet, and a run starts from one: make it with `git add -A && git commit`.", c.repo.Dir)
+		return "", rpc.Refused("%s has no commit yet, and a run starts from one: make it with `git add -A && git commit`.", c.Name(ctx))
 	case git.ExitedWith(err, 1):
-		return "", rpc.Invalid("%q is not a branch, tag or commit of %s.", revision, c.repo.Dir)
+		return "", rpc.Invalid("%q is not a branch, tag or commit of %s.", revision, c.Name(ctx))
 	case git.ExitedWith(err, 128):
 		return "", rpc.Refused("The project's repository cannot be read (%v). Put it back at %s.", err, c.repo.Dir)
 	}
@@ -107,6 +110,9 @@ func (c Checkout) Identity(ctx context.Context) (name, email string) {
 
 // Uncommitted returns the paths that differ from the current commit, untracked ones included.
 func (c Checkout) Uncommitted(ctx context.Context) ([]string, error) {
+	if IsMirror(c.repo.Dir) {
+		return nil, nil
+	}
 	output, err := c.repo.Run(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
 	paths := git.Fields(output)
 	for i, entry := range paths {
@@ -121,8 +127,8 @@ const maxCopyBytes = 16 << 20
 // Read returns files of the checkout. No path or link leads out of it, since a repository's author chose them.
 // Those that don't exist come back as missing.
 func (c Checkout) Read(paths []string) (files []*houlev1.CopiedFile, missing []string, err error) {
-	if len(paths) == 0 {
-		return nil, nil, nil
+	if len(paths) == 0 || IsMirror(c.repo.Dir) { // whose only files are git's own, and its credential
+		return nil, paths, nil
 	}
 	root, err := os.OpenRoot(c.repo.Dir)
 	if err != nil {

@@ -18,6 +18,9 @@ var ErrBranchInUse = errors.New("the branch is in use")
 
 // Publish creates a branch, or moves it forward, to a commit of the hub.
 func (c Checkout) Publish(ctx context.Context, from, commit, branch string) error {
+	if IsMirror(c.repo.Dir) {
+		return c.push(ctx, from, commit, branch)
+	}
 	if err := (hub.Hub{Repo: git.Repo{Dir: from}}).GiveLFS(ctx, c.repo.Dir, commit); err != nil {
 		return err
 	}

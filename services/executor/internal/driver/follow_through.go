@@ -67,9 +67,9 @@ func (d *driver) publish(ctx context.Context, view *runs.View) error {
 	}
 	if err != nil && view.Over() && !rpc.IsTransient(err) && ctx.Err() == nil {
 		// A run must be able to end even though its repository has gone.
-		branch, warning = view.Branch, fmt.Sprintf("The result could not be put in %s (%s). `houle run %s` tries again.", view.Checkout, text.Line(err.Error()), view.PlanId)
+		branch, warning = view.Branch, fmt.Sprintf("The result could not be put in %s (%s). `houle run %s` tries again.", user.Name(ctx), text.Line(err.Error()), view.PlanId)
 	} else if err != nil {
-		return fmt.Errorf("put the result in %s: %w", view.Checkout, err)
+		return fmt.Errorf("put the result in %s: %w", user.Name(ctx), err)
 	}
 	reach(view, "published")
 	return d.change(ctx, func(change *store.Change) {

@@ -36,7 +36,7 @@ func (h Hub) TakeAssets(ctx context.Context, checkout, commit string) (lacks []s
 			if usesLFS = strings.Contains(attributes, "filter=lfs"); err != nil {
 				return nil, err
 			}
-		} else if entry.IsSubmodule() {
+		} else if entry.IsSubmodule() && filepath.IsLocal(entry.Path) {
 			inner, err := h.takeSubmodule(ctx, filepath.Join(checkout, entry.Path), entry.Object)
 			if lacks = append(lacks, inner...); err != nil {
 				return nil, err

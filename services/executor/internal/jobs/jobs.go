@@ -35,7 +35,10 @@ func (j *Jobs) Spec(view *runs.View, commit string) (*houlev1.JobSpec, error) {
 	project := j.Hubs.Of(view.ProjectId)
 	copies, _, err := checkout.At(view.Checkout).Read(view.Copies)
 	workspace := &houlev1.WorkspaceSpec{
-		Hub: project.Dir, Commit: commit, Assets: project.Assets(), Checkout: view.Checkout, Setup: gates.Checks(setup, false), Copies: append(copies, view.Hooks...),
+		Hub: project.Address, HubToken: project.Token, Commit: commit, Assets: project.Assets(), Setup: gates.Checks(setup, false), Copies: append(copies, view.Hooks...),
+	}
+	if !checkout.IsMirror(view.Checkout) {
+		workspace.Checkout = view.Checkout
 	}
 	return &houlev1.JobSpec{
 		ProjectId: view.ProjectId, RunId: view.Id, PlanId: view.PlanId, Priority: view.Plan.Priority,

@@ -158,7 +158,7 @@ func (q *Queue) record(ctx context.Context, candidates []*candidate, verdict che
 		}
 		if c.task.Amendment == nil {
 			change.Announce(&houlev1.Event{Kind: &houlev1.Event_TaskLanded{TaskLanded: &houlev1.TaskLanded{
-				RunId: change.Id, PlanId: change.PlanId, TaskKey: c.task.Key, Title: c.task.Title, Hub: q.Hub.Dir,
+				RunId: change.Id, PlanId: change.PlanId, TaskKey: c.task.Key, Title: c.task.Title, Hub: q.Hub.Address,
 				Commit: c.commit, Message: c.message, Files: attempt.Files, Summary: attempt.Summary, NoteIds: attempt.NoteIds,
 			}}})
 		}

@@ -31,6 +31,7 @@ const (
 type Indexer struct {
 	*chores.Queue
 	queries *store.Queries
+	hubs    *hub.Copies
 
 	mu       sync.Mutex
 	projects map[string]*project
@@ -46,8 +47,8 @@ type project struct {
 }
 
 // NewIndexer returns an indexer, whose background work Run does.
-func NewIndexer(queries *store.Queries) *Indexer {
-	x := &Indexer{queries: queries, projects: map[string]*project{}}
+func NewIndexer(queries *store.Queries, hubs *hub.Copies) *Indexer {
+	x := &Indexer{queries: queries, hubs: hubs, projects: map[string]*project{}}
 	x.Queue = chores.New("indexing code", x.buildWanted)
 	return x
 }
@@ -126,7 +127,11 @@ func (x *Indexer) Exact(ctx context.Context, projectID, hubPath, commit string, 
 	if x.with(projectID, look); base.Commit == commit {
 		return base, nil
 	}
-	snapshot, err := x.build(ctx, projectID, hub.At(hubPath), base, commit, progress)
+	source, err := x.hubs.Open(ctx, projectID, hubPath, commit)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := x.build(ctx, projectID, source, base, commit, progress)
 	if err == nil {
 		x.with(projectID, func(p *project) {
 			p.snapshots = append(slices.Delete(p.snapshots, 0, max(0, len(p.snapshots)+1-kept)), snapshot)

@@ -17,9 +17,6 @@ import (
 // Hub is a bare repository.
 type Hub struct{ repo git.Repo }
 
-// At returns the hub at that path.
-func At(path string) Hub { return Hub{git.Repo{Dir: path}} }
-
 // Has says whether a commit is still there.
 func (h Hub) Has(ctx context.Context, commit string) bool {
 	_, err := h.repo.Run(ctx, "cat-file", "-e", "--end-of-options", commit+"^{commit}")

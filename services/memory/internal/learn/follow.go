@@ -12,6 +12,7 @@ import (
 type Follower struct {
 	Library *library.Library
 	Queries *store.Queries
+	Hubs    *hub.Copies
 }
 
 // pass is the step from the commits that memory has followed to those last announced.
@@ -27,7 +28,11 @@ func (f Follower) Follow(ctx context.Context, projectID string, progress func(st
 	if err != nil || !Behind(project) {
 		return err
 	}
-	p := pass{project, f.Library, hub.At(project.Hub)}
+	source, err := f.Hubs.Open(ctx, projectID, project.Hub, project.UserCommit, project.DefaultCommit)
+	if err != nil {
+		return err
+	}
+	p := pass{project, f.Library, source}
 	if err := p.checkAnchors(ctx); err != nil {
 		return err
 	}

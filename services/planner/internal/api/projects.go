@@ -12,6 +12,7 @@ import (
 
 	"github.com/houle-dev/houle/internal/events"
 	"github.com/houle-dev/houle/internal/ids"
+	"github.com/houle-dev/houle/internal/postgres"
 	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/planner/internal/store"
@@ -33,6 +34,17 @@ func (s *Server) EnsureProject(ctx context.Context, request *houlev1.EnsureProje
 	if row.ID == id {
 		s.Bus.Touch(id, houlev1.Topic_TOPIC_PROJECT, id)
 	}
+	return row.Message()
+}
+
+func (s *Server) MoveProject(ctx context.Context, request *houlev1.MoveProjectRequest) (*houlev1.Project, error) {
+	row, err := s.Store.ProjectMove(ctx, request.Path, request.ProjectId)
+	if postgres.Violates(err, "projects_path_key") {
+		return nil, rpc.Refused("Another project is already at %s.", request.Path)
+	} else if err != nil {
+		return nil, store.OrNoProject(err, request.ProjectId)
+	}
+	s.Bus.Touch(row.ID, houlev1.Topic_TOPIC_PROJECT, row.ID)
 	return row.Message()
 }
 

@@ -116,6 +116,25 @@ func (q *Queries) ProjectLock(ctx context.Context, id string) (Project, error) {
 	return i, err
 }
 
+const projectMove = `-- name: ProjectMove :one
+UPDATE projects SET path = $1 WHERE id = $2 RETURNING id, name, path, settings, revision, last_plan_number, created_at
+`
+
+func (q *Queries) ProjectMove(ctx context.Context, path string, iD string) (Project, error) {
+	row := q.db.QueryRow(ctx, projectMove, path, iD)
+	var i Project
+	err := row.Scan(
+		&i.ID,
+		&i.Name,
+		&i.Path,
+		&i.Settings,
+		&i.Revision,
+		&i.LastPlanNumber,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
 const projectNextPlanNumber = `-- name: ProjectNextPlanNumber :one
 UPDATE projects SET last_plan_number = last_plan_number + 1 WHERE id = $1 RETURNING last_plan_number
 `

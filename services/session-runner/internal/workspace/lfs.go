@@ -12,14 +12,15 @@ import (
 	"strings"
 
 	"github.com/houle-dev/houle/internal/git"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
 // fetchAssets brings the submodules' commits into the store, and lays the LFS objects out there as git-lfs expects.
-func (p *pool) fetchAssets(ctx context.Context, hub, assets string) error {
+func (p *pool) fetchAssets(ctx context.Context, from *houlev1.WorkspaceSpec, assets string) error {
 	if assets == "" {
 		return nil
 	}
-	if err := p.fetch(ctx, hub, assets); err != nil {
+	if err := p.fetch(ctx, from, assets); err != nil {
 		return err
 	}
 	p.fetching.Lock()

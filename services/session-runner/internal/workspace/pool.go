@@ -25,6 +25,7 @@ import (
 
 	"github.com/houle-dev/houle/internal/git"
 	"github.com/houle-dev/houle/internal/ids"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/session-runner/internal/sandbox"
 	"github.com/houle-dev/houle/services/session-runner/internal/supervisor"
 )
@@ -202,7 +203,7 @@ func (p *pool) Cache() string { return p.Pools.Cache(p.project, p.kind) }
 func (p *pool) store() string { return filepath.Join(p.dir, "store") }
 
 // fetch brings a commit into the store, once for all the pool's workspaces.
-func (p *pool) fetch(ctx context.Context, hub, commit string) error {
+func (p *pool) fetch(ctx context.Context, from *houlev1.WorkspaceSpec, commit string) error {
 	p.fetching.Lock()
 	defer p.fetching.Unlock()
 	if p.fetched[commit] {
@@ -216,9 +217,7 @@ func (p *pool) fetch(ctx context.Context, hub, commit string) error {
 			return err
 		}
 	}
-	_, err := git.Repo{Dir: p.store()}.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance",
-		"--no-recurse-submodules", "--update-shallow", "--end-of-options", hub, "+"+commit+":refs/recent/"+commit[:1])
-	if err != nil {
+	if err := (git.Repo{Dir: p.store()}).FetchFromHub(ctx, from.Hub, from.HubToken, "+"+commit+":refs/recent/"+commit[:1]); err != nil {
 		return fmt.Errorf("fetch %.12s from the hub: %w", commit, err)
 	}
 	p.fetched[commit] = true

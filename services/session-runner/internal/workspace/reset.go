@@ -33,10 +33,10 @@ const jobSettings = `logAllRefUpdates = true
 
 // Reset leaves the working tree with a spec's commit and copies, what set-up installed, and nothing else.
 func (w *Workspace) Reset(ctx context.Context, spec *houlev1.WorkspaceSpec) error {
-	if err := w.pool.fetch(ctx, spec.Hub, spec.Commit); err != nil {
+	if err := w.pool.fetch(ctx, spec, spec.Commit); err != nil {
 		return err
 	}
-	if err := w.pool.fetchAssets(ctx, spec.Hub, spec.Assets); err != nil {
+	if err := w.pool.fetchAssets(ctx, spec, spec.Assets); err != nil {
 		return err
 	}
 	used := w.state.Commit != ""

@@ -4,6 +4,9 @@ INSERT INTO projects (id, name, path) VALUES (@id, @name, @path)
 ON CONFLICT (path) DO UPDATE SET path = excluded.path
 RETURNING *;
 
+-- name: ProjectMove :one
+UPDATE projects SET path = @path WHERE id = @id RETURNING *;
+
 -- name: ProjectGet :one
 SELECT * FROM projects WHERE id = @id;
 

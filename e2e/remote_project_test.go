@@ -1,0 +1,91 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/cgi"
+	"net/http/httptest"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/houle-dev/houle/internal/testbed"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+)
+
+const forgePassword = "made-up-forge-password"
+
+// forge serves a bare copy of the user's repository with git's own HTTP server, to those who have the password. The
+// copy becomes the repository's origin.
+func (u *user) forge() (url string) {
+	dir := u.t.TempDir()
+	u.repo.Git("clone", "--quiet", "--bare", "--no-hardlinks", ".", filepath.Join(dir, "app.git"))
+	program, err := exec.LookPath("git")
+	testbed.Must(u.t, err)
+	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=bot"}}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != forgePassword {
+			http.Error(w, "Who are you?", http.StatusForbidden)
+			return
+		}
+		backend.ServeHTTP(w, r)
+	}))
+	u.t.Cleanup(server.Close)
+	u.repo.Git("remote", "add", "origin", filepath.Join(dir, "app.git"))
+	u.repo.Git("remote", "add", "forge", server.URL+"/app")
+	return server.URL + "/app.git"
+}
+
+// feed runs a command with a standard input, and returns all that it prints.
+func (u *user) feed(code int, input string, args ...string) string {
+	u.t.Helper()
+	command := u.command(u.t.Context(), args...)
+	command.Stdin = strings.NewReader(input)
+	output, _ := command.CombinedOutput()
+	if command.ProcessState.ExitCode() != code {
+		u.t.Fatalf("houle %v: want exit %d, got %v:\n%s", args, code, command.ProcessState, output)
+	}
+	return string(output)
+}
+
+func TestAProjectByURLPushesItsResultsAndKeepsItsCredential(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, testbed.Files{"houle.yaml": "copy: [credential]", "a.go": "package a\nfunc Early() {}\n"})
+	url := u.forge()
+	u.env = append(u.env, "HOULE_URL="+ask[houlev1.ServerStatus](u, "up").Url, "HOULE_TOKEN="+ask[houlev1.Token](u, "token").Token)
+	mentions(t, u.exits(2, "project", "add", strings.Replace(url, "//", "//bot:"+forgePassword+"@", 1)).stderr, "leave the login out")
+	mentions(t, u.feed(2, "wrong", "project", "add", url, "--password-stdin"), url+" cannot be read", "403")
+	equal(t, "projects after a refusal", len(ask[houlev1.ListProjectsResponse](u, "project", "list").Projects), 0)
+	u.feed(0, forgePassword+"\n", "project", "add", url, "--password-stdin")
+	u.feed(2, "wrong", "project", "set", "--password-stdin")
+
+	u.repo.Commit("Later", testbed.Files{"b.go": "package a\nfunc Later() {}\n"})
+	u.repo.Git("push", "--quiet", "origin", "main")
+	u.repo.Commit("Not pushed", testbed.Files{"local.txt": ""})
+	member := u.with("HOULE_TOKEN=" + u.enrol("first", "member"))
+	member.start("tasks: [{key: a, title: A}, {key: b, title: B, needs: [a]}]",
+		`[ $HOULE_TASK = a ] || await go; { ls; env; git config --list; cat `+u.state+`/private/executor/hubs/*/credential || true; } > $HOULE_TASK.txt 2>&1`)
+	run := u.awaitStatuses("a done, b running")
+	testbed.Eventually(t, "the first task is pushed", func() bool { return u.repo.Git("ls-remote", "origin", run.Branch) != "" })
+	u.repo.Git("fetch", "--quiet", "origin")
+	theirs := u.repo.Git("commit-tree", "-m", "Theirs", "-p", "origin/"+run.Branch, "origin/"+run.Branch+"^{tree}")
+	u.repo.Git("push", "--quiet", "origin", theirs+":refs/heads/"+run.Branch)
+	u.signal("go")
+
+	ended := member.finish(0)
+	u.repo.Git("fetch", "--quiet", "origin")
+	equal(t, "the branch that someone pushed to", u.repo.Git("rev-parse", "origin/"+run.Branch), theirs)
+	equal(t, "the result, under another name", u.repo.Git("rev-parse", "origin/"+ended.Branch), ended.Tip)
+	equal(t, "local branches", u.repo.Git("branch", "--list", "houle/*"), "")
+	seen := u.onBranch("origin/"+ended.Branch, "b.txt")
+	mentions(t, seen, "a.txt\n", "b.go\n", "Permission denied")
+	for _, hidden := range []string{"local.txt", "\ncredential\n", "Basic ", forgePassword} {
+		lacks(t, seen, hidden)
+	}
+	lacks(t, u.houle("audit", "--all"), forgePassword)
+	mentions(t, member.in(testbed.NewRepo(t, nil)).houle("--project", "app", "code", "search", "Later"), "b.go")
+	mentions(t, member.houle("review"), "b.txt")
+	recovered := ask[houlev1.RecoveredWork](member, "recover", "a")
+	mentions(t, u.repo.Git("ls-remote", "origin"), fmt.Sprint(recovered.Commit, "\trefs/heads/", recovered.Branch))
+}

@@ -1,0 +1,54 @@
+package hub
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/houle-dev/houle/internal/git"
+	"github.com/houle-dev/houle/internal/rpc"
+)
+
+// Copies are this process's clones of the hubs that it can only reach over HTTP. They may be deleted at any stop.
+type Copies struct {
+	Dir, ServiceToken string
+	// fetching has a mutex for each project.
+	fetching sync.Map
+}
+
+// Open returns a project's hub, with commits and the tips of all its plans in it.
+func (c *Copies) Open(ctx context.Context, projectID, address string, commits ...string) (Hub, error) {
+	if !git.IsURL(address) {
+		return Hub{git.Repo{Dir: address}}, nil
+	}
+	lock, used := c.fetching.LoadOrStore(projectID, &sync.Mutex{})
+	lock.(*sync.Mutex).Lock()
+	defer lock.(*sync.Mutex).Unlock()
+	h := Hub{git.Repo{Dir: filepath.Join(c.Dir, filepath.Base(projectID)+".git")}}
+	missing := slices.DeleteFunc(slices.Clone(commits), func(commit string) bool { return commit == "" || h.Has(ctx, commit) })
+	if len(missing) == 0 {
+		return h, nil
+	}
+	format, refspecs := "sha1", []string{"+refs/houle/plans/*:refs/plans/*"}
+	for _, commit := range missing {
+		if refspecs = append(refspecs, "+"+commit+":refs/recent/"+commit[:2]); len(commit) == 64 {
+			format = "sha256"
+		}
+	}
+	fetch := func() error {
+		if err := os.MkdirAll(h.repo.Dir, 0o700); err != nil {
+			return err
+		}
+		if _, err := h.repo.Run(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+format); err != nil {
+			return err
+		}
+		return h.repo.FetchFromHub(ctx, address, rpc.HubToken(c.ServiceToken, projectID), slices.Compact(refspecs)...)
+	}
+	err := fetch()
+	if err != nil && !used && ctx.Err() == nil && os.RemoveAll(h.repo.Dir) == nil { // a crash may have left it locked
+		err = fetch()
+	}
+	return h, err
+}
