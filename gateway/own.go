@@ -32,6 +32,14 @@ func (s ownService) CreateSignInLink(ctx context.Context, request *houlev1.Creat
 	return &houlev1.SignInLink{Url: cmp.Or(request.Path, "/") + "#code=" + code, ExpiresAt: timestamppb.New(expires)}, err
 }
 
+func (s ownService) GetPreferences(ctx context.Context, _ *houlev1.GetPreferencesRequest) (*houlev1.Preferences, error) {
+	return s.accounts.Preferences(ctx)
+}
+
+func (s ownService) SetPreferences(ctx context.Context, preferences *houlev1.Preferences) (*houlev1.Preferences, error) {
+	return preferences, s.accounts.SetPreferences(ctx, preferences)
+}
+
 func (s ownService) ListInbox(ctx context.Context, request *houlev1.ListInboxRequest) (*houlev1.ListInboxResponse, error) {
 	return inbox.List(ctx, s.services, request.ProjectId)
 }

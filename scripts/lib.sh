@@ -105,3 +105,37 @@ need_deployment_tools() {
   [ -x "$tools/schemathesis/bin/schemathesis" ] ||
     { python3 -m venv "$tools/schemathesis" && "$tools/schemathesis/bin/pip" install --quiet schemathesis==4.32.5; }
 }
+
+# The app is built with Node 20.19 or later.
+need_node() {
+  recent_node() { have npm && node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(+!(a > 22 || (a == 22 && b >= 12) || (a == 20 && b >= 19)))' 2>/dev/null; }
+  recent_node && return
+  PATH="$tools/node/bin:$PATH"
+  recent_node && return
+  say "The app is built with Node 20.19 or later, and none is installed."
+  { conda_install node nodejs=22 || system_install npm; } && recent_node
+}
+
+need_app_packages() {
+  cmp -s gateway/web/package-lock.json gateway/web/node_modules/.installed && return
+  say "Installing the app's packages into gateway/web/node_modules."
+  npm ci --prefix gateway/web --ignore-scripts --loglevel error >&2
+  cp gateway/web/package-lock.json gateway/web/node_modules/.installed
+}
+
+# build_app writes gateway/web/built/app, unless its sources are as they were.
+build_app() {
+  local sources
+  sources=$(cd gateway/web && find src public index.html package-lock.json vite.config.ts -type f -exec cksum {} + | sort | cksum)
+  [ "$sources" = "$(cat gateway/web/built/.sources 2>/dev/null)" ] && [ -d gateway/web/built/app ] && return
+  need_node || { say "Building without the app. To have it, install Node or micromamba and build again."; return; }
+  need_app_packages
+  say "Building the app."
+  npm run --prefix gateway/web --silent build -- --logLevel warn >&2
+  echo "$sources" >gateway/web/built/.sources
+}
+
+need_chromium() {
+  [ -n "${HOULE_TEST_CHROMIUM:-}" ] || have chromium || have chromium-browser || have google-chrome || system_install chromium ||
+    die "The app's tests need Chromium: install it, or name it in HOULE_TEST_CHROMIUM."
+}

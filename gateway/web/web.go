@@ -21,6 +21,10 @@ var built embed.FS
 const policy = "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-NONCE'; img-src 'self' data:; font-src 'self'; " +
 	"connect-src 'self'; manifest-src 'self'; worker-src 'self'; frame-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'"
 
+// panelPolicy is for the page that holds a plugin's panel. It has no origin even if it is opened alone, and no network.
+const panelPolicy = "sandbox allow-scripts allow-forms; default-src 'none'; script-src 'nonce-NONCE' blob:; style-src 'unsafe-inline'; " +
+	"img-src data: blob:; frame-ancestors 'self'; base-uri 'none'; form-action 'none'"
+
 // App is the app's files. They hold no data, so anyone may have them.
 type App struct {
 	files fs.FS
@@ -47,8 +51,7 @@ func (a App) file(name string) []byte {
 }
 
 func (a App) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	header, nonce, name := w.Header(), rand.Text(), r.URL.Path
-	header.Set("Content-Security-Policy", strings.Replace(policy, "NONCE", nonce, 1))
+	header, name, allowed := w.Header(), r.URL.Path, policy
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Referrer-Policy", "no-referrer")
 	header.Set("Cache-Control", "no-cache")
@@ -58,11 +61,13 @@ func (a App) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case content == nil && isAsset:
 		http.NotFound(w, r)
 		return
-	case content == nil || name == "/index.html":
-		name, content = "/index.html", bytes.ReplaceAll(a.file("/index.html"), []byte("NONCE"), []byte(nonce))
-		if len(content) == 0 {
+	case content == nil:
+		name = "/index.html"
+		if content = a.file(name); content == nil {
 			content, _ = fs.ReadFile(a.files, "missing.html")
 		}
+	case name == "/panel.html":
+		allowed = panelPolicy
 	case isAsset:
 		// Its name holds a hash of its content.
 		header.Set("Cache-Control", "public, max-age=31536000, immutable")
@@ -72,6 +77,11 @@ func (a App) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			content = packed
 		}
 	}
+	nonce := rand.Text()
+	if path.Ext(name) == ".html" {
+		content = bytes.ReplaceAll(content, []byte("NONCE"), []byte(nonce))
+	}
+	header.Set("Content-Security-Policy", strings.Replace(allowed, "NONCE", nonce, 1))
 	header.Set("Content-Type", cmp.Or(mime.TypeByExtension(path.Ext(name)), "application/octet-stream"))
 	_, _ = w.Write(content)
 }

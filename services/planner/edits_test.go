@@ -50,6 +50,20 @@ func TestStepsAreAddedMovedAndRemoved(t *testing.T) {
 	refused(t, err, codes.NotFound, "has 2 steps")
 }
 
+func TestReplacingStepsReopensATaskOnlyIfItsWorkChanges(t *testing.T) {
+	d := newDesk(t)
+	steps := d.imported(orders).Tasks[0].Steps
+	d.record(failed, done, "encoder")
+	replace := &houlev1.UpdateTaskRequest{ProjectId: d.project, PlanId: "1", TaskKey: "encoder", Steps: &houlev1.StepList{Steps: steps}}
+	task, err := d.UpdateTask(d.ctx, replace)
+	testbed.Must(t, err)
+	equal(t, task.Status, done)
+	replace.Steps.Steps = []*houlev1.Step{{Do: "Read", Progress: &houlev1.StepProgress{Basis: houlev1.StepBasis_STEP_BASIS_PROVEN}}}
+	task, err = d.UpdateTask(d.ctx, replace)
+	testbed.Must(t, err)
+	equal(t, fmt.Sprint(task.Status, len(task.Steps), task.Steps[0].Progress.Basis), "TASK_STATUS_PENDING 1 STEP_BASIS_UNSPECIFIED")
+}
+
 func TestRunningPlanChangesOnlyWhereWorkHasNotStarted(t *testing.T) {
 	d := newDesk(t)
 	d.imported(orders)

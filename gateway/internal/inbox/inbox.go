@@ -29,7 +29,9 @@ func List(ctx context.Context, services grpc.ClientConnInterface, projectID stri
 	inbox := &houlev1.ListInboxResponse{}
 	var merging sync.Mutex
 	var asking sync.WaitGroup
-	for name, ask := range map[string]func(context.Context) (items, error){"Plans": from.plans, "Runs": from.runs, "Schedules": from.schedules} {
+	for name, ask := range map[string]func(context.Context) (items, error){
+		"Plans": from.plans, "Runs": from.runs, "Schedules": from.schedules, "Questions": from.questions,
+	} {
 		asking.Go(func() {
 			found, err := ask(ctx)
 			merging.Lock()
@@ -135,4 +137,19 @@ func (s sources) schedules(ctx context.Context) (found items, err error) {
 			return found, err
 		}
 	}
+}
+
+func (s sources) questions(ctx context.Context) (found items, err error) {
+	asked, err := houlev1.NewConversationServiceClient(s.services).ListQuestions(ctx, &houlev1.ListQuestionsRequest{ProjectId: s.projectID})
+	for _, question := range asked.GetQuestions() {
+		kind := houlev1.InboxKind_INBOX_KIND_QUESTION
+		if question.Kind == houlev1.QuestionKind_QUESTION_KIND_PERMISSION {
+			kind = houlev1.InboxKind_INBOX_KIND_PERMISSION
+		}
+		found = append(found, &houlev1.InboxItem{
+			Id: question.Id, Kind: kind, Title: question.Title, Detail: question.Detail, From: question.Agent, Since: question.AskedAt,
+			RunId: question.RunId, TaskKey: question.TaskKey, Question: question,
+		})
+	}
+	return found, err
 }

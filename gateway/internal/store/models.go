@@ -50,5 +50,6 @@ type User struct {
 	Disabled    bool
 	GitName     string
 	GitEmail    string
+	Preferences []byte
 	CreatedAt   time.Time
 }

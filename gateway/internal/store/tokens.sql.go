@@ -47,7 +47,7 @@ func (q *Queries) TokenCreate(ctx context.Context, arg TokenCreateParams) (Token
 }
 
 const tokenHolder = `-- name: TokenHolder :one
-SELECT users.id, users.name, users.email, users.subject, users.server_admin, users.disabled, users.git_name, users.git_email, users.created_at, (used_at IS NULL OR used_at < now() - interval '1 minute')::boolean AS unnoted,
+SELECT users.id, users.name, users.email, users.subject, users.server_admin, users.disabled, users.git_name, users.git_email, users.preferences, users.created_at, (used_at IS NULL OR used_at < now() - interval '1 minute')::boolean AS unnoted,
     (SELECT coalesce(json_object_agg(project_id, role), '{}') FROM members WHERE members.user_id = users.id)::json AS projects
 FROM tokens JOIN users ON users.id = tokens.user_id
 WHERE hash = $1 AND NOT code AND expires_at > now() AND NOT disabled
@@ -71,6 +71,7 @@ func (q *Queries) TokenHolder(ctx context.Context, hash []byte) (TokenHolderRow,
 		&i.User.Disabled,
 		&i.User.GitName,
 		&i.User.GitEmail,
+		&i.User.Preferences,
 		&i.User.CreatedAt,
 		&i.Unnoted,
 		&i.Projects,

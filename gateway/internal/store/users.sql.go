@@ -62,7 +62,7 @@ func (q *Queries) MemberSet(ctx context.Context, projectID string, userID string
 }
 
 const userAdopt = `-- name: UserAdopt :one
-UPDATE users SET subject = $1::text WHERE email <> '' AND lower(email) = lower($2) AND subject IS NULL RETURNING id, name, email, subject, server_admin, disabled, git_name, git_email, created_at
+UPDATE users SET subject = $1::text WHERE email <> '' AND lower(email) = lower($2) AND subject IS NULL RETURNING id, name, email, subject, server_admin, disabled, git_name, git_email, preferences, created_at
 `
 
 // An address leads to a user only once, so whoever is given it later does not become them.
@@ -78,13 +78,14 @@ func (q *Queries) UserAdopt(ctx context.Context, subject string, email string) (
 		&i.Disabled,
 		&i.GitName,
 		&i.GitEmail,
+		&i.Preferences,
 		&i.CreatedAt,
 	)
 	return i, err
 }
 
 const userCreate = `-- name: UserCreate :one
-INSERT INTO users (id, name, email, server_admin, subject) VALUES ($1, $2, $3, $4, $5) RETURNING id, name, email, subject, server_admin, disabled, git_name, git_email, created_at
+INSERT INTO users (id, name, email, server_admin, subject) VALUES ($1, $2, $3, $4, $5) RETURNING id, name, email, subject, server_admin, disabled, git_name, git_email, preferences, created_at
 `
 
 type UserCreateParams struct {
@@ -113,13 +114,14 @@ func (q *Queries) UserCreate(ctx context.Context, arg UserCreateParams) (User, e
 		&i.Disabled,
 		&i.GitName,
 		&i.GitEmail,
+		&i.Preferences,
 		&i.CreatedAt,
 	)
 	return i, err
 }
 
 const userGet = `-- name: UserGet :one
-SELECT id, name, email, subject, server_admin, disabled, git_name, git_email, created_at FROM users WHERE id = $1 OR lower(name) = lower($1) ORDER BY id = $1 DESC LIMIT 1
+SELECT id, name, email, subject, server_admin, disabled, git_name, git_email, preferences, created_at FROM users WHERE id = $1 OR lower(name) = lower($1) ORDER BY id = $1 DESC LIMIT 1
 `
 
 func (q *Queries) UserGet(ctx context.Context, name string) (User, error) {
@@ -134,13 +136,14 @@ func (q *Queries) UserGet(ctx context.Context, name string) (User, error) {
 		&i.Disabled,
 		&i.GitName,
 		&i.GitEmail,
+		&i.Preferences,
 		&i.CreatedAt,
 	)
 	return i, err
 }
 
 const userList = `-- name: UserList :many
-SELECT id, name, email, subject, server_admin, disabled, git_name, git_email, created_at FROM users WHERE name > $1 ORDER BY name LIMIT $2
+SELECT id, name, email, subject, server_admin, disabled, git_name, git_email, preferences, created_at FROM users WHERE name > $1 ORDER BY name LIMIT $2
 `
 
 func (q *Queries) UserList(ctx context.Context, after string, size int32) ([]User, error) {
@@ -161,6 +164,7 @@ func (q *Queries) UserList(ctx context.Context, after string, size int32) ([]Use
 			&i.Disabled,
 			&i.GitName,
 			&i.GitEmail,
+			&i.Preferences,
 			&i.CreatedAt,
 		); err != nil {
 			return nil, err
@@ -174,7 +178,7 @@ func (q *Queries) UserList(ctx context.Context, after string, size int32) ([]Use
 }
 
 const userOfSubject = `-- name: UserOfSubject :one
-SELECT id, name, email, subject, server_admin, disabled, git_name, git_email, created_at FROM users WHERE subject = $1::text
+SELECT id, name, email, subject, server_admin, disabled, git_name, git_email, preferences, created_at FROM users WHERE subject = $1::text
 `
 
 func (q *Queries) UserOfSubject(ctx context.Context, subject string) (User, error) {
@@ -189,9 +193,19 @@ func (q *Queries) UserOfSubject(ctx context.Context, subject string) (User, erro
 		&i.Disabled,
 		&i.GitName,
 		&i.GitEmail,
+		&i.Preferences,
 		&i.CreatedAt,
 	)
 	return i, err
+}
+
+const userSetPreferences = `-- name: UserSetPreferences :exec
+UPDATE users SET preferences = coalesce($1::bytea, '') WHERE id = $2
+`
+
+func (q *Queries) UserSetPreferences(ctx context.Context, preferences []byte, iD string) error {
+	_, err := q.db.Exec(ctx, userSetPreferences, preferences, iD)
+	return err
 }
 
 const userUpdate = `-- name: UserUpdate :one
@@ -202,7 +216,7 @@ UPDATE users SET
     disabled = coalesce($3, disabled),
     git_name = coalesce($4, git_name),
     git_email = coalesce($5, git_email)
-WHERE id = $6 RETURNING id, name, email, subject, server_admin, disabled, git_name, git_email, created_at
+WHERE id = $6 RETURNING id, name, email, subject, server_admin, disabled, git_name, git_email, preferences, created_at
 `
 
 type UserUpdateParams struct {
@@ -233,6 +247,7 @@ func (q *Queries) UserUpdate(ctx context.Context, arg UserUpdateParams) (User, e
 		&i.Disabled,
 		&i.GitName,
 		&i.GitEmail,
+		&i.Preferences,
 		&i.CreatedAt,
 	)
 	return i, err

@@ -224,6 +224,104 @@ func (x *SignInLink) GetExpiresAt() *timestamppb.Timestamp {
 	return nil
 }
 
+type GetPreferencesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetPreferencesRequest) Reset() {
+	*x = GetPreferencesRequest{}
+	mi := &file_houle_v1_gateway_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetPreferencesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetPreferencesRequest) ProtoMessage() {}
+
+func (x *GetPreferencesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_gateway_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetPreferencesRequest.ProtoReflect.Descriptor instead.
+func (*GetPreferencesRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{3}
+}
+
+// Preferences are one user's. What is empty is left to the browser.
+type Preferences struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Theme    string                 `protobuf:"bytes,1,opt,name=theme,proto3" json:"theme,omitempty"`
+	Language string                 `protobuf:"bytes,2,opt,name=language,proto3" json:"language,omitempty"`
+	// Agents open in their terminal, rather than in a chat.
+	Terminal      bool `protobuf:"varint,3,opt,name=terminal,proto3" json:"terminal,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Preferences) Reset() {
+	*x = Preferences{}
+	mi := &file_houle_v1_gateway_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Preferences) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Preferences) ProtoMessage() {}
+
+func (x *Preferences) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_gateway_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Preferences.ProtoReflect.Descriptor instead.
+func (*Preferences) Descriptor() ([]byte, []int) {
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Preferences) GetTheme() string {
+	if x != nil {
+		return x.Theme
+	}
+	return ""
+}
+
+func (x *Preferences) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
+}
+
+func (x *Preferences) GetTerminal() bool {
+	if x != nil {
+		return x.Terminal
+	}
+	return false
+}
+
 type ListInboxRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
@@ -233,7 +331,7 @@ type ListInboxRequest struct {
 
 func (x *ListInboxRequest) Reset() {
 	*x = ListInboxRequest{}
-	mi := &file_houle_v1_gateway_proto_msgTypes[3]
+	mi := &file_houle_v1_gateway_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -245,7 +343,7 @@ func (x *ListInboxRequest) String() string {
 func (*ListInboxRequest) ProtoMessage() {}
 
 func (x *ListInboxRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_gateway_proto_msgTypes[3]
+	mi := &file_houle_v1_gateway_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -258,7 +356,7 @@ func (x *ListInboxRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListInboxRequest.ProtoReflect.Descriptor instead.
 func (*ListInboxRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{3}
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ListInboxRequest) GetProjectId() string {
@@ -281,7 +379,7 @@ type ListInboxResponse struct {
 
 func (x *ListInboxResponse) Reset() {
 	*x = ListInboxResponse{}
-	mi := &file_houle_v1_gateway_proto_msgTypes[4]
+	mi := &file_houle_v1_gateway_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -293,7 +391,7 @@ func (x *ListInboxResponse) String() string {
 func (*ListInboxResponse) ProtoMessage() {}
 
 func (x *ListInboxResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_gateway_proto_msgTypes[4]
+	mi := &file_houle_v1_gateway_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -306,7 +404,7 @@ func (x *ListInboxResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListInboxResponse.ProtoReflect.Descriptor instead.
 func (*ListInboxResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{4}
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListInboxResponse) GetItems() []*InboxItem {
@@ -341,18 +439,18 @@ type InboxItem struct {
 	From  string                 `protobuf:"bytes,5,opt,name=from,proto3" json:"from,omitempty"`
 	Since *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=since,proto3" json:"since,omitempty"`
 	// Those that apply.
-	PlanId        string `protobuf:"bytes,7,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
-	RunId         string `protobuf:"bytes,8,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
-	TaskKey       string `protobuf:"bytes,9,opt,name=task_key,json=taskKey,proto3" json:"task_key,omitempty"`
-	ScheduleId    string `protobuf:"bytes,10,opt,name=schedule_id,json=scheduleId,proto3" json:"schedule_id,omitempty"`
-	RequestId     string `protobuf:"bytes,11,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	PlanId        string    `protobuf:"bytes,7,opt,name=plan_id,json=planId,proto3" json:"plan_id,omitempty"`
+	RunId         string    `protobuf:"bytes,8,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	TaskKey       string    `protobuf:"bytes,9,opt,name=task_key,json=taskKey,proto3" json:"task_key,omitempty"`
+	ScheduleId    string    `protobuf:"bytes,10,opt,name=schedule_id,json=scheduleId,proto3" json:"schedule_id,omitempty"`
+	Question      *Question `protobuf:"bytes,11,opt,name=question,proto3" json:"question,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *InboxItem) Reset() {
 	*x = InboxItem{}
-	mi := &file_houle_v1_gateway_proto_msgTypes[5]
+	mi := &file_houle_v1_gateway_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -364,7 +462,7 @@ func (x *InboxItem) String() string {
 func (*InboxItem) ProtoMessage() {}
 
 func (x *InboxItem) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_gateway_proto_msgTypes[5]
+	mi := &file_houle_v1_gateway_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -377,7 +475,7 @@ func (x *InboxItem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InboxItem.ProtoReflect.Descriptor instead.
 func (*InboxItem) Descriptor() ([]byte, []int) {
-	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{5}
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *InboxItem) GetId() string {
@@ -450,11 +548,11 @@ func (x *InboxItem) GetScheduleId() string {
 	return ""
 }
 
-func (x *InboxItem) GetRequestId() string {
+func (x *InboxItem) GetQuestion() *Question {
 	if x != nil {
-		return x.RequestId
+		return x.Question
 	}
-	return ""
+	return nil
 }
 
 type WatchEventsRequest struct {
@@ -469,7 +567,7 @@ type WatchEventsRequest struct {
 
 func (x *WatchEventsRequest) Reset() {
 	*x = WatchEventsRequest{}
-	mi := &file_houle_v1_gateway_proto_msgTypes[6]
+	mi := &file_houle_v1_gateway_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -481,7 +579,7 @@ func (x *WatchEventsRequest) String() string {
 func (*WatchEventsRequest) ProtoMessage() {}
 
 func (x *WatchEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_gateway_proto_msgTypes[6]
+	mi := &file_houle_v1_gateway_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -494,7 +592,7 @@ func (x *WatchEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchEventsRequest.ProtoReflect.Descriptor instead.
 func (*WatchEventsRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{6}
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *WatchEventsRequest) GetProjectId() string {
@@ -524,7 +622,7 @@ type WatchEventsResponse struct {
 
 func (x *WatchEventsResponse) Reset() {
 	*x = WatchEventsResponse{}
-	mi := &file_houle_v1_gateway_proto_msgTypes[7]
+	mi := &file_houle_v1_gateway_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -536,7 +634,7 @@ func (x *WatchEventsResponse) String() string {
 func (*WatchEventsResponse) ProtoMessage() {}
 
 func (x *WatchEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_gateway_proto_msgTypes[7]
+	mi := &file_houle_v1_gateway_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -549,7 +647,7 @@ func (x *WatchEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchEventsResponse.ProtoReflect.Descriptor instead.
 func (*WatchEventsResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{7}
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *WatchEventsResponse) GetCursor() string {
@@ -591,7 +689,7 @@ type ServerStatus struct {
 
 func (x *ServerStatus) Reset() {
 	*x = ServerStatus{}
-	mi := &file_houle_v1_gateway_proto_msgTypes[8]
+	mi := &file_houle_v1_gateway_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -603,7 +701,7 @@ func (x *ServerStatus) String() string {
 func (*ServerStatus) ProtoMessage() {}
 
 func (x *ServerStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_gateway_proto_msgTypes[8]
+	mi := &file_houle_v1_gateway_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -616,7 +714,7 @@ func (x *ServerStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ServerStatus.ProtoReflect.Descriptor instead.
 func (*ServerStatus) Descriptor() ([]byte, []int) {
-	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{8}
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ServerStatus) GetRunning() bool {
@@ -684,7 +782,7 @@ type Token struct {
 
 func (x *Token) Reset() {
 	*x = Token{}
-	mi := &file_houle_v1_gateway_proto_msgTypes[9]
+	mi := &file_houle_v1_gateway_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -696,7 +794,7 @@ func (x *Token) String() string {
 func (*Token) ProtoMessage() {}
 
 func (x *Token) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_gateway_proto_msgTypes[9]
+	mi := &file_houle_v1_gateway_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -709,7 +807,7 @@ func (x *Token) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Token.ProtoReflect.Descriptor instead.
 func (*Token) Descriptor() ([]byte, []int) {
-	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{9}
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Token) GetToken() string {
@@ -731,7 +829,7 @@ type Login struct {
 
 func (x *Login) Reset() {
 	*x = Login{}
-	mi := &file_houle_v1_gateway_proto_msgTypes[10]
+	mi := &file_houle_v1_gateway_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -743,7 +841,7 @@ func (x *Login) String() string {
 func (*Login) ProtoMessage() {}
 
 func (x *Login) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_gateway_proto_msgTypes[10]
+	mi := &file_houle_v1_gateway_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -756,7 +854,7 @@ func (x *Login) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Login.ProtoReflect.Descriptor instead.
 func (*Login) Descriptor() ([]byte, []int) {
-	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{10}
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Login) GetUrl() string {
@@ -792,7 +890,7 @@ type Backup struct {
 
 func (x *Backup) Reset() {
 	*x = Backup{}
-	mi := &file_houle_v1_gateway_proto_msgTypes[11]
+	mi := &file_houle_v1_gateway_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -804,7 +902,7 @@ func (x *Backup) String() string {
 func (*Backup) ProtoMessage() {}
 
 func (x *Backup) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_gateway_proto_msgTypes[11]
+	mi := &file_houle_v1_gateway_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -817,7 +915,7 @@ func (x *Backup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Backup.ProtoReflect.Descriptor instead.
 func (*Backup) Descriptor() ([]byte, []int) {
-	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{11}
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Backup) GetFile() string {
@@ -851,7 +949,7 @@ type Provisioned struct {
 
 func (x *Provisioned) Reset() {
 	*x = Provisioned{}
-	mi := &file_houle_v1_gateway_proto_msgTypes[12]
+	mi := &file_houle_v1_gateway_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -863,7 +961,7 @@ func (x *Provisioned) String() string {
 func (*Provisioned) ProtoMessage() {}
 
 func (x *Provisioned) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_gateway_proto_msgTypes[12]
+	mi := &file_houle_v1_gateway_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -876,7 +974,7 @@ func (x *Provisioned) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Provisioned.ProtoReflect.Descriptor instead.
 func (*Provisioned) Descriptor() ([]byte, []int) {
-	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{12}
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Provisioned) GetFiles() []string {
@@ -897,7 +995,7 @@ type McpRegistration struct {
 
 func (x *McpRegistration) Reset() {
 	*x = McpRegistration{}
-	mi := &file_houle_v1_gateway_proto_msgTypes[13]
+	mi := &file_houle_v1_gateway_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -909,7 +1007,7 @@ func (x *McpRegistration) String() string {
 func (*McpRegistration) ProtoMessage() {}
 
 func (x *McpRegistration) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_gateway_proto_msgTypes[13]
+	mi := &file_houle_v1_gateway_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -922,7 +1020,7 @@ func (x *McpRegistration) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use McpRegistration.ProtoReflect.Descriptor instead.
 func (*McpRegistration) Descriptor() ([]byte, []int) {
-	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{13}
+	return file_houle_v1_gateway_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *McpRegistration) GetAgent() string {
@@ -943,7 +1041,7 @@ var File_houle_v1_gateway_proto protoreflect.FileDescriptor
 
 const file_houle_v1_gateway_proto_rawDesc = "" +
 	"\n" +
-	"\x16houle/v1/gateway.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15houle/v1/common.proto\x1a\x15houle/v1/events.proto\x1a\x17houle/v1/executor.proto\x1a\x15houle/v1/memory.proto\"\x12\n" +
+	"\x16houle/v1/gateway.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15houle/v1/common.proto\x1a\x1choule/v1/conversations.proto\x1a\x15houle/v1/events.proto\x1a\x17houle/v1/executor.proto\x1a\x15houle/v1/memory.proto\"\x12\n" +
 	"\x10GetCallerRequest\"J\n" +
 	"\x17CreateSignInLinkRequest\x12/\n" +
 	"\x04path\x18\x01 \x01(\tB\x1b\xbaH\x18r\x162\x14^(/[\\w/.-]{0,500})?$R\x04path\"Y\n" +
@@ -951,14 +1049,20 @@ const file_houle_v1_gateway_proto_rawDesc = "" +
 	"SignInLink\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x129\n" +
 	"\n" +
-	"expires_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\"9\n" +
+	"expires_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\"\x17\n" +
+	"\x15GetPreferencesRequest\"\x86\x01\n" +
+	"\vPreferences\x12,\n" +
+	"\x05theme\x18\x01 \x01(\tB\x16\xbaH\x13r\x112\x0f^(light|dark)?$R\x05theme\x12-\n" +
+	"\blanguage\x18\x02 \x01(\tB\x11\xbaH\x0er\f2\n" +
+	"^(en|fr)?$R\blanguage\x12\x1a\n" +
+	"\bterminal\x18\x03 \x01(\bR\bterminal\"9\n" +
 	"\x10ListInboxRequest\x12%\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\"p\n" +
 	"\x11ListInboxResponse\x12)\n" +
 	"\x05items\x18\x01 \x03(\v2\x13.houle.v1.InboxItemR\x05items\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x05R\x05total\x12\x1a\n" +
-	"\bproblems\x18\x03 \x03(\tR\bproblems\"\xc3\x02\n" +
+	"\bproblems\x18\x03 \x03(\tR\bproblems\"\xd4\x02\n" +
 	"\tInboxItem\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x13.houle.v1.InboxKindR\x04kind\x12\x14\n" +
@@ -971,9 +1075,8 @@ const file_houle_v1_gateway_proto_rawDesc = "" +
 	"\btask_key\x18\t \x01(\tR\ataskKey\x12\x1f\n" +
 	"\vschedule_id\x18\n" +
 	" \x01(\tR\n" +
-	"scheduleId\x12\x1d\n" +
-	"\n" +
-	"request_id\x18\v \x01(\tR\trequestId\"T\n" +
+	"scheduleId\x12.\n" +
+	"\bquestion\x18\v \x01(\v2\x12.houle.v1.QuestionR\bquestion\"T\n" +
 	"\x12WatchEventsRequest\x12\x1d\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tR\tprojectId\x12\x1f\n" +
@@ -1014,11 +1117,13 @@ const file_houle_v1_gateway_proto_rawDesc = "" +
 	"\x13INBOX_KIND_QUESTION\x10\x04\x12\x1a\n" +
 	"\x16INBOX_KIND_FAILED_TASK\x10\x05\x12\x15\n" +
 	"\x11INBOX_KIND_BUDGET\x10\x06\x12\x1a\n" +
-	"\x16INBOX_KIND_STOPPED_RUN\x10\a2\xe0\x03\n" +
+	"\x16INBOX_KIND_STOPPED_RUN\x10\a2\xaf\x05\n" +
 	"\x0eGatewayService\x12W\n" +
 	"\tGetCaller\x12\x1a.houle.v1.GetCallerRequest\x1a\x10.houle.v1.Caller\"\x1c\xc2\xf3\x18\x06\b\x01\x10\x01\x18\x01\x82\xd3\xe4\x93\x02\f\x12\n" +
 	"/v1/caller\x12q\n" +
-	"\x10CreateSignInLink\x12!.houle.v1.CreateSignInLinkRequest\x1a\x14.houle.v1.SignInLink\"$\xc2\xf3\x18\x04\b\x01\x18\x01\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/sign-in-links\x12s\n" +
+	"\x10CreateSignInLink\x12!.houle.v1.CreateSignInLinkRequest\x1a\x14.houle.v1.SignInLink\"$\xc2\xf3\x18\x04\b\x01\x18\x01\x82\xd3\xe4\x93\x02\x16:\x01*\"\x11/v1/sign-in-links\x12i\n" +
+	"\x0eGetPreferences\x12\x1f.houle.v1.GetPreferencesRequest\x1a\x15.houle.v1.Preferences\"\x1f\xc2\xf3\x18\x04\b\x01\x18\x01\x82\xd3\xe4\x93\x02\x11\x12\x0f/v1/preferences\x12b\n" +
+	"\x0eSetPreferences\x12\x15.houle.v1.Preferences\x1a\x15.houle.v1.Preferences\"\"\xc2\xf3\x18\x04\b\x01\x18\x01\x82\xd3\xe4\x93\x02\x14:\x01*\x1a\x0f/v1/preferences\x12s\n" +
 	"\tListInbox\x12\x1a.houle.v1.ListInboxRequest\x1a\x1b.houle.v1.ListInboxResponse\"-\xc2\xf3\x18\x02\b\x01\x82\xd3\xe4\x93\x02!\x12\x1f/v1/projects/{project_id}/inbox\x12\x8c\x01\n" +
 	"\vWatchEvents\x12\x1c.houle.v1.WatchEventsRequest\x1a\x1d.houle.v1.WatchEventsResponse\">\xc2\xf3\x18\x04\b\x01\x18\x01\x82\xd3\xe4\x93\x020Z\f\x12\n" +
 	"/v1/events\x12 /v1/projects/{project_id}/events0\x01B3Z1github.com/houle-dev/houle/proto/houle/v1;houlev1b\x06proto3"
@@ -1036,50 +1141,58 @@ func file_houle_v1_gateway_proto_rawDescGZIP() []byte {
 }
 
 var file_houle_v1_gateway_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_houle_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_houle_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_houle_v1_gateway_proto_goTypes = []any{
 	(InboxKind)(0),                  // 0: houle.v1.InboxKind
 	(*GetCallerRequest)(nil),        // 1: houle.v1.GetCallerRequest
 	(*CreateSignInLinkRequest)(nil), // 2: houle.v1.CreateSignInLinkRequest
 	(*SignInLink)(nil),              // 3: houle.v1.SignInLink
-	(*ListInboxRequest)(nil),        // 4: houle.v1.ListInboxRequest
-	(*ListInboxResponse)(nil),       // 5: houle.v1.ListInboxResponse
-	(*InboxItem)(nil),               // 6: houle.v1.InboxItem
-	(*WatchEventsRequest)(nil),      // 7: houle.v1.WatchEventsRequest
-	(*WatchEventsResponse)(nil),     // 8: houle.v1.WatchEventsResponse
-	(*ServerStatus)(nil),            // 9: houle.v1.ServerStatus
-	(*Token)(nil),                   // 10: houle.v1.Token
-	(*Login)(nil),                   // 11: houle.v1.Login
-	(*Backup)(nil),                  // 12: houle.v1.Backup
-	(*Provisioned)(nil),             // 13: houle.v1.Provisioned
-	(*McpRegistration)(nil),         // 14: houle.v1.McpRegistration
-	(*timestamppb.Timestamp)(nil),   // 15: google.protobuf.Timestamp
-	(*Event)(nil),                   // 16: houle.v1.Event
-	(*Activity)(nil),                // 17: houle.v1.Activity
-	(*RecallStatus)(nil),            // 18: houle.v1.RecallStatus
-	(*Caller)(nil),                  // 19: houle.v1.Caller
+	(*GetPreferencesRequest)(nil),   // 4: houle.v1.GetPreferencesRequest
+	(*Preferences)(nil),             // 5: houle.v1.Preferences
+	(*ListInboxRequest)(nil),        // 6: houle.v1.ListInboxRequest
+	(*ListInboxResponse)(nil),       // 7: houle.v1.ListInboxResponse
+	(*InboxItem)(nil),               // 8: houle.v1.InboxItem
+	(*WatchEventsRequest)(nil),      // 9: houle.v1.WatchEventsRequest
+	(*WatchEventsResponse)(nil),     // 10: houle.v1.WatchEventsResponse
+	(*ServerStatus)(nil),            // 11: houle.v1.ServerStatus
+	(*Token)(nil),                   // 12: houle.v1.Token
+	(*Login)(nil),                   // 13: houle.v1.Login
+	(*Backup)(nil),                  // 14: houle.v1.Backup
+	(*Provisioned)(nil),             // 15: houle.v1.Provisioned
+	(*McpRegistration)(nil),         // 16: houle.v1.McpRegistration
+	(*timestamppb.Timestamp)(nil),   // 17: google.protobuf.Timestamp
+	(*Question)(nil),                // 18: houle.v1.Question
+	(*Event)(nil),                   // 19: houle.v1.Event
+	(*Activity)(nil),                // 20: houle.v1.Activity
+	(*RecallStatus)(nil),            // 21: houle.v1.RecallStatus
+	(*Caller)(nil),                  // 22: houle.v1.Caller
 }
 var file_houle_v1_gateway_proto_depIdxs = []int32{
-	15, // 0: houle.v1.SignInLink.expires_at:type_name -> google.protobuf.Timestamp
-	6,  // 1: houle.v1.ListInboxResponse.items:type_name -> houle.v1.InboxItem
+	17, // 0: houle.v1.SignInLink.expires_at:type_name -> google.protobuf.Timestamp
+	8,  // 1: houle.v1.ListInboxResponse.items:type_name -> houle.v1.InboxItem
 	0,  // 2: houle.v1.InboxItem.kind:type_name -> houle.v1.InboxKind
-	15, // 3: houle.v1.InboxItem.since:type_name -> google.protobuf.Timestamp
-	16, // 4: houle.v1.WatchEventsResponse.event:type_name -> houle.v1.Event
-	17, // 5: houle.v1.ServerStatus.activity:type_name -> houle.v1.Activity
-	18, // 6: houle.v1.ServerStatus.recall:type_name -> houle.v1.RecallStatus
-	1,  // 7: houle.v1.GatewayService.GetCaller:input_type -> houle.v1.GetCallerRequest
-	2,  // 8: houle.v1.GatewayService.CreateSignInLink:input_type -> houle.v1.CreateSignInLinkRequest
-	4,  // 9: houle.v1.GatewayService.ListInbox:input_type -> houle.v1.ListInboxRequest
-	7,  // 10: houle.v1.GatewayService.WatchEvents:input_type -> houle.v1.WatchEventsRequest
-	19, // 11: houle.v1.GatewayService.GetCaller:output_type -> houle.v1.Caller
-	3,  // 12: houle.v1.GatewayService.CreateSignInLink:output_type -> houle.v1.SignInLink
-	5,  // 13: houle.v1.GatewayService.ListInbox:output_type -> houle.v1.ListInboxResponse
-	8,  // 14: houle.v1.GatewayService.WatchEvents:output_type -> houle.v1.WatchEventsResponse
-	11, // [11:15] is the sub-list for method output_type
-	7,  // [7:11] is the sub-list for method input_type
-	7,  // [7:7] is the sub-list for extension type_name
-	7,  // [7:7] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	17, // 3: houle.v1.InboxItem.since:type_name -> google.protobuf.Timestamp
+	18, // 4: houle.v1.InboxItem.question:type_name -> houle.v1.Question
+	19, // 5: houle.v1.WatchEventsResponse.event:type_name -> houle.v1.Event
+	20, // 6: houle.v1.ServerStatus.activity:type_name -> houle.v1.Activity
+	21, // 7: houle.v1.ServerStatus.recall:type_name -> houle.v1.RecallStatus
+	1,  // 8: houle.v1.GatewayService.GetCaller:input_type -> houle.v1.GetCallerRequest
+	2,  // 9: houle.v1.GatewayService.CreateSignInLink:input_type -> houle.v1.CreateSignInLinkRequest
+	4,  // 10: houle.v1.GatewayService.GetPreferences:input_type -> houle.v1.GetPreferencesRequest
+	5,  // 11: houle.v1.GatewayService.SetPreferences:input_type -> houle.v1.Preferences
+	6,  // 12: houle.v1.GatewayService.ListInbox:input_type -> houle.v1.ListInboxRequest
+	9,  // 13: houle.v1.GatewayService.WatchEvents:input_type -> houle.v1.WatchEventsRequest
+	22, // 14: houle.v1.GatewayService.GetCaller:output_type -> houle.v1.Caller
+	3,  // 15: houle.v1.GatewayService.CreateSignInLink:output_type -> houle.v1.SignInLink
+	5,  // 16: houle.v1.GatewayService.GetPreferences:output_type -> houle.v1.Preferences
+	5,  // 17: houle.v1.GatewayService.SetPreferences:output_type -> houle.v1.Preferences
+	7,  // 18: houle.v1.GatewayService.ListInbox:output_type -> houle.v1.ListInboxResponse
+	10, // 19: houle.v1.GatewayService.WatchEvents:output_type -> houle.v1.WatchEventsResponse
+	14, // [14:20] is the sub-list for method output_type
+	8,  // [8:14] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_gateway_proto_init() }
@@ -1088,6 +1201,7 @@ func file_houle_v1_gateway_proto_init() {
 		return
 	}
 	file_houle_v1_common_proto_init()
+	file_houle_v1_conversations_proto_init()
 	file_houle_v1_events_proto_init()
 	file_houle_v1_executor_proto_init()
 	file_houle_v1_memory_proto_init()
@@ -1097,7 +1211,7 @@ func file_houle_v1_gateway_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_gateway_proto_rawDesc), len(file_houle_v1_gateway_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   14,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,6 +21,8 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	GatewayService_GetCaller_FullMethodName        = "/houle.v1.GatewayService/GetCaller"
 	GatewayService_CreateSignInLink_FullMethodName = "/houle.v1.GatewayService/CreateSignInLink"
+	GatewayService_GetPreferences_FullMethodName   = "/houle.v1.GatewayService/GetPreferences"
+	GatewayService_SetPreferences_FullMethodName   = "/houle.v1.GatewayService/SetPreferences"
 	GatewayService_ListInbox_FullMethodName        = "/houle.v1.GatewayService/ListInbox"
 	GatewayService_WatchEvents_FullMethodName      = "/houle.v1.GatewayService/WatchEvents"
 )
@@ -35,6 +37,9 @@ type GatewayServiceClient interface {
 	GetCaller(ctx context.Context, in *GetCallerRequest, opts ...grpc.CallOption) (*Caller, error)
 	// Makes a link that signs one browser in as the caller.
 	CreateSignInLink(ctx context.Context, in *CreateSignInLinkRequest, opts ...grpc.CallOption) (*SignInLink, error)
+	// Returns how the caller likes the app.
+	GetPreferences(ctx context.Context, in *GetPreferencesRequest, opts ...grpc.CallOption) (*Preferences, error)
+	SetPreferences(ctx context.Context, in *Preferences, opts ...grpc.CallOption) (*Preferences, error)
 	// Lists what needs a person, oldest first.
 	ListInbox(ctx context.Context, in *ListInboxRequest, opts ...grpc.CallOption) (*ListInboxResponse, error)
 	// Sends a cursor at once, then each event as it happens.
@@ -63,6 +68,26 @@ func (c *gatewayServiceClient) CreateSignInLink(ctx context.Context, in *CreateS
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(SignInLink)
 	err := c.cc.Invoke(ctx, GatewayService_CreateSignInLink_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *gatewayServiceClient) GetPreferences(ctx context.Context, in *GetPreferencesRequest, opts ...grpc.CallOption) (*Preferences, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Preferences)
+	err := c.cc.Invoke(ctx, GatewayService_GetPreferences_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *gatewayServiceClient) SetPreferences(ctx context.Context, in *Preferences, opts ...grpc.CallOption) (*Preferences, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Preferences)
+	err := c.cc.Invoke(ctx, GatewayService_SetPreferences_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -108,6 +133,9 @@ type GatewayServiceServer interface {
 	GetCaller(context.Context, *GetCallerRequest) (*Caller, error)
 	// Makes a link that signs one browser in as the caller.
 	CreateSignInLink(context.Context, *CreateSignInLinkRequest) (*SignInLink, error)
+	// Returns how the caller likes the app.
+	GetPreferences(context.Context, *GetPreferencesRequest) (*Preferences, error)
+	SetPreferences(context.Context, *Preferences) (*Preferences, error)
 	// Lists what needs a person, oldest first.
 	ListInbox(context.Context, *ListInboxRequest) (*ListInboxResponse, error)
 	// Sends a cursor at once, then each event as it happens.
@@ -127,6 +155,12 @@ func (UnimplementedGatewayServiceServer) GetCaller(context.Context, *GetCallerRe
 }
 func (UnimplementedGatewayServiceServer) CreateSignInLink(context.Context, *CreateSignInLinkRequest) (*SignInLink, error) {
 	return nil, status.Error(codes.Unimplemented, "method CreateSignInLink not implemented")
+}
+func (UnimplementedGatewayServiceServer) GetPreferences(context.Context, *GetPreferencesRequest) (*Preferences, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetPreferences not implemented")
+}
+func (UnimplementedGatewayServiceServer) SetPreferences(context.Context, *Preferences) (*Preferences, error) {
+	return nil, status.Error(codes.Unimplemented, "method SetPreferences not implemented")
 }
 func (UnimplementedGatewayServiceServer) ListInbox(context.Context, *ListInboxRequest) (*ListInboxResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListInbox not implemented")
@@ -191,6 +225,42 @@ func _GatewayService_CreateSignInLink_Handler(srv interface{}, ctx context.Conte
 	return interceptor(ctx, in, info, handler)
 }
 
+func _GatewayService_GetPreferences_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetPreferencesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GatewayServiceServer).GetPreferences(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GatewayService_GetPreferences_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GatewayServiceServer).GetPreferences(ctx, req.(*GetPreferencesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _GatewayService_SetPreferences_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Preferences)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GatewayServiceServer).SetPreferences(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GatewayService_SetPreferences_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GatewayServiceServer).SetPreferences(ctx, req.(*Preferences))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _GatewayService_ListInbox_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListInboxRequest)
 	if err := dec(in); err != nil {
@@ -234,6 +304,14 @@ var GatewayService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "CreateSignInLink",
 			Handler:    _GatewayService_CreateSignInLink_Handler,
+		},
+		{
+			MethodName: "GetPreferences",
+			Handler:    _GatewayService_GetPreferences_Handler,
+		},
+		{
+			MethodName: "SetPreferences",
+			Handler:    _GatewayService_SetPreferences_Handler,
 		},
 		{
 			MethodName: "ListInbox",

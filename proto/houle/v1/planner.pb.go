@@ -2704,7 +2704,9 @@ type UpdateTaskRequest struct {
 	// Pending reopens it and skipped gives it up, outside a run. Only its checks can make it done.
 	Status TaskStatus `protobuf:"varint,12,opt,name=status,proto3,enum=houle.v1.TaskStatus" json:"status,omitempty"`
 	// Why it is skipped.
-	Reason        string `protobuf:"bytes,13,opt,name=reason,proto3" json:"reason,omitempty"`
+	Reason string `protobuf:"bytes,13,opt,name=reason,proto3" json:"reason,omitempty"`
+	// Replaces all of them. One that says what a step said before keeps its progress.
+	Steps         *StepList `protobuf:"bytes,14,opt,name=steps,proto3" json:"steps,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2830,6 +2832,57 @@ func (x *UpdateTaskRequest) GetReason() string {
 	return ""
 }
 
+func (x *UpdateTaskRequest) GetSteps() *StepList {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
+type StepList struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Steps         []*Step                `protobuf:"bytes,1,rep,name=steps,proto3" json:"steps,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StepList) Reset() {
+	*x = StepList{}
+	mi := &file_houle_v1_planner_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StepList) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StepList) ProtoMessage() {}
+
+func (x *StepList) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_planner_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StepList.ProtoReflect.Descriptor instead.
+func (*StepList) Descriptor() ([]byte, []int) {
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *StepList) GetSteps() []*Step {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
 type RemoveTaskRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	ProjectId     string                 `protobuf:"bytes,1,opt,name=project_id,json=projectId,proto3" json:"project_id,omitempty"`
@@ -2842,7 +2895,7 @@ type RemoveTaskRequest struct {
 
 func (x *RemoveTaskRequest) Reset() {
 	*x = RemoveTaskRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[33]
+	mi := &file_houle_v1_planner_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2854,7 +2907,7 @@ func (x *RemoveTaskRequest) String() string {
 func (*RemoveTaskRequest) ProtoMessage() {}
 
 func (x *RemoveTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[33]
+	mi := &file_houle_v1_planner_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2867,7 +2920,7 @@ func (x *RemoveTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveTaskRequest.ProtoReflect.Descriptor instead.
 func (*RemoveTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{33}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *RemoveTaskRequest) GetProjectId() string {
@@ -2913,7 +2966,7 @@ type AddStepRequest struct {
 
 func (x *AddStepRequest) Reset() {
 	*x = AddStepRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[34]
+	mi := &file_houle_v1_planner_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2925,7 +2978,7 @@ func (x *AddStepRequest) String() string {
 func (*AddStepRequest) ProtoMessage() {}
 
 func (x *AddStepRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[34]
+	mi := &file_houle_v1_planner_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2938,7 +2991,7 @@ func (x *AddStepRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddStepRequest.ProtoReflect.Descriptor instead.
 func (*AddStepRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{34}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *AddStepRequest) GetProjectId() string {
@@ -3003,7 +3056,7 @@ type UpdateStepRequest struct {
 
 func (x *UpdateStepRequest) Reset() {
 	*x = UpdateStepRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[35]
+	mi := &file_houle_v1_planner_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3015,7 +3068,7 @@ func (x *UpdateStepRequest) String() string {
 func (*UpdateStepRequest) ProtoMessage() {}
 
 func (x *UpdateStepRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[35]
+	mi := &file_houle_v1_planner_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3028,7 +3081,7 @@ func (x *UpdateStepRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateStepRequest.ProtoReflect.Descriptor instead.
 func (*UpdateStepRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{35}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *UpdateStepRequest) GetProjectId() string {
@@ -3115,7 +3168,7 @@ type RemoveStepRequest struct {
 
 func (x *RemoveStepRequest) Reset() {
 	*x = RemoveStepRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[36]
+	mi := &file_houle_v1_planner_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3127,7 +3180,7 @@ func (x *RemoveStepRequest) String() string {
 func (*RemoveStepRequest) ProtoMessage() {}
 
 func (x *RemoveStepRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[36]
+	mi := &file_houle_v1_planner_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3140,7 +3193,7 @@ func (x *RemoveStepRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveStepRequest.ProtoReflect.Descriptor instead.
 func (*RemoveStepRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{36}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *RemoveStepRequest) GetProjectId() string {
@@ -3190,7 +3243,7 @@ type ClaimTaskRequest struct {
 
 func (x *ClaimTaskRequest) Reset() {
 	*x = ClaimTaskRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[37]
+	mi := &file_houle_v1_planner_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3202,7 +3255,7 @@ func (x *ClaimTaskRequest) String() string {
 func (*ClaimTaskRequest) ProtoMessage() {}
 
 func (x *ClaimTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[37]
+	mi := &file_houle_v1_planner_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3215,7 +3268,7 @@ func (x *ClaimTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClaimTaskRequest.ProtoReflect.Descriptor instead.
 func (*ClaimTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{37}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ClaimTaskRequest) GetProjectId() string {
@@ -3255,7 +3308,7 @@ type CompleteTaskRequest struct {
 
 func (x *CompleteTaskRequest) Reset() {
 	*x = CompleteTaskRequest{}
-	mi := &file_houle_v1_planner_proto_msgTypes[38]
+	mi := &file_houle_v1_planner_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3267,7 +3320,7 @@ func (x *CompleteTaskRequest) String() string {
 func (*CompleteTaskRequest) ProtoMessage() {}
 
 func (x *CompleteTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_planner_proto_msgTypes[38]
+	mi := &file_houle_v1_planner_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3280,7 +3333,7 @@ func (x *CompleteTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompleteTaskRequest.ProtoReflect.Descriptor instead.
 func (*CompleteTaskRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_planner_proto_rawDescGZIP(), []int{38}
+	return file_houle_v1_planner_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *CompleteTaskRequest) GetProjectId() string {
@@ -3540,7 +3593,7 @@ const file_houle_v1_planner_proto_rawDesc = "" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
 	"\aplan_id\x18\x02 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x06planId\x12*\n" +
 	"\x04task\x18\x03 \x01(\v2\x0e.houle.v1.TaskB\x06\xbaH\x03\xc8\x01\x01R\x04task\x12#\n" +
-	"\bposition\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bposition\"\x9e\x04\n" +
+	"\bposition\x18\x04 \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bposition\"\xc8\x04\n" +
 	"\x11UpdateTaskRequest\x12%\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
@@ -3556,12 +3609,15 @@ const file_houle_v1_planner_proto_rawDesc = "" +
 	" \x01(\tH\x03R\x05agent\x88\x01\x01\x12#\n" +
 	"\bposition\x18\v \x01(\x05B\a\xbaH\x04\x1a\x02(\x00R\bposition\x126\n" +
 	"\x06status\x18\f \x01(\x0e2\x14.houle.v1.TaskStatusB\b\xbaH\x05\x82\x01\x02\x10\x01R\x06status\x12 \n" +
-	"\x06reason\x18\r \x01(\tB\b\xbaH\x05r\x03\x18\xd0\x0fR\x06reasonB\b\n" +
+	"\x06reason\x18\r \x01(\tB\b\xbaH\x05r\x03\x18\xd0\x0fR\x06reason\x12(\n" +
+	"\x05steps\x18\x0e \x01(\v2\x12.houle.v1.StepListR\x05stepsB\b\n" +
 	"\x06_titleB\x0e\n" +
 	"\f_descriptionB\f\n" +
 	"\n" +
 	"_read_onlyB\b\n" +
-	"\x06_agent\"\x9a\x01\n" +
+	"\x06_agent\"0\n" +
+	"\bStepList\x12$\n" +
+	"\x05steps\x18\x01 \x03(\v2\x0e.houle.v1.StepR\x05steps\"\x9a\x01\n" +
 	"\x11RemoveTaskRequest\x12%\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x1f\n" +
@@ -3701,7 +3757,7 @@ func file_houle_v1_planner_proto_rawDescGZIP() []byte {
 }
 
 var file_houle_v1_planner_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_houle_v1_planner_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
+var file_houle_v1_planner_proto_msgTypes = make([]protoimpl.MessageInfo, 40)
 var file_houle_v1_planner_proto_goTypes = []any{
 	(PlanStatus)(0),                      // 0: houle.v1.PlanStatus
 	(TaskStatus)(0),                      // 1: houle.v1.TaskStatus
@@ -3741,40 +3797,41 @@ var file_houle_v1_planner_proto_goTypes = []any{
 	(*TaskRequest)(nil),                  // 35: houle.v1.TaskRequest
 	(*AddTaskRequest)(nil),               // 36: houle.v1.AddTaskRequest
 	(*UpdateTaskRequest)(nil),            // 37: houle.v1.UpdateTaskRequest
-	(*RemoveTaskRequest)(nil),            // 38: houle.v1.RemoveTaskRequest
-	(*AddStepRequest)(nil),               // 39: houle.v1.AddStepRequest
-	(*UpdateStepRequest)(nil),            // 40: houle.v1.UpdateStepRequest
-	(*RemoveStepRequest)(nil),            // 41: houle.v1.RemoveStepRequest
-	(*ClaimTaskRequest)(nil),             // 42: houle.v1.ClaimTaskRequest
-	(*CompleteTaskRequest)(nil),          // 43: houle.v1.CompleteTaskRequest
-	(*ProjectSettings)(nil),              // 44: houle.v1.ProjectSettings
-	(*timestamppb.Timestamp)(nil),        // 45: google.protobuf.Timestamp
-	(Priority)(0),                        // 46: houle.v1.Priority
+	(*StepList)(nil),                     // 38: houle.v1.StepList
+	(*RemoveTaskRequest)(nil),            // 39: houle.v1.RemoveTaskRequest
+	(*AddStepRequest)(nil),               // 40: houle.v1.AddStepRequest
+	(*UpdateStepRequest)(nil),            // 41: houle.v1.UpdateStepRequest
+	(*RemoveStepRequest)(nil),            // 42: houle.v1.RemoveStepRequest
+	(*ClaimTaskRequest)(nil),             // 43: houle.v1.ClaimTaskRequest
+	(*CompleteTaskRequest)(nil),          // 44: houle.v1.CompleteTaskRequest
+	(*ProjectSettings)(nil),              // 45: houle.v1.ProjectSettings
+	(*timestamppb.Timestamp)(nil),        // 46: google.protobuf.Timestamp
+	(Priority)(0),                        // 47: houle.v1.Priority
 }
 var file_houle_v1_planner_proto_depIdxs = []int32{
-	44, // 0: houle.v1.Project.settings:type_name -> houle.v1.ProjectSettings
-	45, // 1: houle.v1.Project.created_at:type_name -> google.protobuf.Timestamp
-	46, // 2: houle.v1.Plan.priority:type_name -> houle.v1.Priority
+	45, // 0: houle.v1.Project.settings:type_name -> houle.v1.ProjectSettings
+	46, // 1: houle.v1.Project.created_at:type_name -> google.protobuf.Timestamp
+	47, // 2: houle.v1.Plan.priority:type_name -> houle.v1.Priority
 	0,  // 3: houle.v1.Plan.status:type_name -> houle.v1.PlanStatus
 	7,  // 4: houle.v1.Plan.tasks:type_name -> houle.v1.Task
-	45, // 5: houle.v1.Plan.created_at:type_name -> google.protobuf.Timestamp
-	45, // 6: houle.v1.Plan.updated_at:type_name -> google.protobuf.Timestamp
+	46, // 5: houle.v1.Plan.created_at:type_name -> google.protobuf.Timestamp
+	46, // 6: houle.v1.Plan.updated_at:type_name -> google.protobuf.Timestamp
 	8,  // 7: houle.v1.Task.steps:type_name -> houle.v1.Step
 	1,  // 8: houle.v1.Task.status:type_name -> houle.v1.TaskStatus
 	9,  // 9: houle.v1.Step.progress:type_name -> houle.v1.StepProgress
 	2,  // 10: houle.v1.StepProgress.status:type_name -> houle.v1.StepStatus
 	3,  // 11: houle.v1.StepProgress.basis:type_name -> houle.v1.StepBasis
 	5,  // 12: houle.v1.ListProjectsResponse.projects:type_name -> houle.v1.Project
-	44, // 13: houle.v1.UpdateProjectSettingsRequest.settings:type_name -> houle.v1.ProjectSettings
+	45, // 13: houle.v1.UpdateProjectSettingsRequest.settings:type_name -> houle.v1.ProjectSettings
 	0,  // 14: houle.v1.RecordProgressRequest.status:type_name -> houle.v1.PlanStatus
 	21, // 15: houle.v1.RecordProgressRequest.tasks:type_name -> houle.v1.TaskProgress
 	1,  // 16: houle.v1.TaskProgress.status:type_name -> houle.v1.TaskStatus
 	9,  // 17: houle.v1.TaskProgress.steps:type_name -> houle.v1.StepProgress
-	46, // 18: houle.v1.CreatePlanRequest.priority:type_name -> houle.v1.Priority
+	47, // 18: houle.v1.CreatePlanRequest.priority:type_name -> houle.v1.Priority
 	7,  // 19: houle.v1.CreatePlanRequest.tasks:type_name -> houle.v1.Task
 	0,  // 20: houle.v1.ListPlansRequest.statuses:type_name -> houle.v1.PlanStatus
 	6,  // 21: houle.v1.ListPlansResponse.plans:type_name -> houle.v1.Plan
-	46, // 22: houle.v1.UpdatePlanRequest.priority:type_name -> houle.v1.Priority
+	47, // 22: houle.v1.UpdatePlanRequest.priority:type_name -> houle.v1.Priority
 	26, // 23: houle.v1.UpdatePlanRequest.constraints:type_name -> houle.v1.ListEdit
 	26, // 24: houle.v1.UpdatePlanRequest.labels:type_name -> houle.v1.ListEdit
 	4,  // 25: houle.v1.ExportPlanRequest.format:type_name -> houle.v1.PlanFormat
@@ -3783,67 +3840,69 @@ var file_houle_v1_planner_proto_depIdxs = []int32{
 	26, // 28: houle.v1.UpdateTaskRequest.needs:type_name -> houle.v1.ListEdit
 	26, // 29: houle.v1.UpdateTaskRequest.files:type_name -> houle.v1.ListEdit
 	1,  // 30: houle.v1.UpdateTaskRequest.status:type_name -> houle.v1.TaskStatus
-	8,  // 31: houle.v1.AddStepRequest.step:type_name -> houle.v1.Step
-	9,  // 32: houle.v1.CompleteTaskRequest.steps:type_name -> houle.v1.StepProgress
-	10, // 33: houle.v1.PlannerService.EnsureProject:input_type -> houle.v1.EnsureProjectRequest
-	11, // 34: houle.v1.PlannerService.MoveProject:input_type -> houle.v1.MoveProjectRequest
-	12, // 35: houle.v1.PlannerService.GetProject:input_type -> houle.v1.GetProjectRequest
-	13, // 36: houle.v1.PlannerService.ListProjects:input_type -> houle.v1.ListProjectsRequest
-	15, // 37: houle.v1.PlannerService.UpdateProjectSettings:input_type -> houle.v1.UpdateProjectSettingsRequest
-	16, // 38: houle.v1.PlannerService.ImportPlan:input_type -> houle.v1.ImportPlanRequest
-	17, // 39: houle.v1.PlannerService.GetPlan:input_type -> houle.v1.GetPlanRequest
-	18, // 40: houle.v1.PlannerService.CopyPlan:input_type -> houle.v1.CopyPlanRequest
-	19, // 41: houle.v1.PlannerService.ApprovePlan:input_type -> houle.v1.ApprovePlanRequest
-	20, // 42: houle.v1.PlannerService.RecordProgress:input_type -> houle.v1.RecordProgressRequest
-	23, // 43: houle.v1.PlannerService.CreatePlan:input_type -> houle.v1.CreatePlanRequest
-	24, // 44: houle.v1.PlannerService.ListPlans:input_type -> houle.v1.ListPlansRequest
-	27, // 45: houle.v1.PlannerService.UpdatePlan:input_type -> houle.v1.UpdatePlanRequest
-	28, // 46: houle.v1.PlannerService.ReplacePlan:input_type -> houle.v1.ReplacePlanRequest
-	29, // 47: houle.v1.PlannerService.DeletePlan:input_type -> houle.v1.DeletePlanRequest
-	31, // 48: houle.v1.PlannerService.ExportPlan:input_type -> houle.v1.ExportPlanRequest
-	33, // 49: houle.v1.PlannerService.ListReadyTasks:input_type -> houle.v1.ListReadyTasksRequest
-	35, // 50: houle.v1.PlannerService.GetTask:input_type -> houle.v1.TaskRequest
-	36, // 51: houle.v1.PlannerService.AddTask:input_type -> houle.v1.AddTaskRequest
-	37, // 52: houle.v1.PlannerService.UpdateTask:input_type -> houle.v1.UpdateTaskRequest
-	38, // 53: houle.v1.PlannerService.RemoveTask:input_type -> houle.v1.RemoveTaskRequest
-	39, // 54: houle.v1.PlannerService.AddStep:input_type -> houle.v1.AddStepRequest
-	40, // 55: houle.v1.PlannerService.UpdateStep:input_type -> houle.v1.UpdateStepRequest
-	41, // 56: houle.v1.PlannerService.RemoveStep:input_type -> houle.v1.RemoveStepRequest
-	42, // 57: houle.v1.PlannerService.ClaimTask:input_type -> houle.v1.ClaimTaskRequest
-	35, // 58: houle.v1.PlannerService.ReleaseTask:input_type -> houle.v1.TaskRequest
-	43, // 59: houle.v1.PlannerService.CompleteTask:input_type -> houle.v1.CompleteTaskRequest
-	5,  // 60: houle.v1.PlannerService.EnsureProject:output_type -> houle.v1.Project
-	5,  // 61: houle.v1.PlannerService.MoveProject:output_type -> houle.v1.Project
-	5,  // 62: houle.v1.PlannerService.GetProject:output_type -> houle.v1.Project
-	14, // 63: houle.v1.PlannerService.ListProjects:output_type -> houle.v1.ListProjectsResponse
-	5,  // 64: houle.v1.PlannerService.UpdateProjectSettings:output_type -> houle.v1.Project
-	6,  // 65: houle.v1.PlannerService.ImportPlan:output_type -> houle.v1.Plan
-	6,  // 66: houle.v1.PlannerService.GetPlan:output_type -> houle.v1.Plan
-	6,  // 67: houle.v1.PlannerService.CopyPlan:output_type -> houle.v1.Plan
-	6,  // 68: houle.v1.PlannerService.ApprovePlan:output_type -> houle.v1.Plan
-	22, // 69: houle.v1.PlannerService.RecordProgress:output_type -> houle.v1.RecordProgressResponse
-	6,  // 70: houle.v1.PlannerService.CreatePlan:output_type -> houle.v1.Plan
-	25, // 71: houle.v1.PlannerService.ListPlans:output_type -> houle.v1.ListPlansResponse
-	6,  // 72: houle.v1.PlannerService.UpdatePlan:output_type -> houle.v1.Plan
-	6,  // 73: houle.v1.PlannerService.ReplacePlan:output_type -> houle.v1.Plan
-	30, // 74: houle.v1.PlannerService.DeletePlan:output_type -> houle.v1.DeletePlanResponse
-	32, // 75: houle.v1.PlannerService.ExportPlan:output_type -> houle.v1.PlanFile
-	34, // 76: houle.v1.PlannerService.ListReadyTasks:output_type -> houle.v1.ListReadyTasksResponse
-	7,  // 77: houle.v1.PlannerService.GetTask:output_type -> houle.v1.Task
-	7,  // 78: houle.v1.PlannerService.AddTask:output_type -> houle.v1.Task
-	7,  // 79: houle.v1.PlannerService.UpdateTask:output_type -> houle.v1.Task
-	7,  // 80: houle.v1.PlannerService.RemoveTask:output_type -> houle.v1.Task
-	7,  // 81: houle.v1.PlannerService.AddStep:output_type -> houle.v1.Task
-	7,  // 82: houle.v1.PlannerService.UpdateStep:output_type -> houle.v1.Task
-	7,  // 83: houle.v1.PlannerService.RemoveStep:output_type -> houle.v1.Task
-	7,  // 84: houle.v1.PlannerService.ClaimTask:output_type -> houle.v1.Task
-	7,  // 85: houle.v1.PlannerService.ReleaseTask:output_type -> houle.v1.Task
-	7,  // 86: houle.v1.PlannerService.CompleteTask:output_type -> houle.v1.Task
-	60, // [60:87] is the sub-list for method output_type
-	33, // [33:60] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	38, // 31: houle.v1.UpdateTaskRequest.steps:type_name -> houle.v1.StepList
+	8,  // 32: houle.v1.StepList.steps:type_name -> houle.v1.Step
+	8,  // 33: houle.v1.AddStepRequest.step:type_name -> houle.v1.Step
+	9,  // 34: houle.v1.CompleteTaskRequest.steps:type_name -> houle.v1.StepProgress
+	10, // 35: houle.v1.PlannerService.EnsureProject:input_type -> houle.v1.EnsureProjectRequest
+	11, // 36: houle.v1.PlannerService.MoveProject:input_type -> houle.v1.MoveProjectRequest
+	12, // 37: houle.v1.PlannerService.GetProject:input_type -> houle.v1.GetProjectRequest
+	13, // 38: houle.v1.PlannerService.ListProjects:input_type -> houle.v1.ListProjectsRequest
+	15, // 39: houle.v1.PlannerService.UpdateProjectSettings:input_type -> houle.v1.UpdateProjectSettingsRequest
+	16, // 40: houle.v1.PlannerService.ImportPlan:input_type -> houle.v1.ImportPlanRequest
+	17, // 41: houle.v1.PlannerService.GetPlan:input_type -> houle.v1.GetPlanRequest
+	18, // 42: houle.v1.PlannerService.CopyPlan:input_type -> houle.v1.CopyPlanRequest
+	19, // 43: houle.v1.PlannerService.ApprovePlan:input_type -> houle.v1.ApprovePlanRequest
+	20, // 44: houle.v1.PlannerService.RecordProgress:input_type -> houle.v1.RecordProgressRequest
+	23, // 45: houle.v1.PlannerService.CreatePlan:input_type -> houle.v1.CreatePlanRequest
+	24, // 46: houle.v1.PlannerService.ListPlans:input_type -> houle.v1.ListPlansRequest
+	27, // 47: houle.v1.PlannerService.UpdatePlan:input_type -> houle.v1.UpdatePlanRequest
+	28, // 48: houle.v1.PlannerService.ReplacePlan:input_type -> houle.v1.ReplacePlanRequest
+	29, // 49: houle.v1.PlannerService.DeletePlan:input_type -> houle.v1.DeletePlanRequest
+	31, // 50: houle.v1.PlannerService.ExportPlan:input_type -> houle.v1.ExportPlanRequest
+	33, // 51: houle.v1.PlannerService.ListReadyTasks:input_type -> houle.v1.ListReadyTasksRequest
+	35, // 52: houle.v1.PlannerService.GetTask:input_type -> houle.v1.TaskRequest
+	36, // 53: houle.v1.PlannerService.AddTask:input_type -> houle.v1.AddTaskRequest
+	37, // 54: houle.v1.PlannerService.UpdateTask:input_type -> houle.v1.UpdateTaskRequest
+	39, // 55: houle.v1.PlannerService.RemoveTask:input_type -> houle.v1.RemoveTaskRequest
+	40, // 56: houle.v1.PlannerService.AddStep:input_type -> houle.v1.AddStepRequest
+	41, // 57: houle.v1.PlannerService.UpdateStep:input_type -> houle.v1.UpdateStepRequest
+	42, // 58: houle.v1.PlannerService.RemoveStep:input_type -> houle.v1.RemoveStepRequest
+	43, // 59: houle.v1.PlannerService.ClaimTask:input_type -> houle.v1.ClaimTaskRequest
+	35, // 60: houle.v1.PlannerService.ReleaseTask:input_type -> houle.v1.TaskRequest
+	44, // 61: houle.v1.PlannerService.CompleteTask:input_type -> houle.v1.CompleteTaskRequest
+	5,  // 62: houle.v1.PlannerService.EnsureProject:output_type -> houle.v1.Project
+	5,  // 63: houle.v1.PlannerService.MoveProject:output_type -> houle.v1.Project
+	5,  // 64: houle.v1.PlannerService.GetProject:output_type -> houle.v1.Project
+	14, // 65: houle.v1.PlannerService.ListProjects:output_type -> houle.v1.ListProjectsResponse
+	5,  // 66: houle.v1.PlannerService.UpdateProjectSettings:output_type -> houle.v1.Project
+	6,  // 67: houle.v1.PlannerService.ImportPlan:output_type -> houle.v1.Plan
+	6,  // 68: houle.v1.PlannerService.GetPlan:output_type -> houle.v1.Plan
+	6,  // 69: houle.v1.PlannerService.CopyPlan:output_type -> houle.v1.Plan
+	6,  // 70: houle.v1.PlannerService.ApprovePlan:output_type -> houle.v1.Plan
+	22, // 71: houle.v1.PlannerService.RecordProgress:output_type -> houle.v1.RecordProgressResponse
+	6,  // 72: houle.v1.PlannerService.CreatePlan:output_type -> houle.v1.Plan
+	25, // 73: houle.v1.PlannerService.ListPlans:output_type -> houle.v1.ListPlansResponse
+	6,  // 74: houle.v1.PlannerService.UpdatePlan:output_type -> houle.v1.Plan
+	6,  // 75: houle.v1.PlannerService.ReplacePlan:output_type -> houle.v1.Plan
+	30, // 76: houle.v1.PlannerService.DeletePlan:output_type -> houle.v1.DeletePlanResponse
+	32, // 77: houle.v1.PlannerService.ExportPlan:output_type -> houle.v1.PlanFile
+	34, // 78: houle.v1.PlannerService.ListReadyTasks:output_type -> houle.v1.ListReadyTasksResponse
+	7,  // 79: houle.v1.PlannerService.GetTask:output_type -> houle.v1.Task
+	7,  // 80: houle.v1.PlannerService.AddTask:output_type -> houle.v1.Task
+	7,  // 81: houle.v1.PlannerService.UpdateTask:output_type -> houle.v1.Task
+	7,  // 82: houle.v1.PlannerService.RemoveTask:output_type -> houle.v1.Task
+	7,  // 83: houle.v1.PlannerService.AddStep:output_type -> houle.v1.Task
+	7,  // 84: houle.v1.PlannerService.UpdateStep:output_type -> houle.v1.Task
+	7,  // 85: houle.v1.PlannerService.RemoveStep:output_type -> houle.v1.Task
+	7,  // 86: houle.v1.PlannerService.ClaimTask:output_type -> houle.v1.Task
+	7,  // 87: houle.v1.PlannerService.ReleaseTask:output_type -> houle.v1.Task
+	7,  // 88: houle.v1.PlannerService.CompleteTask:output_type -> houle.v1.Task
+	62, // [62:89] is the sub-list for method output_type
+	35, // [35:62] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	35, // [35:35] is the sub-list for extension extendee
+	0,  // [0:35] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_planner_proto_init() }
@@ -3855,14 +3914,14 @@ func file_houle_v1_planner_proto_init() {
 	file_houle_v1_settings_proto_init()
 	file_houle_v1_planner_proto_msgTypes[22].OneofWrappers = []any{}
 	file_houle_v1_planner_proto_msgTypes[32].OneofWrappers = []any{}
-	file_houle_v1_planner_proto_msgTypes[35].OneofWrappers = []any{}
+	file_houle_v1_planner_proto_msgTypes[36].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_planner_proto_rawDesc), len(file_houle_v1_planner_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   39,
+			NumMessages:   40,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -9,6 +9,7 @@ CREATE TABLE users (
     disabled boolean NOT NULL DEFAULT false,
     git_name text NOT NULL DEFAULT '',
     git_email text NOT NULL DEFAULT '',
+    preferences bytea NOT NULL DEFAULT '', -- a houle.v1.Preferences
     created_at timestamptz NOT NULL DEFAULT now(),
     CONSTRAINT owner_stays CHECK (id <> 'owner' OR server_admin AND NOT disabled)
 );

@@ -17,6 +17,9 @@ UPDATE users SET
     git_email = coalesce(sqlc.narg(git_email), git_email)
 WHERE id = @id RETURNING *;
 
+-- name: UserSetPreferences :exec
+UPDATE users SET preferences = coalesce(@preferences::bytea, '') WHERE id = @id;
+
 -- name: UserOfSubject :one
 SELECT * FROM users WHERE subject = @subject::text;
 

@@ -1136,6 +1136,11 @@ export interface UpdateTaskRequest {
   position: number
   status: TaskStatus
   reason: string
+  steps?: StepList
+}
+
+export interface StepList {
+  steps: Step[]
 }
 
 export interface RemoveTaskRequest {
@@ -2323,6 +2328,15 @@ export interface SignInLink {
   expiresAt?: string
 }
 
+export interface GetPreferencesRequest {
+}
+
+export interface Preferences {
+  theme: string
+  language: string
+  terminal: boolean
+}
+
 export interface ListInboxRequest {
   projectId: string
 }
@@ -2344,7 +2358,7 @@ export interface InboxItem {
   runId: string
   taskKey: string
   scheduleId: string
-  requestId: string
+  question?: Question
 }
 
 export interface WatchEventsRequest {
@@ -2910,6 +2924,8 @@ export interface Methods {
   SearchSymbols: [SearchSymbolsRequest, SearchSymbolsResponse]
   GetCaller: [GetCallerRequest, Caller]
   CreateSignInLink: [CreateSignInLinkRequest, SignInLink]
+  GetPreferences: [GetPreferencesRequest, Preferences]
+  SetPreferences: [Preferences, Preferences]
   ListInbox: [ListInboxRequest, ListInboxResponse]
   WatchEvents: [WatchEventsRequest, WatchEventsResponse]
   InstallPlugin: [InstallPluginRequest, Plugin]
@@ -3066,6 +3082,8 @@ export const routes: Record<keyof Methods, [service: string, route: string]> = {
   SearchSymbols: ["MemoryService", "GET /v1/projects/{project_id}/code/symbols"],
   GetCaller: ["GatewayService", "GET /v1/caller"],
   CreateSignInLink: ["GatewayService", "POST /v1/sign-in-links"],
+  GetPreferences: ["GatewayService", "GET /v1/preferences"],
+  SetPreferences: ["GatewayService", "PUT /v1/preferences"],
   ListInbox: ["GatewayService", "GET /v1/projects/{project_id}/inbox"],
   WatchEvents: ["GatewayService", "GET /v1/projects/{project_id}/events"],
   InstallPlugin: ["PluginService", "POST /v1/plugins"],

@@ -111,6 +111,9 @@ func (p *Plan) UpdateTask(request *houlev1.UpdateTaskRequest) (*houlev1.Task, er
 		set(&task.Description, request.Description)
 		set(&task.ReadOnly, request.ReadOnly)
 		set(&task.Agent, request.Agent)
+		if request.Steps != nil {
+			replaceSteps(task, request.Steps.Steps)
+		}
 		p.move(task.Key, request.Position)
 		return cmp.Or(editList(&task.Needs, request.Needs, "the needs of task "+task.Key),
 			editList(&task.Files, request.Files, "the files of task "+task.Key), p.setStatus(task, request.Status, request.Reason))
@@ -154,6 +157,19 @@ func (p *Plan) UpdateStep(request *houlev1.UpdateStepRequest) (*houlev1.Task, er
 		set(&step.Optional, request.Optional)
 		shift(task.Steps, at, request.Position)
 	})
+}
+
+func replaceSteps(task *houlev1.Task, given []*houlev1.Step) {
+	progress := map[[2]string]*houlev1.StepProgress{}
+	for _, step := range task.Steps {
+		progress[[2]string{step.Do, step.Check}] = step.Progress
+	}
+	task.Steps = nil
+	for _, step := range given {
+		step = stepDefinition(step)
+		step.Progress = cmp.Or(progress[[2]string{step.Do, step.Check}], notStarted())
+		task.Steps = append(task.Steps, step)
+	}
 }
 
 // RemoveStep takes a step out.

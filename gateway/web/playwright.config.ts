@@ -1,0 +1,28 @@
+import { defineConfig } from "@playwright/test";
+import { findProgram } from "./tests/harness/programs";
+
+export default defineConfig({
+  testDir: "tests",
+  fullyParallel: true,
+  workers: 2,
+  reporter: "list",
+  forbidOnly: true,
+  // These only end a test that has already failed. Speed is measured apart.
+  timeout: 480_000,
+  expect: { timeout: 60_000 },
+  use: {
+    viewport: { width: 1360, height: 820 },
+    locale: "en-GB",
+    actionTimeout: 60_000,
+    screenshot: "only-on-failure",
+    launchOptions: {
+      executablePath: process.env.HOULE_TEST_CHROMIUM ?? findProgram("chromium", "chromium-browser", "google-chrome"),
+      args: ["--disable-gpu", "--disable-quic", "--disable-sync"],
+    },
+  },
+  projects: [
+    { name: "test", testMatch: "*.spec.ts" },
+    { name: "speed", testMatch: "speed.ts", workers: 1 },
+    { name: "screenshots", testMatch: "screenshots.ts" },
+  ],
+});

@@ -1,0 +1,57 @@
+import { X } from "lucide-react";
+import { t } from "../i18n";
+import { Store, useStore } from "../state/store";
+import { Sentence } from "./text";
+
+interface Toast {
+  text: string;
+  failed?: boolean;
+  retry?: () => void;
+}
+
+const toasts = new Store<Toast[]>([]);
+const dismiss = (toast: Toast) => toasts.set(toasts.get().filter((other) => other !== toast));
+
+/** A failure stays until it is dismissed. */
+export function toast(added: Toast) {
+  toasts.set([
+    ...toasts
+      .get()
+      .filter(({ text }) => text !== added.text)
+      .slice(-3),
+    added,
+  ]);
+  if (!added.failed) setTimeout(() => dismiss(added), 5000);
+}
+
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
+
+export const report = (error: unknown) => toast({ text: messageOf(error), failed: true });
+
+export function Toasts() {
+  return (
+    <div className="toasts" aria-live="polite">
+      {useStore(toasts).map((shown) => (
+        <div key={shown.text} className="toast" role={shown.failed ? "alert" : "status"} data-tone={shown.failed ? "bad" : "good"}>
+          <p className="grow">
+            <Sentence text={shown.text} />
+          </p>
+          {shown.retry && (
+            <button
+              className="button"
+              onClick={() => {
+                dismiss(shown);
+                shown.retry?.();
+              }}
+            >
+              {t("Try again")}
+            </button>
+          )}
+          <button className="button quiet icon" aria-label={t("Dismiss")} onClick={() => dismiss(shown)}>
+            <X aria-hidden />
+          </button>
+        </div>
+      ))}
+    </div>
+  );
+}
