@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"net"
 	"os"
@@ -31,35 +32,48 @@ type deployment struct {
 	processes map[string]*exec.Cmd
 }
 
-// deploy starts the services, and points the user's commands at them.
-func (u *user) deploy() *deployment {
+// deploy starts the services with the secrets of `houle provision`, and points the user's commands at them.
+func (u *user) deploy(provisionFlags ...string) *deployment {
 	u.t.Helper()
 	database, err := postgres.Start(u.t.Context(), filepath.Join(u.state, "private", "postgres"))
 	testbed.Must(u.t, err)
 	u.t.Cleanup(database.Stop)
 	d := &deployment{u: u, addresses: map[string]string{"nats": freeAddress(u.t)}, processes: map[string]*exec.Cmd{}}
-	d.env = append(slices.Clone(u.env), "HOULE_SERVICE_TOKEN=made-up", "HOULE_DATABASE_URL="+database.URL("postgres"), "HOULE_NATS_URL=nats://"+d.addresses["nats"])
-	for _, name := range separateServices {
+	u.houle(append([]string{"provision", d.secret(), "--nats", d.addresses["nats"]}, provisionFlags...)...)
+	scheme := "http://"
+	d.env = append(slices.Clone(u.env), "HOULE_ENV_FILE="+d.secret("services", "houle.env"), "HOULE_DATABASE_URL="+database.URL("postgres"))
+	if slices.Contains(provisionFlags, "--tls") {
+		authority, pair := "HOULE_TLS_CA="+d.secret("worker", "ca.pem"), d.secret("services", "tls.pem")
+		scheme, u.env, d.env = "https://", append(u.env, authority), append(d.env, authority, "HOULE_TLS_CERT="+pair, "HOULE_TLS_KEY="+pair)
+	}
+	for _, name := range append([]string{"hub"}, separateServices...) {
 		d.addresses[name] = freeAddress(u.t)
 		d.env = append(d.env, "HOULE_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))+"_ADDR="+d.addresses[name])
 	}
-	d.addresses["hub"] = freeAddress(u.t)
-	d.env = append(d.env, "HOULE_HUB_ADDR="+d.addresses["hub"])
 	u.t.Cleanup(d.stop)
 	for _, name := range append([]string{"nats"}, separateServices...) {
 		d.start(name)
 	}
-	u.env = append(u.env, "HOULE_URL=http://"+d.addresses["gateway"], "HOULE_TOKEN="+ask[houlev1.Token](u, "token").Token)
+	u.env = append(u.env, "HOULE_URL="+scheme+d.addresses["gateway"], "HOULE_TOKEN="+ask[houlev1.Token](u.with(d.env...), "token").Token)
 	testbed.Eventually(u.t, "the project is registered", func() bool { return u.try("project", "add").code == 0 })
 	return d
+}
+
+func (d *deployment) secret(name ...string) string {
+	return filepath.Join(append([]string{d.u.state, "private", "secrets"}, name...)...)
 }
 
 func (d *deployment) start(name string) {
 	cmd := exec.Command(binary, "serve", name)
 	if cmd.Env = d.env; name == "nats" {
-		cmd = exec.Command(os.Args[0])
-		cmd.Env = []string{"E2E_NATS=" + d.addresses["nats"], "E2E_NATS_DIR=" + filepath.Join(d.u.state, "private", "nats")}
+		host, port, _ := net.SplitHostPort(d.addresses["nats"])
+		cmd = exec.Command(os.Args[0], "--config", d.secret("nats", "nats.conf"), "--addr", host, "--port", port, "--store_dir", filepath.Join(d.u.state, "private", "nats"))
+		cmd.Args[0] = "nats-server"
 	}
+	d.launch(name, cmd)
+}
+
+func (d *deployment) launch(name string, cmd *exec.Cmd) {
 	log, err := os.OpenFile(filepath.Join(d.u.state, "private", "server.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	testbed.Must(d.u.t, err)
 	defer log.Close()
@@ -105,17 +119,21 @@ func freeAddress(t testing.TB) string {
 
 var portsTried atomic.Int32
 
-// beNATSIfAsked turns the test binary into a NATS server, so that there is a process to kill.
+// beNATSIfAsked turns the test binary into NATS's own server when it is called by that name, so that there is a
+// process to kill.
 func beNATSIfAsked() {
-	host, port, err := net.SplitHostPort(os.Getenv("E2E_NATS"))
-	if err != nil {
+	if filepath.Base(os.Args[0]) != "nats-server" {
 		return
 	}
-	number, _ := strconv.Atoi(port)
-	nats, err := server.NewServer(&server.Options{Host: host, Port: number, JetStream: true, StoreDir: os.Getenv("E2E_NATS_DIR"), SyncAlways: true})
+	options, err := server.ConfigureOptions(flag.NewFlagSet("", flag.ExitOnError), os.Args[1:], func() {}, func() {}, func() {})
 	if err != nil {
 		panic(err)
 	}
+	nats, err := server.NewServer(options)
+	if err != nil {
+		panic(err)
+	}
+	nats.ConfigureLogger()
 	nats.Start()
 	nats.WaitForShutdown()
 	os.Exit(0)

@@ -100,6 +100,8 @@ type user struct {
 	// home is their HOME, and state their HOULE_HOME.
 	home, state string
 	env         []string
+	// launcher is the command, if any, that theirs are run through.
+	launcher []string
 }
 
 // newUser returns a user whose repository has one commit of files. Their server stops when the test ends.
@@ -138,7 +140,8 @@ func (o outcome) String() string {
 
 // command prepares `houle args...` in the user's repository.
 func (u *user) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, binary, args...)
+	args = slices.Concat(u.launcher, []string{binary}, args)
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = u.repo.Dir, u.env, 5*time.Second
 	return cmd
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -86,7 +87,7 @@ func TestSeparateServicesRunAPlanUnderOneTrace(t *testing.T) {
 	}
 
 	second := u.command(t.Context(), "serve", "executor", "--listen", "127.0.0.1:0")
-	second.Env = append(d.env, "HOULE_HUB_ADDR=127.0.0.1:0")
+	second.Env = append(slices.Clone(d.env), "HOULE_HUB_ADDR=127.0.0.1:0")
 	refusal, _ := second.CombinedOutput()
 	mentions(t, string(refusal), "Another executor is already running")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +15,7 @@ import (
 )
 
 func workerCommand() *cobra.Command {
-	return &cobra.Command{
+	command := &cobra.Command{
 		Use:   "worker",
 		Short: "Run jobs for a session-runner that `houle serve` started",
 		Long: "Run jobs for a session-runner that `houle serve` started.\n\n" +
@@ -23,6 +24,8 @@ func workerCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: atHome(runWorker),
 	}
+	command.AddCommand(workerListCommand(), workerDrainCommand())
+	return command
 }
 
 func runWorker(command *cobra.Command, home local.Home, _ []string) error {
@@ -32,6 +35,11 @@ func runWorker(command *cobra.Command, home local.Home, _ []string) error {
 	}
 	config, err := workerConfig(home, cmp.Or(os.Getenv("HOULE_URL"), urlOf("gateway")))
 	if err != nil {
+		return err
+	}
+	// A server's own worker needs none: its disk outlasts it.
+	seconds, err := numberIn("HOULE_CHECKPOINT_SECONDS", 30)
+	if config.Checkpoints = time.Duration(seconds) * time.Second; err != nil {
 		return err
 	}
 	observed, err := telemetry.Start(ctx, "houle-worker")
@@ -66,5 +74,8 @@ func workerConfig(home local.Home, url string) (sessionrunner.Config, error) {
 			*slots = cmp.Or(number, -1)
 		}
 	}
-	return config, nil
+	lease, leaseErr := numberIn("HOULE_LEASE_SECONDS", 0)
+	days, daysErr := numberIn("HOULE_TRANSCRIPT_DAYS", 0)
+	config.Lease, config.Transcripts = time.Duration(lease)*time.Second, time.Duration(min(days, 36500))*24*time.Hour
+	return config, cmp.Or(leaseErr, daysErr)
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -38,12 +39,16 @@ type Config struct {
 	Sessions, Checks int
 	// Lease is how long a worker may be silent before it loses its jobs: 30 seconds.
 	Lease time.Duration
+	// Checkpoints is how often a session's files are sent to the control, or 0 for never.
+	Checkpoints time.Duration
+	// Transcripts is how long the control keeps them, or 0 for ever.
+	Transcripts time.Duration
 }
 
 // Migrations are those of the service's schema.
 var Migrations = store.Migrations
 
-// Run serves the control, with one worker, until ctx ends.
+// Run serves the control, with one worker unless that has no slots, until ctx ends.
 func Run(ctx context.Context, env service.Env, config Config) error {
 	pool, err := postgres.Open(ctx, env.DatabaseURL, "session_runner", store.Migrations)
 	if err != nil {
@@ -66,15 +71,24 @@ func Run(ctx context.Context, env service.Env, config Config) error {
 	door := service.Env{Token: env.Token, Listener: listener}
 	config.Private = append([]string{env.Dir}, config.Private...)
 	embedded := func(ctx context.Context) error {
+		if config.Sessions < 0 && config.Checks < 0 {
+			return nil
+		}
 		return door.Serve(ctx, server.Register, func(ctx context.Context) error { return RunWorker(ctx, conn, env.Bus, config) })
 	}
-	return env.Serve(ctx, server.Register, outbox.Relay, server.ExpireLeases, embedded)
+	if config.Transcripts > 0 {
+		_ = server.ExpireTranscripts(ctx, config.Transcripts) // a workstation's server may not last until its first sweep
+	}
+	sweep := service.Every(time.Hour, "remove old transcripts", func(ctx context.Context) error {
+		return server.ExpireTranscripts(ctx, cmp.Or(config.Transcripts, math.MaxInt64))
+	})
+	return env.Serve(ctx, server.Register, outbox.Relay, server.ExpireLeases, server.Measure, sweep, embedded)
 }
 
 // RunWorker runs the jobs of the control at the other end of conn, until ctx ends.
 func RunWorker(ctx context.Context, conn grpc.ClientConnInterface, bus *events.Bus, config Config) error {
 	return worker.Run(ctx, worker.Config{
-		URL: config.URL, Workspaces: config.Workspaces, Private: config.Private,
+		URL: config.URL, Workspaces: config.Workspaces, Private: config.Private, Checkpoints: config.Checkpoints,
 		Sessions: cmp.Or(config.Sessions, 16), Checks: cmp.Or(config.Checks, max(4, runtime.NumCPU()/2)),
 	}, houlev1.NewWorkerServiceClient(conn), bus)
 }

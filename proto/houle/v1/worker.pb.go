@@ -131,11 +131,13 @@ func (x *Lease) GetToken() string {
 }
 
 type ClaimJobRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	WorkerId      string                 `protobuf:"bytes,1,opt,name=worker_id,json=workerId,proto3" json:"worker_id,omitempty"`
-	WorkerName    string                 `protobuf:"bytes,2,opt,name=worker_name,json=workerName,proto3" json:"worker_name,omitempty"`
-	Lane          Lane                   `protobuf:"varint,3,opt,name=lane,proto3,enum=houle.v1.Lane" json:"lane,omitempty"`
-	Token         string                 `protobuf:"bytes,4,opt,name=token,proto3" json:"token,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	WorkerId   string                 `protobuf:"bytes,1,opt,name=worker_id,json=workerId,proto3" json:"worker_id,omitempty"`
+	WorkerName string                 `protobuf:"bytes,2,opt,name=worker_name,json=workerName,proto3" json:"worker_name,omitempty"`
+	Lane       Lane                   `protobuf:"varint,3,opt,name=lane,proto3,enum=houle.v1.Lane" json:"lane,omitempty"`
+	Token      string                 `protobuf:"bytes,4,opt,name=token,proto3" json:"token,omitempty"`
+	// How many sessions and checks the worker runs at once.
+	Slots         int32 `protobuf:"varint,30,opt,name=slots,proto3" json:"slots,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -198,11 +200,20 @@ func (x *ClaimJobRequest) GetToken() string {
 	return ""
 }
 
+func (x *ClaimJobRequest) GetSlots() int32 {
+	if x != nil {
+		return x.Slots
+	}
+	return 0
+}
+
 // Assignment is all that a worker needs for a job. It is empty if none waits.
 type Assignment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	JobId string                 `protobuf:"bytes,1,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
-	Spec  *JobSpec               `protobuf:"bytes,2,opt,name=spec,proto3" json:"spec,omitempty"`
+	// The worker is to have no job for now, so it should leave the queue to the others.
+	Draining bool     `protobuf:"varint,30,opt,name=draining,proto3" json:"draining,omitempty"`
+	Spec     *JobSpec `protobuf:"bytes,2,opt,name=spec,proto3" json:"spec,omitempty"`
 	// Why the job cannot start after all.
 	Failure string `protobuf:"bytes,3,opt,name=failure,proto3" json:"failure,omitempty"`
 	// The shell's. Empty means the worker's own.
@@ -254,6 +265,13 @@ func (x *Assignment) GetJobId() string {
 		return x.JobId
 	}
 	return ""
+}
+
+func (x *Assignment) GetDraining() bool {
+	if x != nil {
+		return x.Draining
+	}
+	return false
 }
 
 func (x *Assignment) GetSpec() *JobSpec {
@@ -726,8 +744,11 @@ type FinishJobRequest struct {
 	Progress *Progress              `protobuf:"bytes,1,opt,name=progress,proto3" json:"progress,omitempty"`
 	Result   *JobResult             `protobuf:"bytes,2,opt,name=result,proto3" json:"result,omitempty"`
 	// Set if there is a bundle. The same work has the same id.
-	BundleId      string `protobuf:"bytes,3,opt,name=bundle_id,json=bundleId,proto3" json:"bundle_id,omitempty"`
-	Bundle        []byte `protobuf:"bytes,4,opt,name=bundle,proto3" json:"bundle,omitempty"`
+	BundleId string `protobuf:"bytes,3,opt,name=bundle_id,json=bundleId,proto3" json:"bundle_id,omitempty"`
+	Bundle   []byte `protobuf:"bytes,4,opt,name=bundle,proto3" json:"bundle,omitempty"`
+	// If set, the job goes on, and the bundle holds this commit of its files so far. It replaces the last such one,
+	// and becomes the job's work if the worker is lost.
+	Checkpoint    string `protobuf:"bytes,5,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -788,6 +809,13 @@ func (x *FinishJobRequest) GetBundle() []byte {
 		return x.Bundle
 	}
 	return nil
+}
+
+func (x *FinishJobRequest) GetCheckpoint() string {
+	if x != nil {
+		return x.Checkpoint
+	}
+	return ""
 }
 
 type FinishJobResponse struct {
@@ -913,16 +941,18 @@ const file_houle_v1_worker_proto_rawDesc = "" +
 	"\x15houle/v1/worker.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x15houle/v1/common.proto\x1a\x17houle/v1/profiles.proto\x1a\x1dhoule/v1/session_runner.proto\"<\n" +
 	"\x05Lease\x12\x1d\n" +
 	"\x06job_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x05jobId\x12\x14\n" +
-	"\x05token\x18\x02 \x01(\tR\x05token\"\x9a\x01\n" +
+	"\x05token\x18\x02 \x01(\tR\x05token\"\xb0\x01\n" +
 	"\x0fClaimJobRequest\x12#\n" +
 	"\tworker_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\bworkerId\x12\x1f\n" +
 	"\vworker_name\x18\x02 \x01(\tR\n" +
 	"workerName\x12\"\n" +
 	"\x04lane\x18\x03 \x01(\x0e2\x0e.houle.v1.LaneR\x04lane\x12\x1d\n" +
-	"\x05token\x18\x04 \x01(\tB\a\xbaH\x04r\x02\x10\x14R\x05token\"\x83\x04\n" +
+	"\x05token\x18\x04 \x01(\tB\a\xbaH\x04r\x02\x10\x14R\x05token\x12\x14\n" +
+	"\x05slots\x18\x1e \x01(\x05R\x05slots\"\x9f\x04\n" +
 	"\n" +
 	"Assignment\x12\x15\n" +
-	"\x06job_id\x18\x01 \x01(\tR\x05jobId\x12%\n" +
+	"\x06job_id\x18\x01 \x01(\tR\x05jobId\x12\x1a\n" +
+	"\bdraining\x18\x1e \x01(\bR\bdraining\x12%\n" +
 	"\x04spec\x18\x02 \x01(\v2\x11.houle.v1.JobSpecR\x04spec\x12\x18\n" +
 	"\afailure\x18\x03 \x01(\tR\afailure\x12A\n" +
 	"\tvariables\x18\x04 \x03(\v2#.houle.v1.Assignment.VariablesEntryR\tvariables\x12F\n" +
@@ -961,12 +991,15 @@ const file_houle_v1_worker_proto_rawDesc = "" +
 	"\x05usage\x18\x05 \x01(\v2\x0f.houle.v1.UsageR\x05usage\x12\x18\n" +
 	"\awaiting\x18\x06 \x01(\bR\awaiting\x12:\n" +
 	"\fcontinuation\x18\a \x01(\v2\x16.houle.v1.ContinuationR\fcontinuation\"\x18\n" +
-	"\x16ReportProgressResponse\"\xa4\x01\n" +
+	"\x16ReportProgressResponse\"\xc4\x01\n" +
 	"\x10FinishJobRequest\x12.\n" +
 	"\bprogress\x18\x01 \x01(\v2\x12.houle.v1.ProgressR\bprogress\x12+\n" +
 	"\x06result\x18\x02 \x01(\v2\x13.houle.v1.JobResultR\x06result\x12\x1b\n" +
 	"\tbundle_id\x18\x03 \x01(\tR\bbundleId\x12\x16\n" +
-	"\x06bundle\x18\x04 \x01(\fR\x06bundle\"\x13\n" +
+	"\x06bundle\x18\x04 \x01(\fR\x06bundle\x12\x1e\n" +
+	"\n" +
+	"checkpoint\x18\x05 \x01(\tR\n" +
+	"checkpoint\"\x13\n" +
 	"\x11FinishJobResponse\"9\n" +
 	"\x12AbandonJobsRequest\x12#\n" +
 	"\tworker_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\bworkerId\"\x15\n" +

@@ -1919,6 +1919,28 @@ export interface JobChanged {
   state: JobState
 }
 
+export interface Worker {
+  id: string
+  name: string
+  draining: boolean
+  jobs: number
+  checkpoints: number
+  slots: number
+}
+
+export interface ListWorkersRequest {
+}
+
+export interface ListWorkersResponse {
+  workers: Worker[]
+  queued: number
+}
+
+export interface DrainWorkerRequest {
+  worker: string
+  undo: boolean
+}
+
 export type NoteKind =
   | "NOTE_KIND_UNSPECIFIED"
   | "NOTE_KIND_GOTCHA"
@@ -2725,10 +2747,12 @@ export interface ClaimJobRequest {
   workerName: string
   lane: Lane
   token: string
+  slots: number
 }
 
 export interface Assignment {
   jobId: string
+  draining: boolean
   spec?: JobSpec
   failure: string
   variables: Record<string, string>
@@ -2782,6 +2806,7 @@ export interface FinishJobRequest {
   result?: JobResult
   bundleId: string
   bundle: string
+  checkpoint: string
 }
 
 export interface FinishJobResponse {
@@ -2900,6 +2925,8 @@ export interface Methods {
   GetBrief: [AttemptRequest, Brief]
   GetDiff: [AttemptRequest, Diff]
   RecoverWork: [AttemptRequest, RecoveredWork]
+  ListWorkers: [ListWorkersRequest, ListWorkersResponse]
+  DrainWorker: [DrainWorkerRequest, Worker]
   PreviewContext: [PreviewContextRequest, ComposeContextResponse]
   GetProjectContext: [GetProjectContextRequest, ProjectContext]
   SetProjectContext: [SetProjectContextRequest, ProjectContext]
@@ -3058,6 +3085,8 @@ export const routes: Record<keyof Methods, [service: string, route: string]> = {
   GetBrief: ["ExecutorService", "GET /v1/projects/{project_id}/runs/{run_id}/tasks/{task_key}/brief"],
   GetDiff: ["ExecutorService", "GET /v1/projects/{project_id}/runs/{run_id}/tasks/{task_key}/diff"],
   RecoverWork: ["ExecutorService", "POST /v1/projects/{project_id}/runs/{run_id}/tasks/{task_key}:recover"],
+  ListWorkers: ["FleetService", "GET /v1/workers"],
+  DrainWorker: ["FleetService", "POST /v1/workers/{worker}:drain"],
   PreviewContext: ["MemoryService", "POST /v1/projects/{project_id}/context:preview"],
   GetProjectContext: ["MemoryService", "GET /v1/projects/{project_id}/context"],
   SetProjectContext: ["MemoryService", "PUT /v1/projects/{project_id}/context"],

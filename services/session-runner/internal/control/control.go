@@ -22,6 +22,7 @@ import (
 type Control struct {
 	houlev1.UnimplementedSessionRunnerServiceServer
 	houlev1.UnimplementedWorkerServiceServer
+	houlev1.UnimplementedFleetServiceServer
 
 	db     *store.Queries
 	outbox *events.Outbox
@@ -43,6 +44,7 @@ func New(pool *pgxpool.Pool, outbox *events.Outbox, bus *events.Bus, vault *vaul
 func (c *Control) Register(server grpc.ServiceRegistrar) {
 	houlev1.RegisterSessionRunnerServiceServer(server, c)
 	houlev1.RegisterWorkerServiceServer(server, c)
+	houlev1.RegisterFleetServiceServer(server, c)
 }
 
 // tx is a transaction with its queries.

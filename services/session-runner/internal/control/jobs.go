@@ -119,6 +119,9 @@ func (c *Control) StopJob(ctx context.Context, request *houlev1.StopJobRequest) 
 
 // end is the one way that a job ends. The messages that it never took in bounce.
 func (tx tx) end(ctx context.Context, id string, result *houlev1.JobResult) (store.Job, error) {
+	if err := tx.settleCheckpoint(ctx, id, result); err != nil {
+		return store.Job{}, err
+	}
 	orders, err := tx.OrdersDrop(ctx, id)
 	if err != nil {
 		return store.Job{}, err

@@ -2,9 +2,12 @@ package control
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/jackc/pgx/v5"
@@ -20,10 +23,13 @@ import (
 const leaseCalls = 6
 
 func (c *Control) ClaimJob(ctx context.Context, request *houlev1.ClaimJobRequest) (*houlev1.Assignment, error) {
-	c.workers.answer(request.WorkerId)
+	draining, err := c.greet(ctx, request)
+	if err != nil {
+		return nil, err
+	}
 	c.changes.ring("")
 	job, err := c.db.JobByToken(ctx, hash(request.Token)) // the reply to an earlier call may have been lost
-	if errors.Is(err, pgx.ErrNoRows) {
+	if errors.Is(err, pgx.ErrNoRows) && !draining {
 		err = c.transact(ctx, func(tx tx) (err error) {
 			job, err = tx.JobClaim(ctx, store.JobClaimParams{
 				WorkerID: request.WorkerId, WorkerName: request.WorkerName, TokenHash: hash(request.Token), Lane: int32(request.Lane),
@@ -35,7 +41,7 @@ func (c *Control) ClaimJob(ctx context.Context, request *houlev1.ClaimJobRequest
 		})
 	}
 	if errors.Is(err, pgx.ErrNoRows) {
-		return &houlev1.Assignment{}, nil
+		return &houlev1.Assignment{Draining: draining}, nil
 	} else if err != nil {
 		return nil, err
 	}
@@ -119,8 +125,14 @@ func (c *Control) FinishJob(stream houlev1.WorkerService_FinishJobServer) error 
 	}
 	lease := request.GetProgress().GetLease()
 	err = c.changeJob(ctx, lease.GetJobId(), func(tx tx, job store.Job) error {
+		bundle := &houlev1.Bundle{Id: request.BundleId, ProjectId: job.ProjectID, JobId: job.ID}
+		if request.Checkpoint != "" && !holds(lease, job) {
+			return leaseLost(job)
+		} else if request.Checkpoint != "" {
+			return cmp.Or(tx.CheckpointDrop(ctx, job.ID), tx.storeBundle(ctx, bundle, stream), tx.CheckpointMark(ctx, bundle.Id, request.Checkpoint))
+		}
 		if request.BundleId != "" {
-			if err := tx.storeBundle(ctx, &houlev1.Bundle{Id: request.BundleId, ProjectId: job.ProjectID, JobId: job.ID}, stream); err != nil {
+			if err := tx.storeBundle(ctx, bundle, stream); err != nil {
 				return err
 			}
 		}
@@ -202,11 +214,13 @@ func (r *roll) forget(name string) {
 	delete(r.missed, name)
 }
 
-func (r *roll) count() int {
+func (r *roll) present() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return len(r.missed)
+	return slices.Collect(maps.Keys(r.missed))
 }
+
+func (r *roll) count() int { return len(r.present()) }
 
 // call counts a miss for each name that is expected or has answered before, and strikes off those with too many.
 func (r *roll) call(expected []string) (struck map[string]bool) {

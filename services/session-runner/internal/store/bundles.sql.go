@@ -60,7 +60,7 @@ func (q *Queries) BundlePieceGet(ctx context.Context, bundleID string, number in
 }
 
 const bundlesList = `-- name: BundlesList :many
-SELECT id, project_id, job_id FROM bundles WHERE job_id = $1 OR $1 = '' ORDER BY position LIMIT 1000
+SELECT id, project_id, job_id FROM bundles WHERE (job_id = $1 OR $1 = '') AND checkpoint = '' ORDER BY position LIMIT 1000
 `
 
 type BundlesListRow struct {

@@ -73,7 +73,7 @@ func (q *Queries) EnvironmentGet(ctx context.Context, iD string, projectID strin
 }
 
 const jobAskToStop = `-- name: JobAskToStop :one
-UPDATE jobs SET stopping = true WHERE id = $1 RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at
+UPDATE jobs SET stopping = true WHERE id = $1 RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired
 `
 
 func (q *Queries) JobAskToStop(ctx context.Context, id string) (Job, error) {
@@ -105,12 +105,13 @@ func (q *Queries) JobAskToStop(ctx context.Context, id string) (Job, error) {
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.EndedAt,
+		&i.Expired,
 	)
 	return i, err
 }
 
 const jobByToken = `-- name: JobByToken :one
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at FROM jobs WHERE token_hash = $1
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE token_hash = $1
 `
 
 func (q *Queries) JobByToken(ctx context.Context, tokenHash []byte) (Job, error) {
@@ -142,6 +143,7 @@ func (q *Queries) JobByToken(ctx context.Context, tokenHash []byte) (Job, error)
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.EndedAt,
+		&i.Expired,
 	)
 	return i, err
 }
@@ -152,7 +154,7 @@ WHERE id = (
     SELECT id FROM jobs waiting WHERE waiting.state = 'queued' AND waiting.lane = $4
     ORDER BY priority DESC, position LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
 )
-RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at
+RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired
 `
 
 type JobClaimParams struct {
@@ -196,6 +198,7 @@ func (q *Queries) JobClaim(ctx context.Context, arg JobClaimParams) (Job, error)
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.EndedAt,
+		&i.Expired,
 	)
 	return i, err
 }
@@ -204,7 +207,7 @@ const jobCreate = `-- name: JobCreate :one
 INSERT INTO jobs (id, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 ON CONFLICT (id) DO NOTHING
-RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at
+RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired
 `
 
 type JobCreateParams struct {
@@ -261,6 +264,7 @@ func (q *Queries) JobCreate(ctx context.Context, arg JobCreateParams) (Job, erro
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.EndedAt,
+		&i.Expired,
 	)
 	return i, err
 }
@@ -268,7 +272,7 @@ func (q *Queries) JobCreate(ctx context.Context, arg JobCreateParams) (Job, erro
 const jobEnd = `-- name: JobEnd :one
 UPDATE jobs SET state = 'ended', result = $1, token_hash = NULL, spec = NULL, waiting = false, ended_at = now()
 WHERE id = $2 AND state <> 'ended'
-RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at
+RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired
 `
 
 func (q *Queries) JobEnd(ctx context.Context, result []byte, iD string) (Job, error) {
@@ -300,12 +304,13 @@ func (q *Queries) JobEnd(ctx context.Context, result []byte, iD string) (Job, er
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.EndedAt,
+		&i.Expired,
 	)
 	return i, err
 }
 
 const jobGet = `-- name: JobGet :one
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at FROM jobs WHERE id = $1
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE id = $1
 `
 
 func (q *Queries) JobGet(ctx context.Context, id string) (Job, error) {
@@ -337,12 +342,13 @@ func (q *Queries) JobGet(ctx context.Context, id string) (Job, error) {
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.EndedAt,
+		&i.Expired,
 	)
 	return i, err
 }
 
 const jobLock = `-- name: JobLock :one
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at FROM jobs WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE id = $1 FOR NO KEY UPDATE
 `
 
 // Whatever changes a job, its transcript or its orders holds this lock.
@@ -375,6 +381,7 @@ func (q *Queries) JobLock(ctx context.Context, id string) (Job, error) {
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.EndedAt,
+		&i.Expired,
 	)
 	return i, err
 }
@@ -403,7 +410,7 @@ func (q *Queries) JobProgress(ctx context.Context, arg JobProgressParams) error 
 }
 
 const jobsByID = `-- name: JobsByID :many
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at FROM jobs WHERE id = ANY($1::text[]) ORDER BY position
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE id = ANY($1::text[]) ORDER BY position
 `
 
 func (q *Queries) JobsByID(ctx context.Context, ids []string) ([]Job, error) {
@@ -441,6 +448,7 @@ func (q *Queries) JobsByID(ctx context.Context, ids []string) ([]Job, error) {
 			&i.CreatedAt,
 			&i.StartedAt,
 			&i.EndedAt,
+			&i.Expired,
 		); err != nil {
 			return nil, err
 		}
@@ -453,7 +461,7 @@ func (q *Queries) JobsByID(ctx context.Context, ids []string) ([]Job, error) {
 }
 
 const jobsLatest = `-- name: JobsLatest :many
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at FROM jobs WHERE position > (SELECT max(position) FROM jobs) - 1000 ORDER BY position
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE position > (SELECT max(position) FROM jobs) - 1000 ORDER BY position
 `
 
 func (q *Queries) JobsLatest(ctx context.Context) ([]Job, error) {
@@ -491,6 +499,7 @@ func (q *Queries) JobsLatest(ctx context.Context) ([]Job, error) {
 			&i.CreatedAt,
 			&i.StartedAt,
 			&i.EndedAt,
+			&i.Expired,
 		); err != nil {
 			return nil, err
 		}
@@ -503,7 +512,7 @@ func (q *Queries) JobsLatest(ctx context.Context) ([]Job, error) {
 }
 
 const jobsLive = `-- name: JobsLive :many
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at FROM jobs WHERE state <> 'ended' ORDER BY position
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE state <> 'ended' ORDER BY position
 `
 
 func (q *Queries) JobsLive(ctx context.Context) ([]Job, error) {
@@ -541,6 +550,7 @@ func (q *Queries) JobsLive(ctx context.Context) ([]Job, error) {
 			&i.CreatedAt,
 			&i.StartedAt,
 			&i.EndedAt,
+			&i.Expired,
 		); err != nil {
 			return nil, err
 		}
@@ -553,7 +563,7 @@ func (q *Queries) JobsLive(ctx context.Context) ([]Job, error) {
 }
 
 const jobsOfRun = `-- name: JobsOfRun :many
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at FROM jobs WHERE run_id = $1 ORDER BY position
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE run_id = $1 ORDER BY position
 `
 
 func (q *Queries) JobsOfRun(ctx context.Context, runID string) ([]Job, error) {
@@ -591,6 +601,7 @@ func (q *Queries) JobsOfRun(ctx context.Context, runID string) ([]Job, error) {
 			&i.CreatedAt,
 			&i.StartedAt,
 			&i.EndedAt,
+			&i.Expired,
 		); err != nil {
 			return nil, err
 		}

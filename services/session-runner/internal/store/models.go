@@ -36,4 +36,5 @@ type Job struct {
 	CreatedAt    time.Time
 	StartedAt    *time.Time
 	EndedAt      *time.Time
+	Expired      bool
 }

@@ -88,11 +88,7 @@ func (w *worker) save(ctx context.Context, held *workspace.Workspace, jobID stri
 	defer cancel()
 	work, err := held.Save(ctx)
 	if err == nil && !work.Empty() {
-		sum := sha256.Sum256(fmt.Append(nil, jobID, work))
-		saved.id, saved.commit, saved.submodules = fmt.Sprintf("bundle_%x", sum[:8]), work.Commit, work.Submodules
-		if saved.file, err = os.CreateTemp(w.root, "bundle"); err == nil {
-			err = errors.Join(os.Remove(saved.file.Name()), held.WriteBundle(ctx, work, saved.file))
-		}
+		saved, err = w.pack(ctx, held, jobID, work)
 	}
 	if errors.Is(err, supervisor.ErrKilled) {
 		_ = saved.file.Close()
@@ -101,27 +97,41 @@ func (w *worker) save(ctx context.Context, held *workspace.Workspace, jobID stri
 	return saved, err
 }
 
+func (w *worker) pack(ctx context.Context, held *workspace.Workspace, jobID string, work workspace.Work) (saved bundle, err error) {
+	sum := sha256.Sum256(fmt.Append(nil, jobID, work))
+	saved.id, saved.commit, saved.submodules = fmt.Sprintf("bundle_%x", sum[:8]), work.Commit, work.Submodules
+	if saved.file, err = os.CreateTemp(w.root, "bundle"); err == nil {
+		err = errors.Join(os.Remove(saved.file.Name()), held.WriteBundle(ctx, work, saved.file))
+	}
+	return saved, err
+}
+
+// send gives the control a request, then its bundle piece by piece.
+func (w *worker) send(ctx context.Context, request *houlev1.FinishJobRequest, saved bundle) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := w.control.FinishJob(ctx)
+	if err != nil {
+		return err
+	}
+	err = stream.Send(request)
+	for offset := int64(0); err == nil && saved.file != nil; offset += pieceBytes {
+		piece, readErr := io.ReadAll(io.NewSectionReader(saved.file, offset, pieceBytes))
+		if readErr != nil {
+			return readErr
+		} else if len(piece) == 0 {
+			break
+		}
+		err = stream.Send(&houlev1.FinishJobRequest{Bundle: piece})
+	}
+	_, err = stream.CloseAndRecv() // which also tells why a send failed
+	return err
+}
+
 // finish ends a job, and says whether the control has taken its bundle.
 func (w *worker) finish(ctx context.Context, last *houlev1.Progress, result *houlev1.JobResult, saved bundle) bool {
 	err := persist(ctx, func() error {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		stream, err := w.control.FinishJob(ctx)
-		if err != nil {
-			return err
-		}
-		err = stream.Send(&houlev1.FinishJobRequest{Progress: last, Result: result, BundleId: saved.id})
-		for offset := int64(0); err == nil && saved.file != nil; offset += pieceBytes {
-			piece, readErr := io.ReadAll(io.NewSectionReader(saved.file, offset, pieceBytes))
-			if readErr != nil {
-				return readErr
-			} else if len(piece) == 0 {
-				break
-			}
-			err = stream.Send(&houlev1.FinishJobRequest{Bundle: piece})
-		}
-		_, err = stream.CloseAndRecv() // which also tells why a send failed
-		return err
+		return w.send(ctx, &houlev1.FinishJobRequest{Progress: last, Result: result, BundleId: saved.id}, saved)
 	})
 	if err != nil {
 		slog.Warn("cannot report a job's end", "job", last.Lease.JobId, "error", err)

@@ -45,6 +45,7 @@ func (j *job) runSession(ctx context.Context) error {
 	if err := j.workspace.BeginSession(j.JobId, j.lease.Token); err != nil {
 		return err
 	}
+	defer j.keepCheckpoints(ctx)()
 	if spec.ResumePrompt != "" {
 		brief += "\n\n" + spec.ResumePrompt
 	}

@@ -40,6 +40,8 @@ type Config struct {
 	Private []string
 	// Sessions and Checks are how many of each run at once.
 	Sessions, Checks int
+	// Checkpoints is how often a session's files are sent to the control, or 0 for never.
+	Checkpoints time.Duration
 }
 
 type worker struct {
@@ -97,7 +99,7 @@ func Run(ctx context.Context, config Config, control houlev1.WorkerServiceClient
 func (w *worker) serve(ctx context.Context, lane houlev1.Lane, slots *slots) {
 	var tickets jetstream.Consumer
 	for slots.awaitFree(ctx) {
-		request := &houlev1.ClaimJobRequest{WorkerId: w.id, WorkerName: w.name, Lane: lane, Token: ids.Secret("session")}
+		request := &houlev1.ClaimJobRequest{WorkerId: w.id, WorkerName: w.name, Lane: lane, Token: ids.Secret("session"), Slots: int32(max(w.Sessions, 0) + max(w.Checks, 0))}
 		var assignment *houlev1.Assignment
 		err := persist(ctx, func() (err error) {
 			assignment, err = w.control.ClaimJob(ctx, request)
@@ -109,6 +111,10 @@ func (w *worker) serve(ctx context.Context, lane houlev1.Lane, slots *slots) {
 				defer slots.add(-1)
 				w.run(ctx, assignment, request.Token, slots)
 			})
+			continue
+		}
+		if assignment.GetDraining() {
+			awake.Sleep(ctx, time.Second)
 			continue
 		}
 		if err == nil && tickets == nil {

@@ -33,6 +33,7 @@ CREATE TABLE jobs (
     created_at   timestamptz NOT NULL DEFAULT now(),
     started_at   timestamptz,
     ended_at     timestamptz,
+    expired      boolean NOT NULL DEFAULT false, -- its transcript has been removed
     CHECK ((state = 'running') = (token_hash IS NOT NULL)),
     CHECK ((state = 'ended') = (result IS NOT NULL))
 );
@@ -59,7 +60,15 @@ CREATE TABLE bundles (
     id         text PRIMARY KEY,
     position   bigint GENERATED ALWAYS AS IDENTITY,
     project_id text NOT NULL,
-    job_id     text NOT NULL
+    job_id     text NOT NULL,
+    checkpoint text NOT NULL DEFAULT '' -- its commit, for as long as its job runs
+);
+
+CREATE TABLE workers (
+    id       text PRIMARY KEY,
+    name     text NOT NULL,
+    slots    integer NOT NULL,
+    draining boolean NOT NULL DEFAULT false
 );
 
 CREATE TABLE bundle_pieces (

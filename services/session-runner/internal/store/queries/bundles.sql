@@ -10,7 +10,7 @@ SELECT piece.data, NOT EXISTS (SELECT FROM bundle_pieces next WHERE next.bundle_
 FROM bundle_pieces piece WHERE piece.bundle_id = $1 AND piece.number = $2;
 
 -- name: BundlesList :many
-SELECT id, project_id, job_id FROM bundles WHERE job_id = @job_id OR @job_id = '' ORDER BY position LIMIT 1000;
+SELECT id, project_id, job_id FROM bundles WHERE (job_id = @job_id OR @job_id = '') AND checkpoint = '' ORDER BY position LIMIT 1000;
 
 -- name: BundleDelete :exec
 -- A crash that undoes this only offers the bundle again, so it needn't wait for the disk.

@@ -1,0 +1,39 @@
+-- name: WorkerPut :exec
+INSERT INTO workers (id, name, slots) VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET name = excluded.name, slots = excluded.slots;
+
+-- name: WorkerIsDraining :one
+SELECT EXISTS (SELECT FROM workers WHERE id = $1 AND draining);
+
+-- name: WorkerSetDraining :exec
+UPDATE workers SET draining = $2 WHERE id = $1;
+
+-- name: WorkersList :many
+SELECT workers.*, count(jobs.id)::integer AS jobs, count(bundles.id)::integer AS checkpoints FROM workers
+LEFT JOIN jobs ON jobs.state <> 'ended' AND jobs.state = 'running' AND worker_id = workers.id
+LEFT JOIN bundles ON job_id = jobs.id AND checkpoint <> ''
+WHERE workers.id = ANY(@ids::text[]) GROUP BY workers.id ORDER BY name, workers.id;
+
+-- name: JobsCount :many
+SELECT lane, state, count(*) FROM jobs WHERE state <> 'ended' GROUP BY lane, state;
+
+-- name: CheckpointMark :exec
+UPDATE bundles SET checkpoint = $2 WHERE id = $1;
+
+-- name: CheckpointDrop :exec
+DELETE FROM bundles WHERE job_id = $1 AND checkpoint <> '';
+
+-- name: CheckpointOf :one
+SELECT id, checkpoint FROM bundles WHERE job_id = $1 AND checkpoint <> '';
+
+-- name: TranscriptsExpire :execrows
+-- What is left of each is the one entry that says so, under the number of its last.
+WITH expired AS (
+    UPDATE jobs SET expired = true
+    WHERE id IN (SELECT id FROM jobs old WHERE NOT old.expired AND old.ended_at < @before::timestamptz LIMIT 200)
+    RETURNING id, entries
+), dropped AS (
+    DELETE FROM entries USING expired WHERE job_id = expired.id AND number < expired.entries
+), replaced AS (
+    UPDATE entries SET entry = @notice FROM expired WHERE job_id = expired.id AND number = expired.entries
+)
+SELECT FROM expired;
