@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -140,4 +142,24 @@ func TestTheInboxAndTheEventStreamFollowTheWork(t *testing.T) {
 	}
 	mentions(t, story, "plan_edited", "run_moved", "run_ended", "TOPIC_PROJECT", "TOPIC_RUN")
 	lacks(t, story, u.state)
+}
+
+func TestUIOpensATabOrAWindowOfItsOwn(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, nil)
+	mentions(t, u.houle("ui"), "/p/project_", "#code=") // with no display, it only prints
+
+	opened := func(program string, args ...string) (given []byte) {
+		u.file(program, "#!/bin/sh\necho \"$@\" > ~/opening && mv ~/opening ~/"+program+".opened")
+		u.houle(args...)
+		testbed.Eventually(t, program+" has been started", func() bool {
+			given, _ = os.ReadFile(filepath.Join(u.home, program+".opened"))
+			return given != nil
+		})
+		return given
+	}
+	u.env = append(u.env, "DISPLAY=:none", "PATH="+toolPath+":"+u.home)
+	mentions(t, u.exits(0, "ui", "--app").stderr, "needs Chrome")
+	mentions(t, string(opened("xdg-open", "ui")), "http://127.0.0.1:", "#code=")
+	mentions(t, string(opened("chromium", "ui", "--app")), "--app=http://127.0.0.1:")
 }

@@ -1,6 +1,8 @@
 import { defineConfig } from "@playwright/test";
 import { findProgram } from "./tests/harness/programs";
 
+const patience = Number(process.env.HOULE_TEST_PATIENCE_MS ?? 60_000);
+
 export default defineConfig({
   testDir: "tests",
   fullyParallel: true,
@@ -9,11 +11,11 @@ export default defineConfig({
   forbidOnly: true,
   // These only end a test that has already failed. Speed is measured apart.
   timeout: 480_000,
-  expect: { timeout: 60_000 },
+  expect: { timeout: patience },
   use: {
     viewport: { width: 1360, height: 820 },
     locale: "en-GB",
-    actionTimeout: 60_000,
+    actionTimeout: patience,
     screenshot: "only-on-failure",
     launchOptions: {
       executablePath: process.env.HOULE_TEST_CHROMIUM ?? findProgram("chromium", "chromium-browser", "google-chrome"),

@@ -37,7 +37,7 @@ test("a goal becomes a plan, is approved, runs, and is reviewed, followed up, sy
   await submit(page, "Add and run");
   await expect(page.locator(".lane a")).toHaveCount(4);
   await expect(state(page)).toHaveText("Completed");
-  const onBranch = (path: string) => houle.git(project.path, "show", `houle/greet-visitors:${path}`);
+  const onBranch = (path: string) => houle.git(project.path, "show", `houle/greet:${path}`);
   await expect.poll(() => onBranch("hello.txt")).toBe("HELLO");
 
   await houle.commit(project.path, { "mine.txt": "mine" }, "Meanwhile");

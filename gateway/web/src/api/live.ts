@@ -10,7 +10,7 @@ export const connected = new Store(true);
 const readers: Partial<Record<Topic, Method[]>> = {
   TOPIC_PROJECT: ["ListProjects", "ListGates"],
   TOPIC_PLAN: ["GetPlan", "ListPlans", "ListInbox", "GetRun"],
-  TOPIC_RUN: ["GetRun", "ListRuns", "ListAttempts", "ListVerifications", "GetTaskReport", "GetReview", "ListInbox"],
+  TOPIC_RUN: ["GetRun", "ListRuns", "ListAttempts", "ListVerifications", "GetTaskReport", "GetReview"],
   TOPIC_MEMORY: ["ListNotes", "GetNote", "Recall", "GetMemoryStatus", "ListSkills", "GetSkill", "SuggestSkills", "GetProjectContext"],
   TOPIC_SCHEDULE: ["ListSchedules", "ListFirings", "ListInbox"],
   TOPIC_AGENT: ["ListAgents", "ListProfiles", "ListSecrets", "GetPermissions", "ListConversations", "ListDelegations"],
@@ -19,8 +19,9 @@ const readers: Partial<Record<Topic, Method[]>> = {
   TOPIC_PLUGIN: ["ListPlugins"],
 };
 
-function staleAfter({ touched, planEdited, jobChanged }: Event): { methods: Method[]; only?: [field: string, id: string] } {
+function staleAfter({ touched, planEdited, jobChanged, runMoved, runEnded }: Event): { methods: Method[]; only?: [field: string, id: string] } {
   if (planEdited) return { methods: readers.TOPIC_PLAN!, only: ["planId", planEdited.planId] };
+  if (runMoved || runEnded) return { methods: ["ListInbox"] };
   if (jobChanged) return { methods: jobChanged.runId ? ["ListAttempts", "ListAgents"] : ["GetDrafting", "ListAgents"] };
   const field = { TOPIC_PLAN: "planId", TOPIC_RUN: "runId" }[touched?.topic as string];
   return { methods: (touched && readers[touched.topic]) ?? [], only: field && touched?.id ? [field, touched.id] : undefined };
