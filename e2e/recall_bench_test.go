@@ -61,7 +61,7 @@ func readRecallSet(t testing.TB, dir string) recallSet {
 	return set
 }
 
-// report gives a ranker's mean nDCG@10 on all the queries, and on the newer ones, which no weight was chosen on.
+// report gives a ranker's mean nDCG@10 on all the queries, on the older ones (dev) and on the newer (test).
 func (s recallSet) report(b *testing.B, name string, rank func(commitRecord) []string) {
 	b.Run(name, func(b *testing.B) {
 		sums, counts := map[string]float64{}, map[string]float64{}
@@ -91,13 +91,16 @@ func discountedGain(grades []float64) (sum float64) {
 	return sum
 }
 
-// bm25 is the textbook ranker (k1 1.2, b 0.75) over titles and texts. It shares no code with the product.
+// bm25 is the textbook ranker (k1 1.2, b 0.75) over titles, texts and paths, with identifiers split. It shares no code with the product.
 func bm25(corpus []commitRecord) func(commitRecord) []string {
-	word := regexp.MustCompile(`[a-z0-9]+`)
+	word, hump := regexp.MustCompile(`[a-z0-9]+`), regexp.MustCompile(`([a-z0-9])([A-Z])`)
+	terms := func(text string) []string {
+		return word.FindAllString(strings.ToLower(hump.ReplaceAllString(text, "$1 $2")), -1)
+	}
 	counts, lengths := make([]map[string]float64, len(corpus)), make([]float64, len(corpus))
 	for i, note := range corpus {
 		counts[i] = map[string]float64{}
-		for _, term := range word.FindAllString(strings.ToLower(note.Title+" "+note.Text), -1) {
+		for _, term := range terms(fmt.Sprint(note.Title, " ", note.Text, " ", note.Files)) {
 			counts[i][term]++
 			lengths[i]++
 		}
@@ -110,7 +113,7 @@ func bm25(corpus []commitRecord) func(commitRecord) []string {
 			}
 		}
 		notes := float64(len(earlier))
-		for _, term := range slices.Compact(slices.Sorted(slices.Values(word.FindAllString(strings.ToLower(query.Text), -1)))) {
+		for _, term := range slices.Compact(slices.Sorted(slices.Values(terms(query.Text)))) {
 			holders := slices.DeleteFunc(slices.Clone(earlier), func(i int) bool { return counts[i][term] == 0 })
 			rarity := math.Log(1 + (notes-float64(len(holders))+0.5)/(float64(len(holders))+0.5))
 			for _, i := range holders {

@@ -7,10 +7,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/houle-dev/houle/internal/paths"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/memory/internal/notes"
+	"github.com/houle-dev/houle/services/memory/internal/words"
 )
 
 const (
@@ -62,7 +64,7 @@ func (x *Index) On(pattern string) (found []*houlev1.Note) {
 }
 
 // matchFiles scores closeness to files, each of which has a share. Of a file's history, the latest notes count the
-// most, and the one that brought the file. A sweeping note says little about any of its files.
+// most, with the one that brought the file and those that opened a burst of work on it.
 func (s *search) matchFiles(shares map[string]float32) {
 	files := slices.Sorted(maps.Keys(shares))
 	lists, total := make([][]int32, len(files)), float32(0)
@@ -73,6 +75,7 @@ func (s *search) matchFiles(shares map[string]float32) {
 		}
 	}
 	for i, file := range files {
+		s.matchNamesakes(file, shares[file]/max(total, 1))
 		share, newer := shares[file]/total, float32(0)
 		for j, slot := range lists[i] {
 			e, closeness := &s.entries[slot], float32(1)
@@ -89,11 +92,44 @@ func (s *search) matchFiles(shares map[string]float32) {
 			} else {
 				closeness += earlyCloseness / (1 + older)
 			}
-			sweep := float32(e.files) / sweepingFiles
-			s.signals[slot].files += share * closeness / (1 + sweep*sweep)
+			if j+1 < len(lists[i]) {
+				quiet := days(e.created - s.entries[lists[i][j+1]].created)
+				closeness *= 1 + openingWeight*quiet/(quiet+openingDays)
+			}
+			s.signals[slot].files += share * closeness * e.substance
 			newer++
 		}
 	}
+}
+
+// matchNamesakes gives a little to the history of files of the same name, from which code is often moved or copied.
+func (s *search) matchNamesakes(file string, share float32) {
+	if namesakes := s.named[path.Base(file)]; len(namesakes) <= maxNamesakes && len(s.Files) > 0 {
+		for _, other := range namesakes {
+			for _, slot := range s.files[other] {
+				if e := &s.entries[slot]; other != file && !e.lasting && s.visible(e) {
+					s.signals[slot].files += share * namesakeCloseness * e.substance
+				}
+			}
+		}
+	}
+}
+
+// substance guesses how much of its files a piece of history explains: less if it mended or
+// removed, and little if it swept through many.
+func substance(note *houlev1.Note, files int) float32 {
+	weight := 1 / (1 + pow(float32(files)/sweepingFiles, sweepPower))
+	for word := range words.Split(note.Title) {
+		switch word {
+		case "fix", "fixes", "fixed", "remove", "removed", "delete", "revert", "typo", "corrige", "correction", "supprime":
+			return weight * mendingWeight
+		}
+	}
+	return weight
+}
+
+func days(microseconds int64) float32 {
+	return float32(max(microseconds, 0)) / float32(24*time.Hour/time.Microsecond)
 }
 
 // history returns the visible notes on a path, newest first, then those on the path that it seems to have moved

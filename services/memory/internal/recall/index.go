@@ -41,7 +41,7 @@ type entry struct {
 	created, used, retired int64
 	kind                   houlev1.NoteKind
 	lasting                bool
-	standing               float32
+	standing, substance    float32
 	length                 float32
 	distinct, files        int32
 	// norm is the length of its vector, or 0 while it has none.
@@ -149,7 +149,7 @@ func (x *Index) plan(planID, noteID string) {
 
 func (x *Index) add(note *houlev1.Note) int32 {
 	slot, files := int32(len(x.entries)), notes.Paths(note)
-	e := entry{note: note, files: int32(len(files))}
+	e := entry{note: note, files: int32(len(files)), substance: substance(note, len(files))}
 	count := func(text string, weight float32, said bool) {
 		for word := range words.Split(text) {
 			term, ok := x.stems[word]

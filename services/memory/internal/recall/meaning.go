@@ -79,7 +79,11 @@ func (s *search) matchMeaning() {
 	simd.Scan(products, s.vectors, s.Vector)
 	for slot, product := range products {
 		if e := &s.entries[slot]; e.norm > 0 && s.visible(e) {
-			s.signals[slot].meaning = max(0, (float32(product)/(e.norm*length)-unrelated)/(1-unrelated))
+			weight := float32(meaningWeight)
+			if e.lasting {
+				weight = knowledgeMeaning
+			}
+			s.signals[slot].meaning = weight * max(0, (float32(product)/(e.norm*length)-unrelated)/(1-unrelated))
 		}
 	}
 }

@@ -47,7 +47,7 @@ type search struct {
 // signals are how well one note matches, where 1 is well, and the score that they come to.
 type signals struct{ words, meaning, files, fresh, score float32 }
 
-func (m signals) said() float32 { return m.words + meaningWeight*m.meaning }
+func (m signals) said() float32 { return m.words + m.meaning }
 
 type scored struct {
 	slot  int32
@@ -137,7 +137,8 @@ func (s *search) fuse() {
 		if score > 0 && match.fresh == 0 {
 			match.fresh = s.freshness(e)
 		}
-		match.score = score * e.standing * match.fresh
+		// The better a note matches, the less its age matters.
+		match.score = score * e.standing * (match.fresh + (1-match.fresh)*timelessness*min(said, 1))
 	}
 }
 
@@ -165,8 +166,7 @@ func (s *search) freshness(e *entry) float32 {
 	if e.used <= s.now {
 		since = e.used
 	}
-	days := float32(max(s.now-since, 0)) / float32(24*time.Hour/time.Microsecond)
-	fresh := pow(1+days/ageDays, -agePower)
+	fresh := pow(1+days(s.now-since)/ageDays, -agePower)
 	if e.lasting {
 		return 0.9 + 0.1*fresh
 	}

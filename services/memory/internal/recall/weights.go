@@ -2,8 +2,8 @@ package recall
 
 import houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 
-// The weights were chosen by coordinate ascent on the older queries of two repositories' histories, and rounded.
-// docs/performance.md has what they reach on the newer ones.
+// The weights were chosen by coordinate ascent on two repositories' histories, and rounded. docs/performance.md has
+// what they reach.
 const (
 	// A word of a note's paths counts this much beside one of its text.
 	pathWeight = 1.5
@@ -11,29 +11,39 @@ const (
 	saturation, lengthEffect = 1.2, 0.25
 	// A match is perfect when it reaches this share of the length of the query's vector of rarities.
 	perfectMatch = 0.7
+	// Half of a match is worth less than half.
+	convexity = 0.5
 
 	// Unrelated texts reach this cosine.
 	unrelated     = 0.25
-	meaningWeight = 0.9
+	meaningWeight = 0.6
+	// Knowledge is prose, often asked for in other words, where history is mostly names.
+	knowledgeMeaning = 1.8
 
 	// What closeness to the task's files adds, alone and together with a match in words or meaning.
-	filesWeight, bothWeight = 2.7, 3
-	// A rarely touched file has a slightly larger share than a busy one.
-	fileRarityPower = 0.3
+	filesWeight, bothWeight = 2.7, 9
+	// A rarely touched file has a larger share than a busy one.
+	fileRarityPower = 0.9
 	// The latest note on a file has a closeness of 1, and older ones fall toward the floor, half way at this depth.
-	fileFloor, fileDepth = 0.4, 2
+	fileFloor, fileDepth = 0.4, 0.4
 	// The note that brought a file explains much of it, and so to a lesser degree do the next few.
-	firstCloseness, earlyCloseness = 2, 0.5
+	firstCloseness, earlyCloseness = 2, 0.3
 	// Knowledge about a file comes before any of its history.
 	knowledgeCloseness = 2.6
+	// A change after so many quiet days gains half of this: those that follow it closely mostly adjust it.
+	openingDays, openingWeight = 24, 0.4
+	namesakeCloseness          = 0.2
 	// A note on this many files counts half.
-	sweepingFiles = 45
+	sweepingFiles, sweepPower = 25, 6
+	mendingWeight             = 0.8
 
 	// With no files given, so many of the best matches elect so many files, which multiply a score by up to this.
 	voters, elected, impliedWeight = 20, 10, 5
 
-	// History's score is multiplied by (1 + days/ageDays)^-agePower: 0.85 after a month, 0.56 after two years.
-	ageDays, agePower = 16, 0.15
+	// History's score is multiplied by (1 + days/ageDays)^-agePower: 0.69 after a month, 0.36 after two years.
+	ageDays, agePower = 7, 0.22
+	// A perfect match wins back this share of what its age costs.
+	timelessness = 0.2
 )
 
 // standing is how much a note counts, whatever the query.

@@ -54,7 +54,8 @@ func (s *search) matchWords() {
 		best = max(best, s.signals[i].words)
 	}
 	for i := range s.signals {
-		s.signals[i].words /= best
+		share := s.signals[i].words / best
+		s.signals[i].words = share * (1 - convexity + convexity*share)
 	}
 	slices.SortStableFunc(s.asked, func(a, b queryTerm) int { return cmp.Compare(b.rarity, a.rarity) })
 }
