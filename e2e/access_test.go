@@ -140,6 +140,9 @@ func TestTheAPIServesItsClients(t *testing.T) {
 		code, answer := post(plans, `{"title": "Another"}`, "k")
 		mentions(t, fmt.Sprint(code, answer), "400", "different request")
 
+		_, answer = post(plans, `{"title": "Another"}`, "é")
+		mentions(t, answer, "printable ASCII")
+
 		refusal, _ := post(plans, `{}`, "mended")
 		mended, _ := post(plans, `{"title": "Mended"}`, "mended")
 		equal(t, "a refused call frees its key", fmt.Sprint(refusal, mended), "400 200")

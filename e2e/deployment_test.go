@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"bytes"
+	"crypto/tls"
+	"crypto/x509"
 	"flag"
 	"fmt"
 	"net"
@@ -61,6 +63,14 @@ func (u *user) deploy(provisionFlags ...string) *deployment {
 
 func (d *deployment) secret(name ...string) string {
 	return filepath.Join(append([]string{d.u.state, "private", "secrets"}, name...)...)
+}
+
+func (d *deployment) trust() *tls.Config {
+	authority, err := os.ReadFile(d.secret("worker", "ca.pem"))
+	testbed.Must(d.u.t, err)
+	config := &tls.Config{RootCAs: x509.NewCertPool()}
+	config.RootCAs.AppendCertsFromPEM(authority)
+	return config
 }
 
 func (d *deployment) start(name string) {

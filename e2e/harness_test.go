@@ -51,6 +51,9 @@ func prepare(dir string) (err error) {
 	if postgresPrograms, err = postgres.FindPrograms(0); err != nil {
 		return err
 	}
+	if err := os.Chmod(dir, 0o755); err != nil { // one test runs the tools as another user
+		return err
+	}
 	binary, toolPath = filepath.Join(dir, "houle"), filepath.Join(dir, "tools")
 	build := exec.Command("go", "build", "-tags=crashpoints", fmt.Sprint("-race=", raceDetector()), "-o", binary, "../cmd/houle")
 	if output, err := build.CombinedOutput(); err != nil {
@@ -60,7 +63,7 @@ func prepare(dir string) (err error) {
 		return err
 	}
 	for tool := range strings.FieldsSeq(`sh bash env git git-lfs ssh-keygen go gofmt make node npm cat chmod cp cut date dd diff dirname find
-		flock grep head kill ln ls mkdir mv printf readlink rm sed seq setsid sleep sort tail tee test touch tr true false uname wc yes`) {
+		flock grep head id kill ln ls mkdir mv printf readlink rm sed seq setsid sleep sort tail tee test touch tr true false uname wc yes`) {
 		if path, err := exec.LookPath(tool); err == nil {
 			if err := os.Symlink(path, filepath.Join(toolPath, tool)); err != nil {
 				return err

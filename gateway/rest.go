@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/houle-dev/houle/gateway/internal/replay"
@@ -30,7 +29,7 @@ func newREST(ctx context.Context, services router) (restAPI, error) {
 	mux := runtime.NewServeMux(
 		runtime.WithMarshalerOption(runtime.MIMEWildcard, restJSON),
 		runtime.WithIncomingHeaderMatcher(func(header string) (string, bool) { return replay.Header, strings.EqualFold(header, replay.Header) }),
-		runtime.WithMiddlewares(limitBody),
+		runtime.WithMiddlewares(limitBody, checkKey),
 		runtime.WithUnescapingMode(runtime.UnescapingModeAllExceptReserved),
 	)
 	return restAPI{mux}, errors.Join(
@@ -62,14 +61,29 @@ func limitBody(next runtime.HandlerFunc) runtime.HandlerFunc {
 			}
 		}
 		if r.ContentLength > limit {
-			w.Header().Set("Content-Type", "application/json")
-			w.WriteHeader(http.StatusRequestEntityTooLarge)
-			_ = restJSON.NewEncoder(w).Encode(status.Newf(codes.InvalidArgument, "This request takes at most %d MiB.", limit>>20).Proto())
+			refuseWith(w, http.StatusRequestEntityTooLarge, rpc.Invalid("This request takes at most %d MiB.", limit>>20))
 			return
 		}
 		r.Body = http.MaxBytesReader(w, r.Body, limit)
 		next(w, r, parameters)
 	}
+}
+
+// checkKey refuses an idempotency key that gRPC cannot carry, and that would be dropped without a word.
+func checkKey(next runtime.HandlerFunc) runtime.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request, parameters map[string]string) {
+		if strings.ContainsFunc(r.Header.Get(replay.Header), func(r rune) bool { return r < ' ' || r > '~' }) {
+			refuseWith(w, http.StatusBadRequest, rpc.Invalid("An idempotency key takes only printable ASCII."))
+			return
+		}
+		next(w, r, parameters)
+	}
+}
+
+func refuseWith(w http.ResponseWriter, code int, err error) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(code)
+	_ = restJSON.NewEncoder(w).Encode(status.Convert(err).Proto())
 }
 
 func (api restAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) { api.mux.ServeHTTP(w, r) }

@@ -43,6 +43,10 @@ func (b *Bus) consume(ctx context.Context, config jetstream.ConsumerConfig, hand
 		return err
 	}
 	defer messages.Stop()
+	// A server that comes back may have lost the consumer, which would otherwise take half a minute to show.
+	reconnected := b.Conn().StatusChanged(nats.CONNECTED)
+	defer b.Conn().RemoveStatusListener(reconnected)
+	go func() { <-reconnected; messages.Stop() }()
 	for {
 		message, err := messages.Next(jetstream.NextContext(ctx))
 		if err != nil {

@@ -42,6 +42,7 @@ func (j *job) runSession(ctx context.Context) error {
 	cell.env = cell.env.With(environ.Variables{
 		"HOULE_URL": j.URL, "HOULE_TOKEN": j.lease.Token, "HOULE_BRIEF": briefFile, "HOULE_TASK": j.Spec.TaskKey, "HOULE_ATTEMPT": fmt.Sprint(max(spec.Attempt, 1)),
 	})
+	cell.env = cell.env.With(j.trust())
 	if err := j.workspace.BeginSession(j.JobId, j.lease.Token); err != nil {
 		return err
 	}
