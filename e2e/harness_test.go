@@ -33,8 +33,12 @@ var (
 	database string
 )
 
+// preparedVariable names the folder that an outer run of the tests has prepared, for one that it started.
+const preparedVariable = "HOULE_E2E_PREPARED"
+
 func TestMain(m *testing.M) {
 	beNATSIfAsked()
+	beModelServerIfAsked()
 	dir, err := os.MkdirTemp("", "houle-e2e-")
 	if err == nil {
 		defer os.RemoveAll(dir)
@@ -55,6 +59,10 @@ func prepare(dir string) (err error) {
 		return err
 	}
 	binary, toolPath = filepath.Join(dir, "houle"), filepath.Join(dir, "tools")
+	if outer := os.Getenv(preparedVariable); outer != "" {
+		binary, toolPath, database = filepath.Join(outer, "houle"), filepath.Join(outer, "tools"), filepath.Join(outer, "template", "private", "postgres")
+		return nil
+	}
 	build := exec.Command("go", "build", "-tags=crashpoints", fmt.Sprint("-race=", raceDetector()), "-o", binary, "../cmd/houle")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("build houle: %w\n%s", err, output)

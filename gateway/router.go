@@ -8,13 +8,16 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/houle-dev/houle/gateway/internal/access"
 	"github.com/houle-dev/houle/gateway/internal/audit"
 	"github.com/houle-dev/houle/gateway/internal/replay"
+	"github.com/houle-dev/houle/gateway/mcp"
 	"github.com/houle-dev/houle/internal/rpc"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
 // router is a connection to all the services at once, by their names, that lets through only what the caller may
@@ -37,6 +40,8 @@ func (r router) Invoke(ctx context.Context, name string, request, reply any, opt
 	call := func(ctx context.Context, more ...grpc.CallOption) error {
 		if refusal != nil {
 			return refusal
+		} else if err := r.permitTool(ctx, method, request.(proto.Message)); err != nil {
+			return err
 		}
 		return r.backends[method.Parent().Name()].Invoke(ctx, name, request, reply, slices.Concat(options, more)...)
 	}
@@ -85,6 +90,26 @@ func route(ctx context.Context, name string) (context.Context, protoreflect.Meth
 func check(ctx context.Context, method protoreflect.MethodDescriptor, request any) error {
 	access.DropShell(rpc.Caller(ctx), request.(proto.Message))
 	return access.Check(rpc.Caller(ctx), method, request.(proto.Message))
+}
+
+// permitTool holds a session's call to its permissions for Houle's tools, which may mean waiting for a person.
+func (r router) permitTool(ctx context.Context, method protoreflect.MethodDescriptor, request proto.Message) error {
+	if rpc.Caller(ctx).JobId == "" {
+		return nil
+	}
+	permit := mcp.Governing(ctx, method)
+	if permit == nil {
+		return nil
+	}
+	shown := proto.Clone(request).ProtoReflect()
+	for _, name := range []protoreflect.Name{"project_id", "environment"} {
+		if field := method.Input().Fields().ByName(name); field != nil {
+			shown.Clear(field)
+		}
+	}
+	permit.JobId, permit.Detail = rpc.Caller(ctx).JobId, string(method.Name())+" "+protojson.Format(shown.Interface())
+	_, err := houlev1.NewConversationServiceClient(r.backends["ConversationService"]).PermitTool(ctx, permit)
+	return err
 }
 
 // idempotencyKey reads the header, which REST passes on as outgoing metadata.

@@ -21,16 +21,20 @@ import (
 
 // client is the CLI's connection to the gateway.
 type client struct {
-	url       string
-	conn      *grpc.ClientConn
-	gateway   houlev1.GatewayServiceClient
-	planner   houlev1.PlannerServiceClient
-	executor  houlev1.ExecutorServiceClient
-	reviews   houlev1.ReviewServiceClient
-	errands   houlev1.ErrandServiceClient
-	memory    houlev1.MemoryServiceClient
-	sessions  houlev1.SessionRunnerServiceClient
-	scheduler houlev1.SchedulerServiceClient
+	url           string
+	conn          *grpc.ClientConn
+	gateway       houlev1.GatewayServiceClient
+	planner       houlev1.PlannerServiceClient
+	executor      houlev1.ExecutorServiceClient
+	reviews       houlev1.ReviewServiceClient
+	errands       houlev1.ErrandServiceClient
+	memory        houlev1.MemoryServiceClient
+	sessions      houlev1.SessionRunnerServiceClient
+	scheduler     houlev1.SchedulerServiceClient
+	agents        houlev1.AgentServiceClient
+	conversations houlev1.ConversationServiceClient
+	team          houlev1.TeamServiceClient
+	sideJobs      houlev1.SideJobServiceClient
 	// home is empty when HOULE_TOKEN or a login names a server that this command does not manage.
 	home local.Home
 	// project is set for commands made with inProject.
@@ -152,6 +156,11 @@ func dial(address, token string) (*client, error) {
 		memory:    houlev1.NewMemoryServiceClient(conn),
 		sessions:  houlev1.NewSessionRunnerServiceClient(conn),
 		scheduler: houlev1.NewSchedulerServiceClient(conn),
+
+		agents:        houlev1.NewAgentServiceClient(conn),
+		conversations: houlev1.NewConversationServiceClient(conn),
+		team:          houlev1.NewTeamServiceClient(conn),
+		sideJobs:      houlev1.NewSideJobServiceClient(conn),
 	}, err
 }
 

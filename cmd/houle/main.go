@@ -58,7 +58,8 @@ func rootCommand() *cobra.Command {
 	section("Memory", recallCommand(), noteCommand(), decisionCommand(), episodeCommand(), contextCommand(),
 		skillCommand(), personaCommand(), codeCommand(), memoryCommand())
 
-	// runner: section("Agents", ...)
+	section("Agents", doctorCommand(), chatCommand(), termCommand(), askCommand(), questionsCommand(), answerCommand(), backgroundCommand(),
+		agentCommand(), profileCommand(), modelsCommand(), secretCommand(), permissionsCommand(), grantCommand("grant"), grantCommand("revoke"))
 
 	section("Server", upCommand(), downCommand(), statusCommand(), autostartCommand(), tokenCommand(), mcpCommand(), projectCommand(),
 		backupCommand(), restoreCommand())

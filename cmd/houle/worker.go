@@ -62,6 +62,9 @@ func runWorker(command *cobra.Command, home local.Home, _ []string) error {
 
 func workerConfig(home local.Home, url string) (sessionrunner.Config, error) {
 	config := sessionrunner.Config{URL: url, Workspaces: home.Workspaces(), Private: []string{home.Private()}}
+	if patience, _ := time.ParseDuration(os.Getenv("HOULE_ASK_TIMEOUT")); patience > 0 && patience < 20*24*time.Hour { // past that, agents' timers overflow
+		config.AskTimeout = patience
+	}
 	for _, variable := range []string{"HOULE_ENV_FILE", "HOULE_TLS_KEY"} {
 		if secret, err := filepath.Abs(os.Getenv(variable)); err == nil && os.Getenv(variable) != "" {
 			config.Private = append(config.Private, secret)

@@ -9,7 +9,6 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/houle-dev/houle/gateway/internal/access"
-	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
 type object = map[string]any
@@ -79,10 +78,9 @@ func (t tool) actionNames() (names []string) {
 
 // listing describes a tool. Its schema is flat, since several providers refuse one that starts with a choice.
 func (t tool) listing() *sdk.Tool {
-	properties, lines, readOnly := object{}, []string{t.about}, true
+	properties, lines, readOnly := object{}, []string{t.about}, t.reads()
 	schema := object{"type": "object", "properties": properties}
 	for _, action := range t.actions {
-		readOnly = readOnly && access.Declared(action.descriptor()).GetRole() == houlev1.Role_ROLE_VIEWER
 		for _, argument := range action.arguments() {
 			if argument.fixed == "" {
 				properties[argument.name] = schemaOf(argument.field)

@@ -56,7 +56,7 @@ func (s Session) server() *sdk.Server {
 	for _, tool := range tools {
 		if tool = tool.of(s.role()); len(tool.actions) > 0 {
 			server.AddTool(tool.listing(), func(ctx context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-				answer, err := s.call(rpc.WithCaller(ctx, s.Caller), tool, call)
+				answer, err := s.call(context.WithValue(rpc.WithCaller(ctx, s.Caller), toolKey{}, tool.name), tool, call)
 				if err != nil {
 					return refusal(err), nil
 				}

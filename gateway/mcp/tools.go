@@ -100,6 +100,16 @@ var tools = []tool{
 		{"read", anyone, "Memory/GetProjectContext", "", ""},
 		{"edit", teammate, "Memory/SetProjectContext", "text", "replaces it"},
 	}},
+	{"list_agents", "The agents that you can ask, and what each is good at.", []action{{"", teammate | worker, "Team/ListTeammates", "", ""}}},
+	{"ask_agent", "Have another agent answer a question or do some work, among your files. It waits for the answer.", []action{
+		{"", teammate | worker, "Team/AskAgent", "agent message", ""},
+	}},
+	{"background_task", "Long shell commands.", []action{
+		{"start", teammate | worker, "Team/StartBackgroundTask", "command name", "in a session of Houle's, go on or end your turn: you are told when it ends"},
+		{"show", teammate | worker, "SideJob/GetBackgroundTask", "taskId wait", ""},
+		{"list", teammate, "SideJob/ListBackgroundTasks", "running pageToken", ""},
+		{"cancel", teammate | worker, "Team/CancelBackgroundTask", "taskId", ""},
+	}},
 	{"scheduled_task_list", "List the project's schedules.", []action{{"", teammate, "Scheduler/ListSchedules", "pageToken", ""}}},
 	{"scheduled_task_read", "Read a schedule, by its id or name.", []action{{"", teammate, "Scheduler/GetSchedule", "scheduleId", ""}}},
 	{"scheduled_task_create", `Schedule a planId, a prompt or a command. Give one of every ("3600s"), daily ("09:00") and weekly ("mon,09:00"), and an IANA timeZone. It waits for a person's approval.`,
@@ -114,7 +124,8 @@ var tools = []tool{
 var instructions = map[role]string{
 	teammate: "Houle runs plans with coding agents, and remembers what they learn. Before changing code, use recall and code. " +
 		"Record what the next agent should know with note or decision. For work of several steps, use plan (create, check, run), " +
-		"or do its tasks yourself with task (claim, done). Put work for later in ticket, and recurring work in scheduled_task_create.",
+		"or do its tasks yourself with task (claim, done). Put work for later in ticket, and recurring work in scheduled_task_create. " +
+		"For a second opinion, use list_agents and ask_agent; for a long command, background_task.",
 	worker: "You are doing one task of a Houle run. Use recall and code before searching by hand. Report each step that has no check " +
 		"with step. Record what the next agent should know with note or decision, and propose follow-up work with task.",
 	drafter: "You are working on one plan or ticket, and can change nothing else. Use recall and code to learn the project, " +

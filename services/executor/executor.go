@@ -75,11 +75,16 @@ func Run(ctx context.Context, env service.Env, peers Peers) error {
 	if err := server.AnnounceHubs(ctx); err != nil {
 		return err
 	}
+	team := &api.Team{
+		Errands: &api.Errands{Server: server}, Agents: houlev1.NewAgentServiceClient(peers.SessionRunner),
+		Conversations: houlev1.NewConversationServiceClient(peers.SessionRunner), SideJobs: houlev1.NewSideJobServiceClient(peers.SessionRunner),
+	}
 	return env.Serve(ctx,
 		func(registrar grpc.ServiceRegistrar) {
 			houlev1.RegisterExecutorServiceServer(registrar, server)
 			houlev1.RegisterReviewServiceServer(registrar, &api.Reviews{Server: server})
-			houlev1.RegisterErrandServiceServer(registrar, &api.Errands{Server: server})
+			houlev1.RegisterErrandServiceServer(registrar, team.Errands)
+			houlev1.RegisterTeamServiceServer(registrar, team)
 		},
 		monopoly.Hold, stored.Outbox.Relay, parts.DriveAll, parts.Jobs.CollectAll,
 		func(ctx context.Context) error {
@@ -90,6 +95,9 @@ func Run(ctx context.Context, env service.Env, peers Peers) error {
 		},
 		func(ctx context.Context) error {
 			return env.Bus.Consume(ctx, "executor-notify", notify.Kinds, notifier.Handle)
+		},
+		func(ctx context.Context) error {
+			return env.Bus.Consume(ctx, "executor-tasks", []string{"bundle_saved"}, team.PublishTask)
 		},
 	)
 }

@@ -33,7 +33,7 @@ func Run(ctx context.Context, env service.Env, peers Peers) error {
 	clock := firing.Clock{Pool: pool, Touch: touch, Changed: firing.NewBell(), Fired: firing.NewBell()}
 	follower := firing.Follower{
 		Queries: store.New(pool), Fired: clock.Fired, Touch: touch,
-		Executor: houlev1.NewExecutorServiceClient(peers.Executor), Errands: houlev1.NewErrandServiceClient(peers.Executor),
+		Executor: houlev1.NewExecutorServiceClient(peers.Executor), Errands: houlev1.NewErrandServiceClient(peers.Executor), Tasks: houlev1.NewSideJobServiceClient(peers.SessionRunner),
 	}
 	server := &api.Server{
 		Pool: pool, Clock: clock,

@@ -20,6 +20,8 @@ import (
 	"github.com/houle-dev/houle/internal/service"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/session-runner/internal/control"
+	"github.com/houle-dev/houle/services/session-runner/internal/probe"
+	"github.com/houle-dev/houle/services/session-runner/internal/roster"
 	"github.com/houle-dev/houle/services/session-runner/internal/store"
 	"github.com/houle-dev/houle/services/session-runner/internal/supervisor"
 	"github.com/houle-dev/houle/services/session-runner/internal/vault"
@@ -43,6 +45,8 @@ type Config struct {
 	Checkpoints time.Duration
 	// Transcripts is how long the control keeps them, or 0 for ever.
 	Transcripts time.Duration
+	// AskTimeout is how long an agent waits for another's answer: 4 hours.
+	AskTimeout time.Duration
 }
 
 // Migrations are those of the service's schema.
@@ -60,7 +64,14 @@ func Run(ctx context.Context, env service.Env, config Config) error {
 		return err
 	}
 	outbox := events.NewOutbox(pool, env.Bus)
-	server := control.New(pool, outbox, env.Bus, secrets, cmp.Or(config.Lease, 30*time.Second))
+	config.Private = append([]string{env.Dir}, config.Private...)
+	prober := &probe.Prober{Supervisors: supervisor.NewPool(env.Dir), Private: append([]string{config.Workspaces}, config.Private...)}
+	defer prober.Supervisors.Close()
+	agents := &roster.Roster{DB: store.New(pool), Vault: secrets, Bus: env.Bus, Prober: prober, Local: config.Sessions >= 0}
+	server := control.New(pool, outbox, env.Bus, secrets, agents, cmp.Or(config.Lease, 30*time.Second), cmp.Or(config.AskTimeout, 4*time.Hour))
+	if err := server.Recover(ctx); err != nil {
+		return err
+	}
 
 	// The embedded worker has a door of its own, which stays open until it has handed over its work.
 	listener, conn, err := rpc.InProcess(env.Token)
@@ -69,12 +80,11 @@ func Run(ctx context.Context, env service.Env, config Config) error {
 	}
 	defer conn.Close()
 	door := service.Env{Token: env.Token, Listener: listener}
-	config.Private = append([]string{env.Dir}, config.Private...)
 	embedded := func(ctx context.Context) error {
 		if config.Sessions < 0 && config.Checks < 0 {
 			return nil
 		}
-		return door.Serve(ctx, server.Register, func(ctx context.Context) error { return RunWorker(ctx, conn, env.Bus, config) })
+		return door.Serve(ctx, server.Register, func(ctx context.Context) error { return runWorker(ctx, conn, env.Bus, config, true) })
 	}
 	if config.Transcripts > 0 {
 		_ = server.ExpireTranscripts(ctx, config.Transcripts) // a workstation's server may not last until its first sweep
@@ -87,8 +97,12 @@ func Run(ctx context.Context, env service.Env, config Config) error {
 
 // RunWorker runs the jobs of the control at the other end of conn, until ctx ends.
 func RunWorker(ctx context.Context, conn grpc.ClientConnInterface, bus *events.Bus, config Config) error {
+	return runWorker(ctx, conn, bus, config, false)
+}
+
+func runWorker(ctx context.Context, conn grpc.ClientConnInterface, bus *events.Bus, config Config, local bool) error {
 	return worker.Run(ctx, worker.Config{
-		URL: config.URL, Workspaces: config.Workspaces, Private: config.Private, Checkpoints: config.Checkpoints,
+		Local: local, URL: config.URL, Workspaces: config.Workspaces, Private: config.Private, Checkpoints: config.Checkpoints,
 		Sessions: cmp.Or(config.Sessions, 16), Checks: cmp.Or(config.Checks, max(4, runtime.NumCPU()/2)),
 	}, houlev1.NewWorkerServiceClient(conn), bus)
 }

@@ -213,8 +213,10 @@ type Profile struct {
 	// Pay with the API key in the shell that starts the work, even if there is a login.
 	InheritKey bool `protobuf:"varint,9,opt,name=inherit_key,json=inheritKey,proto3" json:"inherit_key,omitempty"`
 	// A GGUF file, which llama-server is started for on demand. Never with a provider or an endpoint.
-	ModelFile     string      `protobuf:"bytes,10,opt,name=model_file,json=modelFile,proto3" json:"model_file,omitempty"`
-	Confinement   Confinement `protobuf:"varint,11,opt,name=confinement,proto3,enum=houle.v1.Confinement" json:"confinement,omitempty"`
+	ModelFile   string      `protobuf:"bytes,10,opt,name=model_file,json=modelFile,proto3" json:"model_file,omitempty"`
+	Confinement Confinement `protobuf:"varint,11,opt,name=confinement,proto3,enum=houle.v1.Confinement" json:"confinement,omitempty"`
+	// How many times the agent repeats a request that its provider failed. By default, as often as it sees fit.
+	Retries       *int32 `protobuf:"varint,12,opt,name=retries,proto3,oneof" json:"retries,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -324,6 +326,13 @@ func (x *Profile) GetConfinement() Confinement {
 		return x.Confinement
 	}
 	return Confinement_CONFINEMENT_UNSPECIFIED
+}
+
+func (x *Profile) GetRetries() int32 {
+	if x != nil && x.Retries != nil {
+		return *x.Retries
+	}
+	return 0
 }
 
 // Permissions are a project's defaults, or one agent's overrides of them. A denial in either always wins.
@@ -460,7 +469,7 @@ var File_houle_v1_profiles_proto protoreflect.FileDescriptor
 
 const file_houle_v1_profiles_proto_rawDesc = "" +
 	"\n" +
-	"\x17houle/v1/profiles.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x15houle/v1/common.proto\"\xa6\x04\n" +
+	"\x17houle/v1/profiles.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x15houle/v1/common.proto\"\xdc\x04\n" +
 	"\aProfile\x12<\n" +
 	"\x04name\x18\x01 \x01(\tB(\xbaH%r#2!^[a-zA-Z0-9][a-zA-Z0-9_.-]{0,63}$R\x04name\x127\n" +
 	"\aadapter\x18\x02 \x01(\x0e2\x11.houle.v1.AdapterB\n" +
@@ -477,7 +486,10 @@ const file_houle_v1_profiles_proto_rawDesc = "" +
 	"model_file\x18\n" +
 	" \x01(\tB\x0f\xbaH\fr\n" +
 	"2\b^(/.+)?$R\tmodelFile\x12A\n" +
-	"\vconfinement\x18\v \x01(\x0e2\x15.houle.v1.ConfinementB\b\xbaH\x05\x82\x01\x02\x10\x01R\vconfinement\"\xc2\a\n" +
+	"\vconfinement\x18\v \x01(\x0e2\x15.houle.v1.ConfinementB\b\xbaH\x05\x82\x01\x02\x10\x01R\vconfinement\x12(\n" +
+	"\aretries\x18\f \x01(\x05B\t\xbaH\x06\x1a\x04\x18\t(\x00H\x00R\aretries\x88\x01\x01B\n" +
+	"\n" +
+	"\b_retries\"\xc2\a\n" +
 	"\vPermissions\x12/\n" +
 	"\x04read\x18\x01 \x01(\x0e2\x11.houle.v1.VerdictB\b\xbaH\x05\x82\x01\x02\x10\x01R\x04read\x121\n" +
 	"\x05write\x18\x02 \x01(\x0e2\x11.houle.v1.VerdictB\b\xbaH\x05\x82\x01\x02\x10\x01R\x05write\x123\n" +
@@ -562,6 +574,7 @@ func file_houle_v1_profiles_proto_init() {
 		return
 	}
 	file_houle_v1_common_proto_init()
+	file_houle_v1_profiles_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

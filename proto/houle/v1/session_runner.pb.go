@@ -25,6 +25,65 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type SessionMode int32
+
+const (
+	// It ends when the agent has answered, and no background task of its own is left.
+	SessionMode_SESSION_MODE_UNSPECIFIED SessionMode = 0
+	// These two have no brief, no guard and no time-out, and go on until they are stopped.
+	SessionMode_SESSION_MODE_CHAT     SessionMode = 1
+	SessionMode_SESSION_MODE_TERMINAL SessionMode = 2
+	// It answers another agent.
+	SessionMode_SESSION_MODE_DELEGATED SessionMode = 3
+	// It is a background task's command.
+	SessionMode_SESSION_MODE_BACKGROUND SessionMode = 4
+)
+
+// Enum value maps for SessionMode.
+var (
+	SessionMode_name = map[int32]string{
+		0: "SESSION_MODE_UNSPECIFIED",
+		1: "SESSION_MODE_CHAT",
+		2: "SESSION_MODE_TERMINAL",
+		3: "SESSION_MODE_DELEGATED",
+		4: "SESSION_MODE_BACKGROUND",
+	}
+	SessionMode_value = map[string]int32{
+		"SESSION_MODE_UNSPECIFIED": 0,
+		"SESSION_MODE_CHAT":        1,
+		"SESSION_MODE_TERMINAL":    2,
+		"SESSION_MODE_DELEGATED":   3,
+		"SESSION_MODE_BACKGROUND":  4,
+	}
+)
+
+func (x SessionMode) Enum() *SessionMode {
+	p := new(SessionMode)
+	*p = x
+	return p
+}
+
+func (x SessionMode) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (SessionMode) Descriptor() protoreflect.EnumDescriptor {
+	return file_houle_v1_session_runner_proto_enumTypes[0].Descriptor()
+}
+
+func (SessionMode) Type() protoreflect.EnumType {
+	return &file_houle_v1_session_runner_proto_enumTypes[0]
+}
+
+func (x SessionMode) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use SessionMode.Descriptor instead.
+func (SessionMode) EnumDescriptor() ([]byte, []int) {
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{0}
+}
+
 type CheckKind int32
 
 const (
@@ -71,11 +130,11 @@ func (x CheckKind) String() string {
 }
 
 func (CheckKind) Descriptor() protoreflect.EnumDescriptor {
-	return file_houle_v1_session_runner_proto_enumTypes[0].Descriptor()
+	return file_houle_v1_session_runner_proto_enumTypes[1].Descriptor()
 }
 
 func (CheckKind) Type() protoreflect.EnumType {
-	return &file_houle_v1_session_runner_proto_enumTypes[0]
+	return &file_houle_v1_session_runner_proto_enumTypes[1]
 }
 
 func (x CheckKind) Number() protoreflect.EnumNumber {
@@ -84,7 +143,7 @@ func (x CheckKind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use CheckKind.Descriptor instead.
 func (CheckKind) EnumDescriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{0}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{1}
 }
 
 type JobState int32
@@ -124,11 +183,11 @@ func (x JobState) String() string {
 }
 
 func (JobState) Descriptor() protoreflect.EnumDescriptor {
-	return file_houle_v1_session_runner_proto_enumTypes[1].Descriptor()
+	return file_houle_v1_session_runner_proto_enumTypes[2].Descriptor()
 }
 
 func (JobState) Type() protoreflect.EnumType {
-	return &file_houle_v1_session_runner_proto_enumTypes[1]
+	return &file_houle_v1_session_runner_proto_enumTypes[2]
 }
 
 func (x JobState) Number() protoreflect.EnumNumber {
@@ -137,7 +196,7 @@ func (x JobState) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use JobState.Descriptor instead.
 func (JobState) EnumDescriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{1}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{2}
 }
 
 type JobOutcome int32
@@ -210,11 +269,11 @@ func (x JobOutcome) String() string {
 }
 
 func (JobOutcome) Descriptor() protoreflect.EnumDescriptor {
-	return file_houle_v1_session_runner_proto_enumTypes[2].Descriptor()
+	return file_houle_v1_session_runner_proto_enumTypes[3].Descriptor()
 }
 
 func (JobOutcome) Type() protoreflect.EnumType {
-	return &file_houle_v1_session_runner_proto_enumTypes[2]
+	return &file_houle_v1_session_runner_proto_enumTypes[3]
 }
 
 func (x JobOutcome) Number() protoreflect.EnumNumber {
@@ -223,7 +282,7 @@ func (x JobOutcome) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use JobOutcome.Descriptor instead.
 func (JobOutcome) EnumDescriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{2}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{3}
 }
 
 type EntryKind int32
@@ -280,11 +339,11 @@ func (x EntryKind) String() string {
 }
 
 func (EntryKind) Descriptor() protoreflect.EnumDescriptor {
-	return file_houle_v1_session_runner_proto_enumTypes[3].Descriptor()
+	return file_houle_v1_session_runner_proto_enumTypes[4].Descriptor()
 }
 
 func (EntryKind) Type() protoreflect.EnumType {
-	return &file_houle_v1_session_runner_proto_enumTypes[3]
+	return &file_houle_v1_session_runner_proto_enumTypes[4]
 }
 
 func (x EntryKind) Number() protoreflect.EnumNumber {
@@ -293,7 +352,7 @@ func (x EntryKind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use EntryKind.Descriptor instead.
 func (EntryKind) EnumDescriptor() ([]byte, []int) {
-	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{3}
+	return file_houle_v1_session_runner_proto_rawDescGZIP(), []int{4}
 }
 
 type Environment struct {
@@ -679,7 +738,9 @@ type WorkspaceSpec struct {
 	// Empty if the project has neither.
 	Assets string `protobuf:"bytes,20,opt,name=assets,proto3" json:"assets,omitempty"`
 	// For a hub that is a URL.
-	HubToken      string `protobuf:"bytes,30,opt,name=hub_token,json=hubToken,proto3" json:"hub_token,omitempty"`
+	HubToken string `protobuf:"bytes,30,opt,name=hub_token,json=hubToken,proto3" json:"hub_token,omitempty"`
+	// The job works in that checkout after all, as a chat does, and has no workspace: the other fields go unused.
+	InCheckout    bool `protobuf:"varint,40,opt,name=in_checkout,json=inCheckout,proto3" json:"in_checkout,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -763,6 +824,13 @@ func (x *WorkspaceSpec) GetHubToken() string {
 	return ""
 }
 
+func (x *WorkspaceSpec) GetInCheckout() bool {
+	if x != nil {
+		return x.InCheckout
+	}
+	return false
+}
+
 type CopiedFile struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Path          string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
@@ -843,7 +911,12 @@ type SessionSpec struct {
 	// The agent may read its workspace and run commands, but not write there.
 	ReadOnly bool `protobuf:"varint,20,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
 	// The folder of the workspace that it starts in. The job fails if that leads outside.
-	Dir           string `protobuf:"bytes,21,opt,name=dir,proto3" json:"dir,omitempty"`
+	Dir  string      `protobuf:"bytes,21,opt,name=dir,proto3" json:"dir,omitempty"`
+	Mode SessionMode `protobuf:"varint,30,opt,name=mode,proto3,enum=houle.v1.SessionMode" json:"mode,omitempty"`
+	// Added to the agent's own instructions.
+	Instructions string `protobuf:"bytes,31,opt,name=instructions,proto3" json:"instructions,omitempty"`
+	// For a terminal.
+	Size          *TerminalSize `protobuf:"bytes,32,opt,name=size,proto3" json:"size,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -953,6 +1026,27 @@ func (x *SessionSpec) GetDir() string {
 		return x.Dir
 	}
 	return ""
+}
+
+func (x *SessionSpec) GetMode() SessionMode {
+	if x != nil {
+		return x.Mode
+	}
+	return SessionMode_SESSION_MODE_UNSPECIFIED
+}
+
+func (x *SessionSpec) GetInstructions() string {
+	if x != nil {
+		return x.Instructions
+	}
+	return ""
+}
+
+func (x *SessionSpec) GetSize() *TerminalSize {
+	if x != nil {
+		return x.Size
+	}
+	return nil
 }
 
 type ChecksSpec struct {
@@ -1313,7 +1407,9 @@ type JobResult struct {
 	// One for each command that ran, and for each set-up command that didn't need to.
 	Checks []*CheckResult `protobuf:"bytes,5,rep,name=checks,proto3" json:"checks,omitempty"`
 	// When a usage limit ends, if the provider says.
-	ResetsAt      *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=resets_at,json=resetsAt,proto3" json:"resets_at,omitempty"`
+	ResetsAt *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=resets_at,json=resetsAt,proto3" json:"resets_at,omitempty"`
+	// For a command agent that exited by itself.
+	ExitCode      *int32 `protobuf:"varint,30,opt,name=exit_code,json=exitCode,proto3,oneof" json:"exit_code,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1388,6 +1484,13 @@ func (x *JobResult) GetResetsAt() *timestamppb.Timestamp {
 		return x.ResetsAt
 	}
 	return nil
+}
+
+func (x *JobResult) GetExitCode() int32 {
+	if x != nil && x.ExitCode != nil {
+		return *x.ExitCode
+	}
+	return 0
 }
 
 // Bundle is a git bundle that left a workspace. Its refs lie under refs/houle/: "work" is JobResult.commit, and
@@ -2631,7 +2734,7 @@ const file_houle_v1_session_runner_proto_rawDesc = "" +
 	"\tworkspace\x18\a \x01(\v2\x17.houle.v1.WorkspaceSpecR\tworkspace\x121\n" +
 	"\asession\x18\b \x01(\v2\x15.houle.v1.SessionSpecH\x00R\asession\x12.\n" +
 	"\x06checks\x18\t \x01(\v2\x14.houle.v1.ChecksSpecH\x00R\x06checksB\r\n" +
-	"\x04work\x12\x05\xbaH\x02\b\x01\"\xdf\x01\n" +
+	"\x04work\x12\x05\xbaH\x02\b\x01\"\x80\x02\n" +
 	"\rWorkspaceSpec\x12\x10\n" +
 	"\x03hub\x18\x01 \x01(\tR\x03hub\x12\x16\n" +
 	"\x06commit\x18\x02 \x01(\tR\x06commit\x12%\n" +
@@ -2639,14 +2742,16 @@ const file_houle_v1_session_runner_proto_rawDesc = "" +
 	"\x06copies\x18\x04 \x03(\v2\x14.houle.v1.CopiedFileR\x06copies\x12\x1a\n" +
 	"\bcheckout\x18\x05 \x01(\tR\bcheckout\x12\x16\n" +
 	"\x06assets\x18\x14 \x01(\tR\x06assets\x12\x1b\n" +
-	"\thub_token\x18\x1e \x01(\tR\bhubToken\"Z\n" +
+	"\thub_token\x18\x1e \x01(\tR\bhubToken\x12\x1f\n" +
+	"\vin_checkout\x18( \x01(\bR\n" +
+	"inCheckout\"Z\n" +
 	"\n" +
 	"CopiedFile\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\fR\acontent\x12\x1e\n" +
 	"\n" +
 	"executable\x18\x03 \x01(\bR\n" +
-	"executable\"\x9a\x03\n" +
+	"executable\"\x95\x04\n" +
 	"\vSessionSpec\x12+\n" +
 	"\x05agent\x18\x01 \x01(\v2\x15.houle.v1.AgentChoiceR\x05agent\x12\x18\n" +
 	"\aattempt\x18\x02 \x01(\x05R\aattempt\x12\x14\n" +
@@ -2659,7 +2764,10 @@ const file_houle_v1_session_runner_proto_rawDesc = "" +
 	"\fmax_cost_usd\x18\t \x01(\x01H\x00R\n" +
 	"maxCostUsd\x88\x01\x01\x12\x1b\n" +
 	"\tread_only\x18\x14 \x01(\bR\breadOnly\x12\x10\n" +
-	"\x03dir\x18\x15 \x01(\tR\x03dirB\x0f\n" +
+	"\x03dir\x18\x15 \x01(\tR\x03dir\x12)\n" +
+	"\x04mode\x18\x1e \x01(\x0e2\x15.houle.v1.SessionModeR\x04mode\x12\"\n" +
+	"\finstructions\x18\x1f \x01(\tR\finstructions\x12*\n" +
+	"\x04size\x18  \x01(\v2\x16.houle.v1.TerminalSizeR\x04sizeB\x0f\n" +
 	"\r_max_cost_usd\"j\n" +
 	"\n" +
 	"ChecksSpec\x12'\n" +
@@ -2693,14 +2801,17 @@ const file_houle_v1_session_runner_proto_rawDesc = "" +
 	" \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x129\n" +
 	"\n" +
 	"started_at\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\tstartedAt\x125\n" +
-	"\bended_at\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\aendedAt\"\xe9\x01\n" +
+	"\bended_at\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\aendedAt\"\x99\x02\n" +
 	"\tJobResult\x12.\n" +
 	"\aoutcome\x18\x01 \x01(\x0e2\x14.houle.v1.JobOutcomeR\aoutcome\x12\x14\n" +
 	"\x05error\x18\x02 \x01(\tR\x05error\x12\x16\n" +
 	"\x06answer\x18\x03 \x01(\tR\x06answer\x12\x16\n" +
 	"\x06commit\x18\x04 \x01(\tR\x06commit\x12-\n" +
 	"\x06checks\x18\x05 \x03(\v2\x15.houle.v1.CheckResultR\x06checks\x127\n" +
-	"\tresets_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\bresetsAt\"N\n" +
+	"\tresets_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\bresetsAt\x12 \n" +
+	"\texit_code\x18\x1e \x01(\x05H\x00R\bexitCode\x88\x01\x01B\f\n" +
+	"\n" +
+	"_exit_code\"N\n" +
 	"\x06Bundle\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -2781,7 +2892,13 @@ const file_houle_v1_session_runner_proto_rawDesc = "" +
 	"\x04wait\x18\x04 \x01(\bR\x04wait\"i\n" +
 	"\x16ListTranscriptResponse\x123\n" +
 	"\aentries\x18\x01 \x03(\v2\x19.houle.v1.TranscriptEntryR\aentries\x12\x1a\n" +
-	"\bcomplete\x18\x02 \x01(\bR\bcomplete*\xa7\x01\n" +
+	"\bcomplete\x18\x02 \x01(\bR\bcomplete*\x96\x01\n" +
+	"\vSessionMode\x12\x1c\n" +
+	"\x18SESSION_MODE_UNSPECIFIED\x10\x00\x12\x15\n" +
+	"\x11SESSION_MODE_CHAT\x10\x01\x12\x19\n" +
+	"\x15SESSION_MODE_TERMINAL\x10\x02\x12\x1a\n" +
+	"\x16SESSION_MODE_DELEGATED\x10\x03\x12\x1b\n" +
+	"\x17SESSION_MODE_BACKGROUND\x10\x04*\xa7\x01\n" +
 	"\tCheckKind\x12\x1a\n" +
 	"\x16CHECK_KIND_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10CHECK_KIND_SETUP\x10\x01\x12\x14\n" +
@@ -2849,117 +2966,120 @@ func file_houle_v1_session_runner_proto_rawDescGZIP() []byte {
 	return file_houle_v1_session_runner_proto_rawDescData
 }
 
-var file_houle_v1_session_runner_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
+var file_houle_v1_session_runner_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
 var file_houle_v1_session_runner_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
 var file_houle_v1_session_runner_proto_goTypes = []any{
-	(CheckKind)(0),                     // 0: houle.v1.CheckKind
-	(JobState)(0),                      // 1: houle.v1.JobState
-	(JobOutcome)(0),                    // 2: houle.v1.JobOutcome
-	(EntryKind)(0),                     // 3: houle.v1.EntryKind
-	(*Environment)(nil),                // 4: houle.v1.Environment
-	(*AgentChoice)(nil),                // 5: houle.v1.AgentChoice
-	(*ResolvedAgent)(nil),              // 6: houle.v1.ResolvedAgent
-	(*JobSpec)(nil),                    // 7: houle.v1.JobSpec
-	(*WorkspaceSpec)(nil),              // 8: houle.v1.WorkspaceSpec
-	(*CopiedFile)(nil),                 // 9: houle.v1.CopiedFile
-	(*SessionSpec)(nil),                // 10: houle.v1.SessionSpec
-	(*ChecksSpec)(nil),                 // 11: houle.v1.ChecksSpec
-	(*Check)(nil),                      // 12: houle.v1.Check
-	(*CheckResult)(nil),                // 13: houle.v1.CheckResult
-	(*Job)(nil),                        // 14: houle.v1.Job
-	(*JobResult)(nil),                  // 15: houle.v1.JobResult
-	(*Bundle)(nil),                     // 16: houle.v1.Bundle
-	(*BundleChunk)(nil),                // 17: houle.v1.BundleChunk
-	(*TranscriptEntry)(nil),            // 18: houle.v1.TranscriptEntry
-	(*Image)(nil),                      // 19: houle.v1.Image
-	(*TerminalSize)(nil),               // 20: houle.v1.TerminalSize
-	(*CreateEnvironmentRequest)(nil),   // 21: houle.v1.CreateEnvironmentRequest
-	(*ResolveAgentRequest)(nil),        // 22: houle.v1.ResolveAgentRequest
-	(*StartJobRequest)(nil),            // 23: houle.v1.StartJobRequest
-	(*ListJobsRequest)(nil),            // 24: houle.v1.ListJobsRequest
-	(*ListJobsResponse)(nil),           // 25: houle.v1.ListJobsResponse
-	(*StopJobRequest)(nil),             // 26: houle.v1.StopJobRequest
-	(*SendMessageRequest)(nil),         // 27: houle.v1.SendMessageRequest
-	(*SendMessageResponse)(nil),        // 28: houle.v1.SendMessageResponse
-	(*ListBundlesRequest)(nil),         // 29: houle.v1.ListBundlesRequest
-	(*ListBundlesResponse)(nil),        // 30: houle.v1.ListBundlesResponse
-	(*ReadBundleRequest)(nil),          // 31: houle.v1.ReadBundleRequest
-	(*ReleaseBundleRequest)(nil),       // 32: houle.v1.ReleaseBundleRequest
-	(*ReleaseBundleResponse)(nil),      // 33: houle.v1.ReleaseBundleResponse
-	(*CleanWorkspacesRequest)(nil),     // 34: houle.v1.CleanWorkspacesRequest
-	(*CleanWorkspacesResponse)(nil),    // 35: houle.v1.CleanWorkspacesResponse
-	(*AuthenticateSessionRequest)(nil), // 36: houle.v1.AuthenticateSessionRequest
-	(*ListTranscriptRequest)(nil),      // 37: houle.v1.ListTranscriptRequest
-	(*ListTranscriptResponse)(nil),     // 38: houle.v1.ListTranscriptResponse
-	nil,                                // 39: houle.v1.CreateEnvironmentRequest.VariablesEntry
-	(Priority)(0),                      // 40: houle.v1.Priority
-	(*durationpb.Duration)(nil),        // 41: google.protobuf.Duration
-	(*GuardSettings)(nil),              // 42: houle.v1.GuardSettings
-	(*Usage)(nil),                      // 43: houle.v1.Usage
-	(*timestamppb.Timestamp)(nil),      // 44: google.protobuf.Timestamp
-	(*Caller)(nil),                     // 45: houle.v1.Caller
+	(SessionMode)(0),                   // 0: houle.v1.SessionMode
+	(CheckKind)(0),                     // 1: houle.v1.CheckKind
+	(JobState)(0),                      // 2: houle.v1.JobState
+	(JobOutcome)(0),                    // 3: houle.v1.JobOutcome
+	(EntryKind)(0),                     // 4: houle.v1.EntryKind
+	(*Environment)(nil),                // 5: houle.v1.Environment
+	(*AgentChoice)(nil),                // 6: houle.v1.AgentChoice
+	(*ResolvedAgent)(nil),              // 7: houle.v1.ResolvedAgent
+	(*JobSpec)(nil),                    // 8: houle.v1.JobSpec
+	(*WorkspaceSpec)(nil),              // 9: houle.v1.WorkspaceSpec
+	(*CopiedFile)(nil),                 // 10: houle.v1.CopiedFile
+	(*SessionSpec)(nil),                // 11: houle.v1.SessionSpec
+	(*ChecksSpec)(nil),                 // 12: houle.v1.ChecksSpec
+	(*Check)(nil),                      // 13: houle.v1.Check
+	(*CheckResult)(nil),                // 14: houle.v1.CheckResult
+	(*Job)(nil),                        // 15: houle.v1.Job
+	(*JobResult)(nil),                  // 16: houle.v1.JobResult
+	(*Bundle)(nil),                     // 17: houle.v1.Bundle
+	(*BundleChunk)(nil),                // 18: houle.v1.BundleChunk
+	(*TranscriptEntry)(nil),            // 19: houle.v1.TranscriptEntry
+	(*Image)(nil),                      // 20: houle.v1.Image
+	(*TerminalSize)(nil),               // 21: houle.v1.TerminalSize
+	(*CreateEnvironmentRequest)(nil),   // 22: houle.v1.CreateEnvironmentRequest
+	(*ResolveAgentRequest)(nil),        // 23: houle.v1.ResolveAgentRequest
+	(*StartJobRequest)(nil),            // 24: houle.v1.StartJobRequest
+	(*ListJobsRequest)(nil),            // 25: houle.v1.ListJobsRequest
+	(*ListJobsResponse)(nil),           // 26: houle.v1.ListJobsResponse
+	(*StopJobRequest)(nil),             // 27: houle.v1.StopJobRequest
+	(*SendMessageRequest)(nil),         // 28: houle.v1.SendMessageRequest
+	(*SendMessageResponse)(nil),        // 29: houle.v1.SendMessageResponse
+	(*ListBundlesRequest)(nil),         // 30: houle.v1.ListBundlesRequest
+	(*ListBundlesResponse)(nil),        // 31: houle.v1.ListBundlesResponse
+	(*ReadBundleRequest)(nil),          // 32: houle.v1.ReadBundleRequest
+	(*ReleaseBundleRequest)(nil),       // 33: houle.v1.ReleaseBundleRequest
+	(*ReleaseBundleResponse)(nil),      // 34: houle.v1.ReleaseBundleResponse
+	(*CleanWorkspacesRequest)(nil),     // 35: houle.v1.CleanWorkspacesRequest
+	(*CleanWorkspacesResponse)(nil),    // 36: houle.v1.CleanWorkspacesResponse
+	(*AuthenticateSessionRequest)(nil), // 37: houle.v1.AuthenticateSessionRequest
+	(*ListTranscriptRequest)(nil),      // 38: houle.v1.ListTranscriptRequest
+	(*ListTranscriptResponse)(nil),     // 39: houle.v1.ListTranscriptResponse
+	nil,                                // 40: houle.v1.CreateEnvironmentRequest.VariablesEntry
+	(Priority)(0),                      // 41: houle.v1.Priority
+	(*durationpb.Duration)(nil),        // 42: google.protobuf.Duration
+	(*GuardSettings)(nil),              // 43: houle.v1.GuardSettings
+	(*Usage)(nil),                      // 44: houle.v1.Usage
+	(*timestamppb.Timestamp)(nil),      // 45: google.protobuf.Timestamp
+	(*Caller)(nil),                     // 46: houle.v1.Caller
 }
 var file_houle_v1_session_runner_proto_depIdxs = []int32{
-	40, // 0: houle.v1.JobSpec.priority:type_name -> houle.v1.Priority
-	8,  // 1: houle.v1.JobSpec.workspace:type_name -> houle.v1.WorkspaceSpec
-	10, // 2: houle.v1.JobSpec.session:type_name -> houle.v1.SessionSpec
-	11, // 3: houle.v1.JobSpec.checks:type_name -> houle.v1.ChecksSpec
-	12, // 4: houle.v1.WorkspaceSpec.setup:type_name -> houle.v1.Check
-	9,  // 5: houle.v1.WorkspaceSpec.copies:type_name -> houle.v1.CopiedFile
-	5,  // 6: houle.v1.SessionSpec.agent:type_name -> houle.v1.AgentChoice
-	41, // 7: houle.v1.SessionSpec.timeout:type_name -> google.protobuf.Duration
-	42, // 8: houle.v1.SessionSpec.guard:type_name -> houle.v1.GuardSettings
-	12, // 9: houle.v1.ChecksSpec.checks:type_name -> houle.v1.Check
-	41, // 10: houle.v1.ChecksSpec.timeout:type_name -> google.protobuf.Duration
-	0,  // 11: houle.v1.Check.kind:type_name -> houle.v1.CheckKind
-	12, // 12: houle.v1.CheckResult.check:type_name -> houle.v1.Check
-	41, // 13: houle.v1.CheckResult.duration:type_name -> google.protobuf.Duration
-	1,  // 14: houle.v1.Job.state:type_name -> houle.v1.JobState
-	15, // 15: houle.v1.Job.result:type_name -> houle.v1.JobResult
-	43, // 16: houle.v1.Job.usage:type_name -> houle.v1.Usage
-	44, // 17: houle.v1.Job.created_at:type_name -> google.protobuf.Timestamp
-	44, // 18: houle.v1.Job.started_at:type_name -> google.protobuf.Timestamp
-	44, // 19: houle.v1.Job.ended_at:type_name -> google.protobuf.Timestamp
-	2,  // 20: houle.v1.JobResult.outcome:type_name -> houle.v1.JobOutcome
-	13, // 21: houle.v1.JobResult.checks:type_name -> houle.v1.CheckResult
-	44, // 22: houle.v1.JobResult.resets_at:type_name -> google.protobuf.Timestamp
-	44, // 23: houle.v1.TranscriptEntry.at:type_name -> google.protobuf.Timestamp
-	3,  // 24: houle.v1.TranscriptEntry.kind:type_name -> houle.v1.EntryKind
-	39, // 25: houle.v1.CreateEnvironmentRequest.variables:type_name -> houle.v1.CreateEnvironmentRequest.VariablesEntry
-	5,  // 26: houle.v1.ResolveAgentRequest.agent:type_name -> houle.v1.AgentChoice
-	7,  // 27: houle.v1.StartJobRequest.spec:type_name -> houle.v1.JobSpec
-	14, // 28: houle.v1.ListJobsResponse.jobs:type_name -> houle.v1.Job
-	16, // 29: houle.v1.ListBundlesResponse.bundles:type_name -> houle.v1.Bundle
-	18, // 30: houle.v1.ListTranscriptResponse.entries:type_name -> houle.v1.TranscriptEntry
-	21, // 31: houle.v1.SessionRunnerService.CreateEnvironment:input_type -> houle.v1.CreateEnvironmentRequest
-	22, // 32: houle.v1.SessionRunnerService.ResolveAgent:input_type -> houle.v1.ResolveAgentRequest
-	23, // 33: houle.v1.SessionRunnerService.StartJob:input_type -> houle.v1.StartJobRequest
-	24, // 34: houle.v1.SessionRunnerService.ListJobs:input_type -> houle.v1.ListJobsRequest
-	26, // 35: houle.v1.SessionRunnerService.StopJob:input_type -> houle.v1.StopJobRequest
-	27, // 36: houle.v1.SessionRunnerService.SendMessage:input_type -> houle.v1.SendMessageRequest
-	29, // 37: houle.v1.SessionRunnerService.ListBundles:input_type -> houle.v1.ListBundlesRequest
-	31, // 38: houle.v1.SessionRunnerService.ReadBundle:input_type -> houle.v1.ReadBundleRequest
-	32, // 39: houle.v1.SessionRunnerService.ReleaseBundle:input_type -> houle.v1.ReleaseBundleRequest
-	34, // 40: houle.v1.SessionRunnerService.CleanWorkspaces:input_type -> houle.v1.CleanWorkspacesRequest
-	36, // 41: houle.v1.SessionRunnerService.AuthenticateSession:input_type -> houle.v1.AuthenticateSessionRequest
-	37, // 42: houle.v1.SessionRunnerService.ListTranscript:input_type -> houle.v1.ListTranscriptRequest
-	4,  // 43: houle.v1.SessionRunnerService.CreateEnvironment:output_type -> houle.v1.Environment
-	6,  // 44: houle.v1.SessionRunnerService.ResolveAgent:output_type -> houle.v1.ResolvedAgent
-	14, // 45: houle.v1.SessionRunnerService.StartJob:output_type -> houle.v1.Job
-	25, // 46: houle.v1.SessionRunnerService.ListJobs:output_type -> houle.v1.ListJobsResponse
-	14, // 47: houle.v1.SessionRunnerService.StopJob:output_type -> houle.v1.Job
-	28, // 48: houle.v1.SessionRunnerService.SendMessage:output_type -> houle.v1.SendMessageResponse
-	30, // 49: houle.v1.SessionRunnerService.ListBundles:output_type -> houle.v1.ListBundlesResponse
-	17, // 50: houle.v1.SessionRunnerService.ReadBundle:output_type -> houle.v1.BundleChunk
-	33, // 51: houle.v1.SessionRunnerService.ReleaseBundle:output_type -> houle.v1.ReleaseBundleResponse
-	35, // 52: houle.v1.SessionRunnerService.CleanWorkspaces:output_type -> houle.v1.CleanWorkspacesResponse
-	45, // 53: houle.v1.SessionRunnerService.AuthenticateSession:output_type -> houle.v1.Caller
-	38, // 54: houle.v1.SessionRunnerService.ListTranscript:output_type -> houle.v1.ListTranscriptResponse
-	43, // [43:55] is the sub-list for method output_type
-	31, // [31:43] is the sub-list for method input_type
-	31, // [31:31] is the sub-list for extension type_name
-	31, // [31:31] is the sub-list for extension extendee
-	0,  // [0:31] is the sub-list for field type_name
+	41, // 0: houle.v1.JobSpec.priority:type_name -> houle.v1.Priority
+	9,  // 1: houle.v1.JobSpec.workspace:type_name -> houle.v1.WorkspaceSpec
+	11, // 2: houle.v1.JobSpec.session:type_name -> houle.v1.SessionSpec
+	12, // 3: houle.v1.JobSpec.checks:type_name -> houle.v1.ChecksSpec
+	13, // 4: houle.v1.WorkspaceSpec.setup:type_name -> houle.v1.Check
+	10, // 5: houle.v1.WorkspaceSpec.copies:type_name -> houle.v1.CopiedFile
+	6,  // 6: houle.v1.SessionSpec.agent:type_name -> houle.v1.AgentChoice
+	42, // 7: houle.v1.SessionSpec.timeout:type_name -> google.protobuf.Duration
+	43, // 8: houle.v1.SessionSpec.guard:type_name -> houle.v1.GuardSettings
+	0,  // 9: houle.v1.SessionSpec.mode:type_name -> houle.v1.SessionMode
+	21, // 10: houle.v1.SessionSpec.size:type_name -> houle.v1.TerminalSize
+	13, // 11: houle.v1.ChecksSpec.checks:type_name -> houle.v1.Check
+	42, // 12: houle.v1.ChecksSpec.timeout:type_name -> google.protobuf.Duration
+	1,  // 13: houle.v1.Check.kind:type_name -> houle.v1.CheckKind
+	13, // 14: houle.v1.CheckResult.check:type_name -> houle.v1.Check
+	42, // 15: houle.v1.CheckResult.duration:type_name -> google.protobuf.Duration
+	2,  // 16: houle.v1.Job.state:type_name -> houle.v1.JobState
+	16, // 17: houle.v1.Job.result:type_name -> houle.v1.JobResult
+	44, // 18: houle.v1.Job.usage:type_name -> houle.v1.Usage
+	45, // 19: houle.v1.Job.created_at:type_name -> google.protobuf.Timestamp
+	45, // 20: houle.v1.Job.started_at:type_name -> google.protobuf.Timestamp
+	45, // 21: houle.v1.Job.ended_at:type_name -> google.protobuf.Timestamp
+	3,  // 22: houle.v1.JobResult.outcome:type_name -> houle.v1.JobOutcome
+	14, // 23: houle.v1.JobResult.checks:type_name -> houle.v1.CheckResult
+	45, // 24: houle.v1.JobResult.resets_at:type_name -> google.protobuf.Timestamp
+	45, // 25: houle.v1.TranscriptEntry.at:type_name -> google.protobuf.Timestamp
+	4,  // 26: houle.v1.TranscriptEntry.kind:type_name -> houle.v1.EntryKind
+	40, // 27: houle.v1.CreateEnvironmentRequest.variables:type_name -> houle.v1.CreateEnvironmentRequest.VariablesEntry
+	6,  // 28: houle.v1.ResolveAgentRequest.agent:type_name -> houle.v1.AgentChoice
+	8,  // 29: houle.v1.StartJobRequest.spec:type_name -> houle.v1.JobSpec
+	15, // 30: houle.v1.ListJobsResponse.jobs:type_name -> houle.v1.Job
+	17, // 31: houle.v1.ListBundlesResponse.bundles:type_name -> houle.v1.Bundle
+	19, // 32: houle.v1.ListTranscriptResponse.entries:type_name -> houle.v1.TranscriptEntry
+	22, // 33: houle.v1.SessionRunnerService.CreateEnvironment:input_type -> houle.v1.CreateEnvironmentRequest
+	23, // 34: houle.v1.SessionRunnerService.ResolveAgent:input_type -> houle.v1.ResolveAgentRequest
+	24, // 35: houle.v1.SessionRunnerService.StartJob:input_type -> houle.v1.StartJobRequest
+	25, // 36: houle.v1.SessionRunnerService.ListJobs:input_type -> houle.v1.ListJobsRequest
+	27, // 37: houle.v1.SessionRunnerService.StopJob:input_type -> houle.v1.StopJobRequest
+	28, // 38: houle.v1.SessionRunnerService.SendMessage:input_type -> houle.v1.SendMessageRequest
+	30, // 39: houle.v1.SessionRunnerService.ListBundles:input_type -> houle.v1.ListBundlesRequest
+	32, // 40: houle.v1.SessionRunnerService.ReadBundle:input_type -> houle.v1.ReadBundleRequest
+	33, // 41: houle.v1.SessionRunnerService.ReleaseBundle:input_type -> houle.v1.ReleaseBundleRequest
+	35, // 42: houle.v1.SessionRunnerService.CleanWorkspaces:input_type -> houle.v1.CleanWorkspacesRequest
+	37, // 43: houle.v1.SessionRunnerService.AuthenticateSession:input_type -> houle.v1.AuthenticateSessionRequest
+	38, // 44: houle.v1.SessionRunnerService.ListTranscript:input_type -> houle.v1.ListTranscriptRequest
+	5,  // 45: houle.v1.SessionRunnerService.CreateEnvironment:output_type -> houle.v1.Environment
+	7,  // 46: houle.v1.SessionRunnerService.ResolveAgent:output_type -> houle.v1.ResolvedAgent
+	15, // 47: houle.v1.SessionRunnerService.StartJob:output_type -> houle.v1.Job
+	26, // 48: houle.v1.SessionRunnerService.ListJobs:output_type -> houle.v1.ListJobsResponse
+	15, // 49: houle.v1.SessionRunnerService.StopJob:output_type -> houle.v1.Job
+	29, // 50: houle.v1.SessionRunnerService.SendMessage:output_type -> houle.v1.SendMessageResponse
+	31, // 51: houle.v1.SessionRunnerService.ListBundles:output_type -> houle.v1.ListBundlesResponse
+	18, // 52: houle.v1.SessionRunnerService.ReadBundle:output_type -> houle.v1.BundleChunk
+	34, // 53: houle.v1.SessionRunnerService.ReleaseBundle:output_type -> houle.v1.ReleaseBundleResponse
+	36, // 54: houle.v1.SessionRunnerService.CleanWorkspaces:output_type -> houle.v1.CleanWorkspacesResponse
+	46, // 55: houle.v1.SessionRunnerService.AuthenticateSession:output_type -> houle.v1.Caller
+	39, // 56: houle.v1.SessionRunnerService.ListTranscript:output_type -> houle.v1.ListTranscriptResponse
+	45, // [45:57] is the sub-list for method output_type
+	33, // [33:45] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_session_runner_proto_init() }
@@ -2978,12 +3098,13 @@ func file_houle_v1_session_runner_proto_init() {
 		(*JobSpec_Checks)(nil),
 	}
 	file_houle_v1_session_runner_proto_msgTypes[6].OneofWrappers = []any{}
+	file_houle_v1_session_runner_proto_msgTypes[11].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_session_runner_proto_rawDesc), len(file_houle_v1_session_runner_proto_rawDesc)),
-			NumEnums:      4,
+			NumEnums:      5,
 			NumMessages:   36,
 			NumExtensions: 0,
 			NumServices:   1,

@@ -10,6 +10,7 @@ import (
 	_ "buf.build/gen/go/bufbuild/protovalidate/protocolbuffers/go/buf/validate"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -29,8 +30,10 @@ const (
 	Lane_LANE_UNSPECIFIED Lane = 0
 	Lane_LANE_SESSIONS    Lane = 1
 	Lane_LANE_CHECKS      Lane = 2
-	// Chats and terminals: a person never waits for a slot.
+	// What works in a user's checkout, and so on the control's own machine. A person never waits for a slot.
 	Lane_LANE_ATTENDED Lane = 3
+	// A guest works among the files of a running session, its host, whose worker is ordered to claim it.
+	Lane_LANE_GUESTS Lane = 4
 )
 
 // Enum value maps for Lane.
@@ -40,12 +43,14 @@ var (
 		1: "LANE_SESSIONS",
 		2: "LANE_CHECKS",
 		3: "LANE_ATTENDED",
+		4: "LANE_GUESTS",
 	}
 	Lane_value = map[string]int32{
 		"LANE_UNSPECIFIED": 0,
 		"LANE_SESSIONS":    1,
 		"LANE_CHECKS":      2,
 		"LANE_ATTENDED":    3,
+		"LANE_GUESTS":      4,
 	}
 )
 
@@ -137,7 +142,9 @@ type ClaimJobRequest struct {
 	Lane       Lane                   `protobuf:"varint,3,opt,name=lane,proto3,enum=houle.v1.Lane" json:"lane,omitempty"`
 	Token      string                 `protobuf:"bytes,4,opt,name=token,proto3" json:"token,omitempty"`
 	// How many sessions and checks the worker runs at once.
-	Slots         int32 `protobuf:"varint,30,opt,name=slots,proto3" json:"slots,omitempty"`
+	Slots int32 `protobuf:"varint,30,opt,name=slots,proto3" json:"slots,omitempty"`
+	// In the lane of guests, which one.
+	JobId         string `protobuf:"bytes,5,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -207,6 +214,13 @@ func (x *ClaimJobRequest) GetSlots() int32 {
 	return 0
 }
 
+func (x *ClaimJobRequest) GetJobId() string {
+	if x != nil {
+		return x.JobId
+	}
+	return ""
+}
+
 // Assignment is all that a worker needs for a job. It is empty if none waits.
 type Assignment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -220,12 +234,17 @@ type Assignment struct {
 	Variables          map[string]string `protobuf:"bytes,4,rep,name=variables,proto3" json:"variables,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	ProjectPermissions *Permissions      `protobuf:"bytes,5,opt,name=project_permissions,json=projectPermissions,proto3" json:"project_permissions,omitempty"`
 	// For a session.
-	Profile          *Profile      `protobuf:"bytes,6,opt,name=profile,proto3" json:"profile,omitempty"`
-	ApiKey           string        `protobuf:"bytes,7,opt,name=api_key,json=apiKey,proto3" json:"api_key,omitempty"`
-	AgentPermissions *Permissions  `protobuf:"bytes,8,opt,name=agent_permissions,json=agentPermissions,proto3" json:"agent_permissions,omitempty"`
-	Continues        *Continuation `protobuf:"bytes,9,opt,name=continues,proto3" json:"continues,omitempty"`
+	Profile *Profile `protobuf:"bytes,6,opt,name=profile,proto3" json:"profile,omitempty"`
+	ApiKey  string   `protobuf:"bytes,7,opt,name=api_key,json=apiKey,proto3" json:"api_key,omitempty"`
+	// What the session may do: its agent's permissions over its project's, within those of whoever asked.
+	Permissions *Permissions  `protobuf:"bytes,8,opt,name=permissions,proto3" json:"permissions,omitempty"`
+	Continues   *Continuation `protobuf:"bytes,9,opt,name=continues,proto3" json:"continues,omitempty"`
 	// The trace that queued the job.
-	Trace         string `protobuf:"bytes,10,opt,name=trace,proto3" json:"trace,omitempty"`
+	Trace string `protobuf:"bytes,10,opt,name=trace,proto3" json:"trace,omitempty"`
+	// Beyond Houle's own.
+	McpServers []*McpServer `protobuf:"bytes,11,rep,name=mcp_servers,json=mcpServers,proto3" json:"mcp_servers,omitempty"`
+	// The longest that one of Houle's tools may take.
+	ToolTimeout   *durationpb.Duration `protobuf:"bytes,12,opt,name=tool_timeout,json=toolTimeout,proto3" json:"tool_timeout,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -316,9 +335,9 @@ func (x *Assignment) GetApiKey() string {
 	return ""
 }
 
-func (x *Assignment) GetAgentPermissions() *Permissions {
+func (x *Assignment) GetPermissions() *Permissions {
 	if x != nil {
-		return x.AgentPermissions
+		return x.Permissions
 	}
 	return nil
 }
@@ -337,6 +356,115 @@ func (x *Assignment) GetTrace() string {
 	return ""
 }
 
+func (x *Assignment) GetMcpServers() []*McpServer {
+	if x != nil {
+		return x.McpServers
+	}
+	return nil
+}
+
+func (x *Assignment) GetToolTimeout() *durationpb.Duration {
+	if x != nil {
+		return x.ToolTimeout
+	}
+	return nil
+}
+
+// McpServer is reached at a URL, or else started by the agent, and so confined with it.
+type McpServer struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Name    string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Url     string                 `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
+	Headers map[string]string      `protobuf:"bytes,3,rep,name=headers,proto3" json:"headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The program, then its arguments.
+	Command   []string          `protobuf:"bytes,4,rep,name=command,proto3" json:"command,omitempty"`
+	Variables map[string]string `protobuf:"bytes,5,rep,name=variables,proto3" json:"variables,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Folders that it needs, though they may lie in Houle's private state.
+	ReadPaths     []string `protobuf:"bytes,6,rep,name=read_paths,json=readPaths,proto3" json:"read_paths,omitempty"`
+	WritePaths    []string `protobuf:"bytes,7,rep,name=write_paths,json=writePaths,proto3" json:"write_paths,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *McpServer) Reset() {
+	*x = McpServer{}
+	mi := &file_houle_v1_worker_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *McpServer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*McpServer) ProtoMessage() {}
+
+func (x *McpServer) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_worker_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use McpServer.ProtoReflect.Descriptor instead.
+func (*McpServer) Descriptor() ([]byte, []int) {
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *McpServer) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *McpServer) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *McpServer) GetHeaders() map[string]string {
+	if x != nil {
+		return x.Headers
+	}
+	return nil
+}
+
+func (x *McpServer) GetCommand() []string {
+	if x != nil {
+		return x.Command
+	}
+	return nil
+}
+
+func (x *McpServer) GetVariables() map[string]string {
+	if x != nil {
+		return x.Variables
+	}
+	return nil
+}
+
+func (x *McpServer) GetReadPaths() []string {
+	if x != nil {
+		return x.ReadPaths
+	}
+	return nil
+}
+
+func (x *McpServer) GetWritePaths() []string {
+	if x != nil {
+		return x.WritePaths
+	}
+	return nil
+}
+
 // Continuation is what a later job needs to go on with a session's conversation.
 type Continuation struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -346,16 +474,14 @@ type Continuation struct {
 	// The agent's own name for the conversation.
 	Session string `protobuf:"bytes,3,opt,name=session,proto3" json:"session,omitempty"`
 	// Where it worked.
-	Dir string `protobuf:"bytes,4,opt,name=dir,proto3" json:"dir,omitempty"`
-	// What the agent has counted so far, where its own totals run on across a resume.
-	Counted       *Usage `protobuf:"bytes,5,opt,name=counted,proto3" json:"counted,omitempty"`
+	Dir           string `protobuf:"bytes,4,opt,name=dir,proto3" json:"dir,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Continuation) Reset() {
 	*x = Continuation{}
-	mi := &file_houle_v1_worker_proto_msgTypes[3]
+	mi := &file_houle_v1_worker_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -367,7 +493,7 @@ func (x *Continuation) String() string {
 func (*Continuation) ProtoMessage() {}
 
 func (x *Continuation) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_worker_proto_msgTypes[3]
+	mi := &file_houle_v1_worker_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -380,7 +506,7 @@ func (x *Continuation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Continuation.ProtoReflect.Descriptor instead.
 func (*Continuation) Descriptor() ([]byte, []int) {
-	return file_houle_v1_worker_proto_rawDescGZIP(), []int{3}
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Continuation) GetAdapter() Adapter {
@@ -411,27 +537,22 @@ func (x *Continuation) GetDir() string {
 	return ""
 }
 
-func (x *Continuation) GetCounted() *Usage {
-	if x != nil {
-		return x.Counted
-	}
-	return nil
-}
-
 type AwaitOrdersRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Lease *Lease                 `protobuf:"bytes,1,opt,name=lease,proto3" json:"lease,omitempty"`
 	// Only the orders after this number.
 	After int64 `protobuf:"varint,2,opt,name=after,proto3" json:"after,omitempty"`
 	// The worker knows that it must stop the job.
-	Stopping      bool `protobuf:"varint,3,opt,name=stopping,proto3" json:"stopping,omitempty"`
+	Stopping bool `protobuf:"varint,3,opt,name=stopping,proto3" json:"stopping,omitempty"`
+	// What the last response said.
+	Held          bool `protobuf:"varint,4,opt,name=held,proto3" json:"held,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AwaitOrdersRequest) Reset() {
 	*x = AwaitOrdersRequest{}
-	mi := &file_houle_v1_worker_proto_msgTypes[4]
+	mi := &file_houle_v1_worker_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -443,7 +564,7 @@ func (x *AwaitOrdersRequest) String() string {
 func (*AwaitOrdersRequest) ProtoMessage() {}
 
 func (x *AwaitOrdersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_worker_proto_msgTypes[4]
+	mi := &file_houle_v1_worker_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -456,7 +577,7 @@ func (x *AwaitOrdersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitOrdersRequest.ProtoReflect.Descriptor instead.
 func (*AwaitOrdersRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_worker_proto_rawDescGZIP(), []int{4}
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *AwaitOrdersRequest) GetLease() *Lease {
@@ -480,17 +601,26 @@ func (x *AwaitOrdersRequest) GetStopping() bool {
 	return false
 }
 
+func (x *AwaitOrdersRequest) GetHeld() bool {
+	if x != nil {
+		return x.Held
+	}
+	return false
+}
+
 type AwaitOrdersResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Orders        []*Order               `protobuf:"bytes,1,rep,name=orders,proto3" json:"orders,omitempty"`
-	Stop          bool                   `protobuf:"varint,2,opt,name=stop,proto3" json:"stop,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Orders []*Order               `protobuf:"bytes,1,rep,name=orders,proto3" json:"orders,omitempty"`
+	Stop   bool                   `protobuf:"varint,2,opt,name=stop,proto3" json:"stop,omitempty"`
+	// One of the session's calls waits on a person or another agent.
+	Held          bool `protobuf:"varint,3,opt,name=held,proto3" json:"held,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AwaitOrdersResponse) Reset() {
 	*x = AwaitOrdersResponse{}
-	mi := &file_houle_v1_worker_proto_msgTypes[5]
+	mi := &file_houle_v1_worker_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -502,7 +632,7 @@ func (x *AwaitOrdersResponse) String() string {
 func (*AwaitOrdersResponse) ProtoMessage() {}
 
 func (x *AwaitOrdersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_worker_proto_msgTypes[5]
+	mi := &file_houle_v1_worker_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -515,7 +645,7 @@ func (x *AwaitOrdersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitOrdersResponse.ProtoReflect.Descriptor instead.
 func (*AwaitOrdersResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_worker_proto_rawDescGZIP(), []int{5}
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *AwaitOrdersResponse) GetOrders() []*Order {
@@ -532,6 +662,13 @@ func (x *AwaitOrdersResponse) GetStop() bool {
 	return false
 }
 
+func (x *AwaitOrdersResponse) GetHeld() bool {
+	if x != nil {
+		return x.Held
+	}
+	return false
+}
+
 // Order is something for a running session.
 type Order struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -539,14 +676,20 @@ type Order struct {
 	// Types that are valid to be assigned to Kind:
 	//
 	//	*Order_Message
-	Kind          isOrder_Kind `protobuf_oneof:"kind"`
+	//	*Order_Interrupt
+	//	*Order_Guest
+	Kind isOrder_Kind `protobuf_oneof:"kind"`
+	// For a message. They are stored as ids alone.
+	Images []*Image `protobuf:"bytes,5,rep,name=images,proto3" json:"images,omitempty"`
+	// For a message that tells of a background task's end, that task.
+	EndedTask     string `protobuf:"bytes,6,opt,name=ended_task,json=endedTask,proto3" json:"ended_task,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Order) Reset() {
 	*x = Order{}
-	mi := &file_houle_v1_worker_proto_msgTypes[6]
+	mi := &file_houle_v1_worker_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -558,7 +701,7 @@ func (x *Order) String() string {
 func (*Order) ProtoMessage() {}
 
 func (x *Order) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_worker_proto_msgTypes[6]
+	mi := &file_houle_v1_worker_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -571,7 +714,7 @@ func (x *Order) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Order.ProtoReflect.Descriptor instead.
 func (*Order) Descriptor() ([]byte, []int) {
-	return file_houle_v1_worker_proto_rawDescGZIP(), []int{6}
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Order) GetNumber() int64 {
@@ -597,6 +740,38 @@ func (x *Order) GetMessage() *SendMessageRequest {
 	return nil
 }
 
+func (x *Order) GetInterrupt() bool {
+	if x != nil {
+		if x, ok := x.Kind.(*Order_Interrupt); ok {
+			return x.Interrupt
+		}
+	}
+	return false
+}
+
+func (x *Order) GetGuest() *Guest {
+	if x != nil {
+		if x, ok := x.Kind.(*Order_Guest); ok {
+			return x.Guest
+		}
+	}
+	return nil
+}
+
+func (x *Order) GetImages() []*Image {
+	if x != nil {
+		return x.Images
+	}
+	return nil
+}
+
+func (x *Order) GetEndedTask() string {
+	if x != nil {
+		return x.EndedTask
+	}
+	return ""
+}
+
 type isOrder_Kind interface {
 	isOrder_Kind()
 }
@@ -605,7 +780,73 @@ type Order_Message struct {
 	Message *SendMessageRequest `protobuf:"bytes,2,opt,name=message,proto3,oneof"`
 }
 
+type Order_Interrupt struct {
+	// Ends the turn under way.
+	Interrupt bool `protobuf:"varint,3,opt,name=interrupt,proto3,oneof"`
+}
+
+type Order_Guest struct {
+	Guest *Guest `protobuf:"bytes,4,opt,name=guest,proto3,oneof"`
+}
+
 func (*Order_Message) isOrder_Kind() {}
+
+func (*Order_Interrupt) isOrder_Kind() {}
+
+func (*Order_Guest) isOrder_Kind() {}
+
+type Guest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	JobId string                 `protobuf:"bytes,1,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
+	// It is a background task, with the same id, whose end its host waits for.
+	Task          bool `protobuf:"varint,2,opt,name=task,proto3" json:"task,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Guest) Reset() {
+	*x = Guest{}
+	mi := &file_houle_v1_worker_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Guest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Guest) ProtoMessage() {}
+
+func (x *Guest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_worker_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Guest.ProtoReflect.Descriptor instead.
+func (*Guest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Guest) GetJobId() string {
+	if x != nil {
+		return x.JobId
+	}
+	return ""
+}
+
+func (x *Guest) GetTask() bool {
+	if x != nil {
+		return x.Task
+	}
+	return false
+}
 
 type Progress struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -616,16 +857,24 @@ type Progress struct {
 	// The orders whose messages the agent has taken in, or that the transcript shows as bounced.
 	Settled []int64 `protobuf:"varint,4,rep,packed,name=settled,proto3" json:"settled,omitempty"`
 	// The rest is how things stand.
-	Usage         *Usage        `protobuf:"bytes,5,opt,name=usage,proto3" json:"usage,omitempty"`
-	Waiting       bool          `protobuf:"varint,6,opt,name=waiting,proto3" json:"waiting,omitempty"`
-	Continuation  *Continuation `protobuf:"bytes,7,opt,name=continuation,proto3" json:"continuation,omitempty"`
+	Usage        *Usage        `protobuf:"bytes,5,opt,name=usage,proto3" json:"usage,omitempty"`
+	Waiting      bool          `protobuf:"varint,6,opt,name=waiting,proto3" json:"waiting,omitempty"`
+	Continuation *Continuation `protobuf:"bytes,7,opt,name=continuation,proto3" json:"continuation,omitempty"`
+	// The agent's program has started well, and a turn is under way.
+	Began   bool `protobuf:"varint,8,opt,name=began,proto3" json:"began,omitempty"`
+	Working bool `protobuf:"varint,9,opt,name=working,proto3" json:"working,omitempty"`
+	// For a chat, what the agent has written so far of its next entry.
+	Partial string `protobuf:"bytes,10,opt,name=partial,proto3" json:"partial,omitempty"`
+	// For a delegated session: a digest of the files that it found, and its first final answer.
+	Fingerprint   string `protobuf:"bytes,11,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
+	Answer        string `protobuf:"bytes,12,opt,name=answer,proto3" json:"answer,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_houle_v1_worker_proto_msgTypes[7]
+	mi := &file_houle_v1_worker_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -637,7 +886,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_worker_proto_msgTypes[7]
+	mi := &file_houle_v1_worker_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -650,7 +899,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_houle_v1_worker_proto_rawDescGZIP(), []int{7}
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Progress) GetLease() *Lease {
@@ -702,6 +951,199 @@ func (x *Progress) GetContinuation() *Continuation {
 	return nil
 }
 
+func (x *Progress) GetBegan() bool {
+	if x != nil {
+		return x.Began
+	}
+	return false
+}
+
+func (x *Progress) GetWorking() bool {
+	if x != nil {
+		return x.Working
+	}
+	return false
+}
+
+func (x *Progress) GetPartial() string {
+	if x != nil {
+		return x.Partial
+	}
+	return ""
+}
+
+func (x *Progress) GetFingerprint() string {
+	if x != nil {
+		return x.Fingerprint
+	}
+	return ""
+}
+
+func (x *Progress) GetAnswer() string {
+	if x != nil {
+		return x.Answer
+	}
+	return ""
+}
+
+type AskPersonRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Lease *Lease                 `protobuf:"bytes,1,opt,name=lease,proto3" json:"lease,omitempty"`
+	// Its id, kind, title, detail and choices. A permission's title only completes "the agent wants to".
+	Question *Question `protobuf:"bytes,2,opt,name=question,proto3" json:"question,omitempty"`
+	// For a permission: the kind of thing that an answer "for the session" goes on allowing.
+	Scope         string `protobuf:"bytes,3,opt,name=scope,proto3" json:"scope,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AskPersonRequest) Reset() {
+	*x = AskPersonRequest{}
+	mi := &file_houle_v1_worker_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AskPersonRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AskPersonRequest) ProtoMessage() {}
+
+func (x *AskPersonRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_worker_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AskPersonRequest.ProtoReflect.Descriptor instead.
+func (*AskPersonRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *AskPersonRequest) GetLease() *Lease {
+	if x != nil {
+		return x.Lease
+	}
+	return nil
+}
+
+func (x *AskPersonRequest) GetQuestion() *Question {
+	if x != nil {
+		return x.Question
+	}
+	return nil
+}
+
+func (x *AskPersonRequest) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+type TokenUse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Used          bool                   `protobuf:"varint,1,opt,name=used,proto3" json:"used,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TokenUse) Reset() {
+	*x = TokenUse{}
+	mi := &file_houle_v1_worker_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TokenUse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TokenUse) ProtoMessage() {}
+
+func (x *TokenUse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_worker_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TokenUse.ProtoReflect.Descriptor instead.
+func (*TokenUse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *TokenUse) GetUsed() bool {
+	if x != nil {
+		return x.Used
+	}
+	return false
+}
+
+type ServeTerminalRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Lease         *Lease                 `protobuf:"bytes,1,opt,name=lease,proto3" json:"lease,omitempty"`
+	Data          []byte                 `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ServeTerminalRequest) Reset() {
+	*x = ServeTerminalRequest{}
+	mi := &file_houle_v1_worker_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ServeTerminalRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ServeTerminalRequest) ProtoMessage() {}
+
+func (x *ServeTerminalRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_worker_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ServeTerminalRequest.ProtoReflect.Descriptor instead.
+func (*ServeTerminalRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ServeTerminalRequest) GetLease() *Lease {
+	if x != nil {
+		return x.Lease
+	}
+	return nil
+}
+
+func (x *ServeTerminalRequest) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 type ReportProgressResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -710,7 +1152,7 @@ type ReportProgressResponse struct {
 
 func (x *ReportProgressResponse) Reset() {
 	*x = ReportProgressResponse{}
-	mi := &file_houle_v1_worker_proto_msgTypes[8]
+	mi := &file_houle_v1_worker_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -722,7 +1164,7 @@ func (x *ReportProgressResponse) String() string {
 func (*ReportProgressResponse) ProtoMessage() {}
 
 func (x *ReportProgressResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_worker_proto_msgTypes[8]
+	mi := &file_houle_v1_worker_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -735,7 +1177,7 @@ func (x *ReportProgressResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportProgressResponse.ProtoReflect.Descriptor instead.
 func (*ReportProgressResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_worker_proto_rawDescGZIP(), []int{8}
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{13}
 }
 
 // FinishJobRequest is sent first with all but the bundle, then with each piece of the bundle.
@@ -755,7 +1197,7 @@ type FinishJobRequest struct {
 
 func (x *FinishJobRequest) Reset() {
 	*x = FinishJobRequest{}
-	mi := &file_houle_v1_worker_proto_msgTypes[9]
+	mi := &file_houle_v1_worker_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -767,7 +1209,7 @@ func (x *FinishJobRequest) String() string {
 func (*FinishJobRequest) ProtoMessage() {}
 
 func (x *FinishJobRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_worker_proto_msgTypes[9]
+	mi := &file_houle_v1_worker_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -780,7 +1222,7 @@ func (x *FinishJobRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishJobRequest.ProtoReflect.Descriptor instead.
 func (*FinishJobRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_worker_proto_rawDescGZIP(), []int{9}
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *FinishJobRequest) GetProgress() *Progress {
@@ -826,7 +1268,7 @@ type FinishJobResponse struct {
 
 func (x *FinishJobResponse) Reset() {
 	*x = FinishJobResponse{}
-	mi := &file_houle_v1_worker_proto_msgTypes[10]
+	mi := &file_houle_v1_worker_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -838,7 +1280,7 @@ func (x *FinishJobResponse) String() string {
 func (*FinishJobResponse) ProtoMessage() {}
 
 func (x *FinishJobResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_worker_proto_msgTypes[10]
+	mi := &file_houle_v1_worker_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -851,7 +1293,7 @@ func (x *FinishJobResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishJobResponse.ProtoReflect.Descriptor instead.
 func (*FinishJobResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_worker_proto_rawDescGZIP(), []int{10}
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{15}
 }
 
 type AbandonJobsRequest struct {
@@ -863,7 +1305,7 @@ type AbandonJobsRequest struct {
 
 func (x *AbandonJobsRequest) Reset() {
 	*x = AbandonJobsRequest{}
-	mi := &file_houle_v1_worker_proto_msgTypes[11]
+	mi := &file_houle_v1_worker_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -875,7 +1317,7 @@ func (x *AbandonJobsRequest) String() string {
 func (*AbandonJobsRequest) ProtoMessage() {}
 
 func (x *AbandonJobsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_worker_proto_msgTypes[11]
+	mi := &file_houle_v1_worker_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -888,7 +1330,7 @@ func (x *AbandonJobsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AbandonJobsRequest.ProtoReflect.Descriptor instead.
 func (*AbandonJobsRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_worker_proto_rawDescGZIP(), []int{11}
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *AbandonJobsRequest) GetWorkerId() string {
@@ -906,7 +1348,7 @@ type AbandonJobsResponse struct {
 
 func (x *AbandonJobsResponse) Reset() {
 	*x = AbandonJobsResponse{}
-	mi := &file_houle_v1_worker_proto_msgTypes[12]
+	mi := &file_houle_v1_worker_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -918,7 +1360,7 @@ func (x *AbandonJobsResponse) String() string {
 func (*AbandonJobsResponse) ProtoMessage() {}
 
 func (x *AbandonJobsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_worker_proto_msgTypes[12]
+	mi := &file_houle_v1_worker_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -931,24 +1373,25 @@ func (x *AbandonJobsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AbandonJobsResponse.ProtoReflect.Descriptor instead.
 func (*AbandonJobsResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_worker_proto_rawDescGZIP(), []int{12}
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{17}
 }
 
 var File_houle_v1_worker_proto protoreflect.FileDescriptor
 
 const file_houle_v1_worker_proto_rawDesc = "" +
 	"\n" +
-	"\x15houle/v1/worker.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x15houle/v1/common.proto\x1a\x17houle/v1/profiles.proto\x1a\x1dhoule/v1/session_runner.proto\"<\n" +
+	"\x15houle/v1/worker.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x15houle/v1/common.proto\x1a\x1choule/v1/conversations.proto\x1a\x17houle/v1/profiles.proto\x1a\x1dhoule/v1/session_runner.proto\"<\n" +
 	"\x05Lease\x12\x1d\n" +
 	"\x06job_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x05jobId\x12\x14\n" +
-	"\x05token\x18\x02 \x01(\tR\x05token\"\xb0\x01\n" +
+	"\x05token\x18\x02 \x01(\tR\x05token\"\xc7\x01\n" +
 	"\x0fClaimJobRequest\x12#\n" +
 	"\tworker_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\bworkerId\x12\x1f\n" +
 	"\vworker_name\x18\x02 \x01(\tR\n" +
 	"workerName\x12\"\n" +
 	"\x04lane\x18\x03 \x01(\x0e2\x0e.houle.v1.LaneR\x04lane\x12\x1d\n" +
 	"\x05token\x18\x04 \x01(\tB\a\xbaH\x04r\x02\x10\x14R\x05token\x12\x14\n" +
-	"\x05slots\x18\x1e \x01(\x05R\x05slots\"\x9f\x04\n" +
+	"\x05slots\x18\x1e \x01(\x05R\x05slots\x12\x15\n" +
+	"\x06job_id\x18\x05 \x01(\tR\x05jobId\"\x88\x05\n" +
 	"\n" +
 	"Assignment\x12\x15\n" +
 	"\x06job_id\x18\x01 \x01(\tR\x05jobId\x12\x1a\n" +
@@ -958,31 +1401,59 @@ const file_houle_v1_worker_proto_rawDesc = "" +
 	"\tvariables\x18\x04 \x03(\v2#.houle.v1.Assignment.VariablesEntryR\tvariables\x12F\n" +
 	"\x13project_permissions\x18\x05 \x01(\v2\x15.houle.v1.PermissionsR\x12projectPermissions\x12+\n" +
 	"\aprofile\x18\x06 \x01(\v2\x11.houle.v1.ProfileR\aprofile\x12\x17\n" +
-	"\aapi_key\x18\a \x01(\tR\x06apiKey\x12B\n" +
-	"\x11agent_permissions\x18\b \x01(\v2\x15.houle.v1.PermissionsR\x10agentPermissions\x124\n" +
+	"\aapi_key\x18\a \x01(\tR\x06apiKey\x127\n" +
+	"\vpermissions\x18\b \x01(\v2\x15.houle.v1.PermissionsR\vpermissions\x124\n" +
 	"\tcontinues\x18\t \x01(\v2\x16.houle.v1.ContinuationR\tcontinues\x12\x14\n" +
 	"\x05trace\x18\n" +
-	" \x01(\tR\x05trace\x1a<\n" +
+	" \x01(\tR\x05trace\x124\n" +
+	"\vmcp_servers\x18\v \x03(\v2\x13.houle.v1.McpServerR\n" +
+	"mcpServers\x12<\n" +
+	"\ftool_timeout\x18\f \x01(\v2\x19.google.protobuf.DurationR\vtoolTimeout\x1a<\n" +
 	"\x0eVariablesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa6\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x83\x03\n" +
+	"\tMcpServer\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
+	"\x03url\x18\x02 \x01(\tR\x03url\x12:\n" +
+	"\aheaders\x18\x03 \x03(\v2 .houle.v1.McpServer.HeadersEntryR\aheaders\x12\x18\n" +
+	"\acommand\x18\x04 \x03(\tR\acommand\x12@\n" +
+	"\tvariables\x18\x05 \x03(\v2\".houle.v1.McpServer.VariablesEntryR\tvariables\x12\x1d\n" +
+	"\n" +
+	"read_paths\x18\x06 \x03(\tR\treadPaths\x12\x1f\n" +
+	"\vwrite_paths\x18\a \x03(\tR\n" +
+	"writePaths\x1a:\n" +
+	"\fHeadersEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a<\n" +
+	"\x0eVariablesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"{\n" +
 	"\fContinuation\x12+\n" +
 	"\aadapter\x18\x01 \x01(\x0e2\x11.houle.v1.AdapterR\aadapter\x12\x12\n" +
 	"\x04home\x18\x02 \x01(\tR\x04home\x12\x18\n" +
 	"\asession\x18\x03 \x01(\tR\asession\x12\x10\n" +
-	"\x03dir\x18\x04 \x01(\tR\x03dir\x12)\n" +
-	"\acounted\x18\x05 \x01(\v2\x0f.houle.v1.UsageR\acounted\"u\n" +
+	"\x03dir\x18\x04 \x01(\tR\x03dir\"\x89\x01\n" +
 	"\x12AwaitOrdersRequest\x12-\n" +
 	"\x05lease\x18\x01 \x01(\v2\x0f.houle.v1.LeaseB\x06\xbaH\x03\xc8\x01\x01R\x05lease\x12\x14\n" +
 	"\x05after\x18\x02 \x01(\x03R\x05after\x12\x1a\n" +
-	"\bstopping\x18\x03 \x01(\bR\bstopping\"R\n" +
+	"\bstopping\x18\x03 \x01(\bR\bstopping\x12\x12\n" +
+	"\x04held\x18\x04 \x01(\bR\x04held\"f\n" +
 	"\x13AwaitOrdersResponse\x12'\n" +
 	"\x06orders\x18\x01 \x03(\v2\x0f.houle.v1.OrderR\x06orders\x12\x12\n" +
-	"\x04stop\x18\x02 \x01(\bR\x04stop\"a\n" +
+	"\x04stop\x18\x02 \x01(\bR\x04stop\x12\x12\n" +
+	"\x04held\x18\x03 \x01(\bR\x04held\"\xf2\x01\n" +
 	"\x05Order\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x03R\x06number\x128\n" +
-	"\amessage\x18\x02 \x01(\v2\x1c.houle.v1.SendMessageRequestH\x00R\amessageB\x06\n" +
-	"\x04kind\"\xa1\x02\n" +
+	"\amessage\x18\x02 \x01(\v2\x1c.houle.v1.SendMessageRequestH\x00R\amessage\x12\x1e\n" +
+	"\tinterrupt\x18\x03 \x01(\bH\x00R\tinterrupt\x12'\n" +
+	"\x05guest\x18\x04 \x01(\v2\x0f.houle.v1.GuestH\x00R\x05guest\x12'\n" +
+	"\x06images\x18\x05 \x03(\v2\x0f.houle.v1.ImageR\x06images\x12\x1d\n" +
+	"\n" +
+	"ended_task\x18\x06 \x01(\tR\tendedTaskB\x06\n" +
+	"\x04kind\"2\n" +
+	"\x05Guest\x12\x15\n" +
+	"\x06job_id\x18\x01 \x01(\tR\x05jobId\x12\x12\n" +
+	"\x04task\x18\x02 \x01(\bR\x04task\"\xa5\x03\n" +
 	"\bProgress\x12-\n" +
 	"\x05lease\x18\x01 \x01(\v2\x0f.houle.v1.LeaseB\x06\xbaH\x03\xc8\x01\x01R\x05lease\x12\x1a\n" +
 	"\bsequence\x18\x02 \x01(\x05R\bsequence\x123\n" +
@@ -990,7 +1461,22 @@ const file_houle_v1_worker_proto_rawDesc = "" +
 	"\asettled\x18\x04 \x03(\x03R\asettled\x12%\n" +
 	"\x05usage\x18\x05 \x01(\v2\x0f.houle.v1.UsageR\x05usage\x12\x18\n" +
 	"\awaiting\x18\x06 \x01(\bR\awaiting\x12:\n" +
-	"\fcontinuation\x18\a \x01(\v2\x16.houle.v1.ContinuationR\fcontinuation\"\x18\n" +
+	"\fcontinuation\x18\a \x01(\v2\x16.houle.v1.ContinuationR\fcontinuation\x12\x14\n" +
+	"\x05began\x18\b \x01(\bR\x05began\x12\x18\n" +
+	"\aworking\x18\t \x01(\bR\aworking\x12\x18\n" +
+	"\apartial\x18\n" +
+	" \x01(\tR\apartial\x12 \n" +
+	"\vfingerprint\x18\v \x01(\tR\vfingerprint\x12\x16\n" +
+	"\x06answer\x18\f \x01(\tR\x06answer\"\x8f\x01\n" +
+	"\x10AskPersonRequest\x12-\n" +
+	"\x05lease\x18\x01 \x01(\v2\x0f.houle.v1.LeaseB\x06\xbaH\x03\xc8\x01\x01R\x05lease\x126\n" +
+	"\bquestion\x18\x02 \x01(\v2\x12.houle.v1.QuestionB\x06\xbaH\x03\xc8\x01\x01R\bquestion\x12\x14\n" +
+	"\x05scope\x18\x03 \x01(\tR\x05scope\"\x1e\n" +
+	"\bTokenUse\x12\x12\n" +
+	"\x04used\x18\x01 \x01(\bR\x04used\"Q\n" +
+	"\x14ServeTerminalRequest\x12%\n" +
+	"\x05lease\x18\x01 \x01(\v2\x0f.houle.v1.LeaseR\x05lease\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\"\x18\n" +
 	"\x16ReportProgressResponse\"\xc4\x01\n" +
 	"\x10FinishJobRequest\x12.\n" +
 	"\bprogress\x18\x01 \x01(\v2\x12.houle.v1.ProgressR\bprogress\x12+\n" +
@@ -1003,17 +1489,21 @@ const file_houle_v1_worker_proto_rawDesc = "" +
 	"\x11FinishJobResponse\"9\n" +
 	"\x12AbandonJobsRequest\x12#\n" +
 	"\tworker_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\bworkerId\"\x15\n" +
-	"\x13AbandonJobsResponse*S\n" +
+	"\x13AbandonJobsResponse*d\n" +
 	"\x04Lane\x12\x14\n" +
 	"\x10LANE_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rLANE_SESSIONS\x10\x01\x12\x0f\n" +
 	"\vLANE_CHECKS\x10\x02\x12\x11\n" +
-	"\rLANE_ATTENDED\x10\x032\x9c\x03\n" +
+	"\rLANE_ATTENDED\x10\x03\x12\x0f\n" +
+	"\vLANE_GUESTS\x10\x042\xf8\x04\n" +
 	"\rWorkerService\x12C\n" +
 	"\bClaimJob\x12\x19.houle.v1.ClaimJobRequest\x1a\x14.houle.v1.Assignment\"\x06\xc2\xf3\x18\x02\b\x04\x12R\n" +
 	"\vAwaitOrders\x12\x1c.houle.v1.AwaitOrdersRequest\x1a\x1d.houle.v1.AwaitOrdersResponse\"\x06\xc2\xf3\x18\x02\b\x04\x12N\n" +
 	"\x0eReportProgress\x12\x12.houle.v1.Progress\x1a .houle.v1.ReportProgressResponse\"\x06\xc2\xf3\x18\x02\b\x04\x12N\n" +
-	"\tFinishJob\x12\x1a.houle.v1.FinishJobRequest\x1a\x1b.houle.v1.FinishJobResponse\"\x06\xc2\xf3\x18\x02\b\x04(\x01\x12R\n" +
+	"\tFinishJob\x12\x1a.houle.v1.FinishJobRequest\x1a\x1b.houle.v1.FinishJobResponse\"\x06\xc2\xf3\x18\x02\b\x04(\x01\x12A\n" +
+	"\tAskPerson\x12\x1a.houle.v1.AskPersonRequest\x1a\x10.houle.v1.Answer\"\x06\xc2\xf3\x18\x02\b\x04\x12:\n" +
+	"\vGetTokenUse\x12\x0f.houle.v1.Lease\x1a\x12.houle.v1.TokenUse\"\x06\xc2\xf3\x18\x02\b\x04\x12[\n" +
+	"\rServeTerminal\x12\x1e.houle.v1.ServeTerminalRequest\x1a\x1e.houle.v1.WriteTerminalRequest\"\x06\xc2\xf3\x18\x02\b\x04(\x010\x01\x12R\n" +
 	"\vAbandonJobs\x12\x1c.houle.v1.AbandonJobsRequest\x1a\x1d.houle.v1.AbandonJobsResponse\"\x06\xc2\xf3\x18\x02\b\x04B3Z1github.com/houle-dev/houle/proto/houle/v1;houlev1b\x06proto3"
 
 var (
@@ -1029,66 +1519,92 @@ func file_houle_v1_worker_proto_rawDescGZIP() []byte {
 }
 
 var file_houle_v1_worker_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_houle_v1_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_houle_v1_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_houle_v1_worker_proto_goTypes = []any{
 	(Lane)(0),                      // 0: houle.v1.Lane
 	(*Lease)(nil),                  // 1: houle.v1.Lease
 	(*ClaimJobRequest)(nil),        // 2: houle.v1.ClaimJobRequest
 	(*Assignment)(nil),             // 3: houle.v1.Assignment
-	(*Continuation)(nil),           // 4: houle.v1.Continuation
-	(*AwaitOrdersRequest)(nil),     // 5: houle.v1.AwaitOrdersRequest
-	(*AwaitOrdersResponse)(nil),    // 6: houle.v1.AwaitOrdersResponse
-	(*Order)(nil),                  // 7: houle.v1.Order
-	(*Progress)(nil),               // 8: houle.v1.Progress
-	(*ReportProgressResponse)(nil), // 9: houle.v1.ReportProgressResponse
-	(*FinishJobRequest)(nil),       // 10: houle.v1.FinishJobRequest
-	(*FinishJobResponse)(nil),      // 11: houle.v1.FinishJobResponse
-	(*AbandonJobsRequest)(nil),     // 12: houle.v1.AbandonJobsRequest
-	(*AbandonJobsResponse)(nil),    // 13: houle.v1.AbandonJobsResponse
-	nil,                            // 14: houle.v1.Assignment.VariablesEntry
-	(*JobSpec)(nil),                // 15: houle.v1.JobSpec
-	(*Permissions)(nil),            // 16: houle.v1.Permissions
-	(*Profile)(nil),                // 17: houle.v1.Profile
-	(Adapter)(0),                   // 18: houle.v1.Adapter
-	(*Usage)(nil),                  // 19: houle.v1.Usage
-	(*SendMessageRequest)(nil),     // 20: houle.v1.SendMessageRequest
-	(*TranscriptEntry)(nil),        // 21: houle.v1.TranscriptEntry
-	(*JobResult)(nil),              // 22: houle.v1.JobResult
+	(*McpServer)(nil),              // 4: houle.v1.McpServer
+	(*Continuation)(nil),           // 5: houle.v1.Continuation
+	(*AwaitOrdersRequest)(nil),     // 6: houle.v1.AwaitOrdersRequest
+	(*AwaitOrdersResponse)(nil),    // 7: houle.v1.AwaitOrdersResponse
+	(*Order)(nil),                  // 8: houle.v1.Order
+	(*Guest)(nil),                  // 9: houle.v1.Guest
+	(*Progress)(nil),               // 10: houle.v1.Progress
+	(*AskPersonRequest)(nil),       // 11: houle.v1.AskPersonRequest
+	(*TokenUse)(nil),               // 12: houle.v1.TokenUse
+	(*ServeTerminalRequest)(nil),   // 13: houle.v1.ServeTerminalRequest
+	(*ReportProgressResponse)(nil), // 14: houle.v1.ReportProgressResponse
+	(*FinishJobRequest)(nil),       // 15: houle.v1.FinishJobRequest
+	(*FinishJobResponse)(nil),      // 16: houle.v1.FinishJobResponse
+	(*AbandonJobsRequest)(nil),     // 17: houle.v1.AbandonJobsRequest
+	(*AbandonJobsResponse)(nil),    // 18: houle.v1.AbandonJobsResponse
+	nil,                            // 19: houle.v1.Assignment.VariablesEntry
+	nil,                            // 20: houle.v1.McpServer.HeadersEntry
+	nil,                            // 21: houle.v1.McpServer.VariablesEntry
+	(*JobSpec)(nil),                // 22: houle.v1.JobSpec
+	(*Permissions)(nil),            // 23: houle.v1.Permissions
+	(*Profile)(nil),                // 24: houle.v1.Profile
+	(*durationpb.Duration)(nil),    // 25: google.protobuf.Duration
+	(Adapter)(0),                   // 26: houle.v1.Adapter
+	(*SendMessageRequest)(nil),     // 27: houle.v1.SendMessageRequest
+	(*Image)(nil),                  // 28: houle.v1.Image
+	(*TranscriptEntry)(nil),        // 29: houle.v1.TranscriptEntry
+	(*Usage)(nil),                  // 30: houle.v1.Usage
+	(*Question)(nil),               // 31: houle.v1.Question
+	(*JobResult)(nil),              // 32: houle.v1.JobResult
+	(*Answer)(nil),                 // 33: houle.v1.Answer
+	(*WriteTerminalRequest)(nil),   // 34: houle.v1.WriteTerminalRequest
 }
 var file_houle_v1_worker_proto_depIdxs = []int32{
 	0,  // 0: houle.v1.ClaimJobRequest.lane:type_name -> houle.v1.Lane
-	15, // 1: houle.v1.Assignment.spec:type_name -> houle.v1.JobSpec
-	14, // 2: houle.v1.Assignment.variables:type_name -> houle.v1.Assignment.VariablesEntry
-	16, // 3: houle.v1.Assignment.project_permissions:type_name -> houle.v1.Permissions
-	17, // 4: houle.v1.Assignment.profile:type_name -> houle.v1.Profile
-	16, // 5: houle.v1.Assignment.agent_permissions:type_name -> houle.v1.Permissions
-	4,  // 6: houle.v1.Assignment.continues:type_name -> houle.v1.Continuation
-	18, // 7: houle.v1.Continuation.adapter:type_name -> houle.v1.Adapter
-	19, // 8: houle.v1.Continuation.counted:type_name -> houle.v1.Usage
-	1,  // 9: houle.v1.AwaitOrdersRequest.lease:type_name -> houle.v1.Lease
-	7,  // 10: houle.v1.AwaitOrdersResponse.orders:type_name -> houle.v1.Order
-	20, // 11: houle.v1.Order.message:type_name -> houle.v1.SendMessageRequest
-	1,  // 12: houle.v1.Progress.lease:type_name -> houle.v1.Lease
-	21, // 13: houle.v1.Progress.entries:type_name -> houle.v1.TranscriptEntry
-	19, // 14: houle.v1.Progress.usage:type_name -> houle.v1.Usage
-	4,  // 15: houle.v1.Progress.continuation:type_name -> houle.v1.Continuation
-	8,  // 16: houle.v1.FinishJobRequest.progress:type_name -> houle.v1.Progress
-	22, // 17: houle.v1.FinishJobRequest.result:type_name -> houle.v1.JobResult
-	2,  // 18: houle.v1.WorkerService.ClaimJob:input_type -> houle.v1.ClaimJobRequest
-	5,  // 19: houle.v1.WorkerService.AwaitOrders:input_type -> houle.v1.AwaitOrdersRequest
-	8,  // 20: houle.v1.WorkerService.ReportProgress:input_type -> houle.v1.Progress
-	10, // 21: houle.v1.WorkerService.FinishJob:input_type -> houle.v1.FinishJobRequest
-	12, // 22: houle.v1.WorkerService.AbandonJobs:input_type -> houle.v1.AbandonJobsRequest
-	3,  // 23: houle.v1.WorkerService.ClaimJob:output_type -> houle.v1.Assignment
-	6,  // 24: houle.v1.WorkerService.AwaitOrders:output_type -> houle.v1.AwaitOrdersResponse
-	9,  // 25: houle.v1.WorkerService.ReportProgress:output_type -> houle.v1.ReportProgressResponse
-	11, // 26: houle.v1.WorkerService.FinishJob:output_type -> houle.v1.FinishJobResponse
-	13, // 27: houle.v1.WorkerService.AbandonJobs:output_type -> houle.v1.AbandonJobsResponse
-	23, // [23:28] is the sub-list for method output_type
-	18, // [18:23] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	22, // 1: houle.v1.Assignment.spec:type_name -> houle.v1.JobSpec
+	19, // 2: houle.v1.Assignment.variables:type_name -> houle.v1.Assignment.VariablesEntry
+	23, // 3: houle.v1.Assignment.project_permissions:type_name -> houle.v1.Permissions
+	24, // 4: houle.v1.Assignment.profile:type_name -> houle.v1.Profile
+	23, // 5: houle.v1.Assignment.permissions:type_name -> houle.v1.Permissions
+	5,  // 6: houle.v1.Assignment.continues:type_name -> houle.v1.Continuation
+	4,  // 7: houle.v1.Assignment.mcp_servers:type_name -> houle.v1.McpServer
+	25, // 8: houle.v1.Assignment.tool_timeout:type_name -> google.protobuf.Duration
+	20, // 9: houle.v1.McpServer.headers:type_name -> houle.v1.McpServer.HeadersEntry
+	21, // 10: houle.v1.McpServer.variables:type_name -> houle.v1.McpServer.VariablesEntry
+	26, // 11: houle.v1.Continuation.adapter:type_name -> houle.v1.Adapter
+	1,  // 12: houle.v1.AwaitOrdersRequest.lease:type_name -> houle.v1.Lease
+	8,  // 13: houle.v1.AwaitOrdersResponse.orders:type_name -> houle.v1.Order
+	27, // 14: houle.v1.Order.message:type_name -> houle.v1.SendMessageRequest
+	9,  // 15: houle.v1.Order.guest:type_name -> houle.v1.Guest
+	28, // 16: houle.v1.Order.images:type_name -> houle.v1.Image
+	1,  // 17: houle.v1.Progress.lease:type_name -> houle.v1.Lease
+	29, // 18: houle.v1.Progress.entries:type_name -> houle.v1.TranscriptEntry
+	30, // 19: houle.v1.Progress.usage:type_name -> houle.v1.Usage
+	5,  // 20: houle.v1.Progress.continuation:type_name -> houle.v1.Continuation
+	1,  // 21: houle.v1.AskPersonRequest.lease:type_name -> houle.v1.Lease
+	31, // 22: houle.v1.AskPersonRequest.question:type_name -> houle.v1.Question
+	1,  // 23: houle.v1.ServeTerminalRequest.lease:type_name -> houle.v1.Lease
+	10, // 24: houle.v1.FinishJobRequest.progress:type_name -> houle.v1.Progress
+	32, // 25: houle.v1.FinishJobRequest.result:type_name -> houle.v1.JobResult
+	2,  // 26: houle.v1.WorkerService.ClaimJob:input_type -> houle.v1.ClaimJobRequest
+	6,  // 27: houle.v1.WorkerService.AwaitOrders:input_type -> houle.v1.AwaitOrdersRequest
+	10, // 28: houle.v1.WorkerService.ReportProgress:input_type -> houle.v1.Progress
+	15, // 29: houle.v1.WorkerService.FinishJob:input_type -> houle.v1.FinishJobRequest
+	11, // 30: houle.v1.WorkerService.AskPerson:input_type -> houle.v1.AskPersonRequest
+	1,  // 31: houle.v1.WorkerService.GetTokenUse:input_type -> houle.v1.Lease
+	13, // 32: houle.v1.WorkerService.ServeTerminal:input_type -> houle.v1.ServeTerminalRequest
+	17, // 33: houle.v1.WorkerService.AbandonJobs:input_type -> houle.v1.AbandonJobsRequest
+	3,  // 34: houle.v1.WorkerService.ClaimJob:output_type -> houle.v1.Assignment
+	7,  // 35: houle.v1.WorkerService.AwaitOrders:output_type -> houle.v1.AwaitOrdersResponse
+	14, // 36: houle.v1.WorkerService.ReportProgress:output_type -> houle.v1.ReportProgressResponse
+	16, // 37: houle.v1.WorkerService.FinishJob:output_type -> houle.v1.FinishJobResponse
+	33, // 38: houle.v1.WorkerService.AskPerson:output_type -> houle.v1.Answer
+	12, // 39: houle.v1.WorkerService.GetTokenUse:output_type -> houle.v1.TokenUse
+	34, // 40: houle.v1.WorkerService.ServeTerminal:output_type -> houle.v1.WriteTerminalRequest
+	18, // 41: houle.v1.WorkerService.AbandonJobs:output_type -> houle.v1.AbandonJobsResponse
+	34, // [34:42] is the sub-list for method output_type
+	26, // [26:34] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_worker_proto_init() }
@@ -1097,10 +1613,13 @@ func file_houle_v1_worker_proto_init() {
 		return
 	}
 	file_houle_v1_common_proto_init()
+	file_houle_v1_conversations_proto_init()
 	file_houle_v1_profiles_proto_init()
 	file_houle_v1_session_runner_proto_init()
-	file_houle_v1_worker_proto_msgTypes[6].OneofWrappers = []any{
+	file_houle_v1_worker_proto_msgTypes[7].OneofWrappers = []any{
 		(*Order_Message)(nil),
+		(*Order_Interrupt)(nil),
+		(*Order_Guest)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1108,7 +1627,7 @@ func file_houle_v1_worker_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_worker_proto_rawDesc), len(file_houle_v1_worker_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   14,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

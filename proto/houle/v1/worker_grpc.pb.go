@@ -23,6 +23,9 @@ const (
 	WorkerService_AwaitOrders_FullMethodName    = "/houle.v1.WorkerService/AwaitOrders"
 	WorkerService_ReportProgress_FullMethodName = "/houle.v1.WorkerService/ReportProgress"
 	WorkerService_FinishJob_FullMethodName      = "/houle.v1.WorkerService/FinishJob"
+	WorkerService_AskPerson_FullMethodName      = "/houle.v1.WorkerService/AskPerson"
+	WorkerService_GetTokenUse_FullMethodName    = "/houle.v1.WorkerService/GetTokenUse"
+	WorkerService_ServeTerminal_FullMethodName  = "/houle.v1.WorkerService/ServeTerminal"
 	WorkerService_AbandonJobs_FullMethodName    = "/houle.v1.WorkerService/AbandonJobs"
 )
 
@@ -39,6 +42,12 @@ type WorkerServiceClient interface {
 	ReportProgress(ctx context.Context, in *Progress, opts ...grpc.CallOption) (*ReportProgressResponse, error)
 	// Stores a job's bundle and ends the job, at once. If the lease is lost the result is dropped, but not the bundle.
 	FinishJob(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[FinishJobRequest, FinishJobResponse], error)
+	// Waits for a person's answer. Leaving withdraws the question.
+	AskPerson(ctx context.Context, in *AskPersonRequest, opts ...grpc.CallOption) (*Answer, error)
+	// Says whether a session has ever presented its token.
+	GetTokenUse(ctx context.Context, in *Lease, opts ...grpc.CallOption) (*TokenUse, error)
+	// Carries a terminal's output to the control, and what is typed back. The first message has the lease.
+	ServeTerminal(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ServeTerminalRequest, WriteTerminalRequest], error)
 	// Ends, as interrupted, the jobs that a worker still holds as it starts or stops.
 	AbandonJobs(ctx context.Context, in *AbandonJobsRequest, opts ...grpc.CallOption) (*AbandonJobsResponse, error)
 }
@@ -94,6 +103,39 @@ func (c *workerServiceClient) FinishJob(ctx context.Context, opts ...grpc.CallOp
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type WorkerService_FinishJobClient = grpc.ClientStreamingClient[FinishJobRequest, FinishJobResponse]
 
+func (c *workerServiceClient) AskPerson(ctx context.Context, in *AskPersonRequest, opts ...grpc.CallOption) (*Answer, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Answer)
+	err := c.cc.Invoke(ctx, WorkerService_AskPerson_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *workerServiceClient) GetTokenUse(ctx context.Context, in *Lease, opts ...grpc.CallOption) (*TokenUse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(TokenUse)
+	err := c.cc.Invoke(ctx, WorkerService_GetTokenUse_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *workerServiceClient) ServeTerminal(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ServeTerminalRequest, WriteTerminalRequest], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &WorkerService_ServiceDesc.Streams[1], WorkerService_ServeTerminal_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ServeTerminalRequest, WriteTerminalRequest]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type WorkerService_ServeTerminalClient = grpc.BidiStreamingClient[ServeTerminalRequest, WriteTerminalRequest]
+
 func (c *workerServiceClient) AbandonJobs(ctx context.Context, in *AbandonJobsRequest, opts ...grpc.CallOption) (*AbandonJobsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(AbandonJobsResponse)
@@ -117,6 +159,12 @@ type WorkerServiceServer interface {
 	ReportProgress(context.Context, *Progress) (*ReportProgressResponse, error)
 	// Stores a job's bundle and ends the job, at once. If the lease is lost the result is dropped, but not the bundle.
 	FinishJob(grpc.ClientStreamingServer[FinishJobRequest, FinishJobResponse]) error
+	// Waits for a person's answer. Leaving withdraws the question.
+	AskPerson(context.Context, *AskPersonRequest) (*Answer, error)
+	// Says whether a session has ever presented its token.
+	GetTokenUse(context.Context, *Lease) (*TokenUse, error)
+	// Carries a terminal's output to the control, and what is typed back. The first message has the lease.
+	ServeTerminal(grpc.BidiStreamingServer[ServeTerminalRequest, WriteTerminalRequest]) error
 	// Ends, as interrupted, the jobs that a worker still holds as it starts or stops.
 	AbandonJobs(context.Context, *AbandonJobsRequest) (*AbandonJobsResponse, error)
 	mustEmbedUnimplementedWorkerServiceServer()
@@ -140,6 +188,15 @@ func (UnimplementedWorkerServiceServer) ReportProgress(context.Context, *Progres
 }
 func (UnimplementedWorkerServiceServer) FinishJob(grpc.ClientStreamingServer[FinishJobRequest, FinishJobResponse]) error {
 	return status.Error(codes.Unimplemented, "method FinishJob not implemented")
+}
+func (UnimplementedWorkerServiceServer) AskPerson(context.Context, *AskPersonRequest) (*Answer, error) {
+	return nil, status.Error(codes.Unimplemented, "method AskPerson not implemented")
+}
+func (UnimplementedWorkerServiceServer) GetTokenUse(context.Context, *Lease) (*TokenUse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetTokenUse not implemented")
+}
+func (UnimplementedWorkerServiceServer) ServeTerminal(grpc.BidiStreamingServer[ServeTerminalRequest, WriteTerminalRequest]) error {
+	return status.Error(codes.Unimplemented, "method ServeTerminal not implemented")
 }
 func (UnimplementedWorkerServiceServer) AbandonJobs(context.Context, *AbandonJobsRequest) (*AbandonJobsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AbandonJobs not implemented")
@@ -226,6 +283,49 @@ func _WorkerService_FinishJob_Handler(srv interface{}, stream grpc.ServerStream)
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type WorkerService_FinishJobServer = grpc.ClientStreamingServer[FinishJobRequest, FinishJobResponse]
 
+func _WorkerService_AskPerson_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AskPersonRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WorkerServiceServer).AskPerson(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WorkerService_AskPerson_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WorkerServiceServer).AskPerson(ctx, req.(*AskPersonRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WorkerService_GetTokenUse_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(Lease)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WorkerServiceServer).GetTokenUse(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WorkerService_GetTokenUse_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WorkerServiceServer).GetTokenUse(ctx, req.(*Lease))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WorkerService_ServeTerminal_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(WorkerServiceServer).ServeTerminal(&grpc.GenericServerStream[ServeTerminalRequest, WriteTerminalRequest]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type WorkerService_ServeTerminalServer = grpc.BidiStreamingServer[ServeTerminalRequest, WriteTerminalRequest]
+
 func _WorkerService_AbandonJobs_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(AbandonJobsRequest)
 	if err := dec(in); err != nil {
@@ -264,6 +364,14 @@ var WorkerService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _WorkerService_ReportProgress_Handler,
 		},
 		{
+			MethodName: "AskPerson",
+			Handler:    _WorkerService_AskPerson_Handler,
+		},
+		{
+			MethodName: "GetTokenUse",
+			Handler:    _WorkerService_GetTokenUse_Handler,
+		},
+		{
 			MethodName: "AbandonJobs",
 			Handler:    _WorkerService_AbandonJobs_Handler,
 		},
@@ -272,6 +380,12 @@ var WorkerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "FinishJob",
 			Handler:       _WorkerService_FinishJob_Handler,
+			ClientStreams: true,
+		},
+		{
+			StreamName:    "ServeTerminal",
+			Handler:       _WorkerService_ServeTerminal_Handler,
+			ServerStreams: true,
 			ClientStreams: true,
 		},
 	},

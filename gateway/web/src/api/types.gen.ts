@@ -200,6 +200,7 @@ export interface Profile {
   inheritKey: boolean
   modelFile: string
   confinement: Confinement
+  retries?: number
 }
 
 export interface Permissions {
@@ -407,6 +408,13 @@ export interface GuardSettings {
   repeats?: number
 }
 
+export type SessionMode =
+  | "SESSION_MODE_UNSPECIFIED"
+  | "SESSION_MODE_CHAT"
+  | "SESSION_MODE_TERMINAL"
+  | "SESSION_MODE_DELEGATED"
+  | "SESSION_MODE_BACKGROUND"
+
 export type CheckKind =
   | "CHECK_KIND_UNSPECIFIED"
   | "CHECK_KIND_SETUP"
@@ -488,6 +496,7 @@ export interface WorkspaceSpec {
   checkout: string
   assets: string
   hubToken: string
+  inCheckout: boolean
 }
 
 export interface CopiedFile {
@@ -508,6 +517,9 @@ export interface SessionSpec {
   maxCostUsd?: number
   readOnly: boolean
   dir: string
+  mode: SessionMode
+  instructions: string
+  size?: TerminalSize
 }
 
 export interface ChecksSpec {
@@ -553,6 +565,7 @@ export interface JobResult {
   commit: string
   checks: CheckResult[]
   resetsAt?: string
+  exitCode?: number
 }
 
 export interface Bundle {
@@ -2736,6 +2749,7 @@ export type Lane =
   | "LANE_SESSIONS"
   | "LANE_CHECKS"
   | "LANE_ATTENDED"
+  | "LANE_GUESTS"
 
 export interface Lease {
   jobId: string
@@ -2748,6 +2762,7 @@ export interface ClaimJobRequest {
   lane: Lane
   token: string
   slots: number
+  jobId: string
 }
 
 export interface Assignment {
@@ -2759,9 +2774,21 @@ export interface Assignment {
   projectPermissions?: Permissions
   profile?: Profile
   apiKey: string
-  agentPermissions?: Permissions
+  permissions?: Permissions
   continues?: Continuation
   trace: string
+  mcpServers: McpServer[]
+  toolTimeout?: string
+}
+
+export interface McpServer {
+  name: string
+  url: string
+  headers: Record<string, string>
+  command: string[]
+  variables: Record<string, string>
+  readPaths: string[]
+  writePaths: string[]
 }
 
 export interface Continuation {
@@ -2769,23 +2796,33 @@ export interface Continuation {
   home: string
   session: string
   dir: string
-  counted?: Usage
 }
 
 export interface AwaitOrdersRequest {
   lease?: Lease
   after: string
   stopping: boolean
+  held: boolean
 }
 
 export interface AwaitOrdersResponse {
   orders: Order[]
   stop: boolean
+  held: boolean
 }
 
 export interface Order {
   number: string
   message?: SendMessageRequest
+  interrupt?: boolean
+  guest?: Guest
+  images: Image[]
+  endedTask: string
+}
+
+export interface Guest {
+  jobId: string
+  task: boolean
 }
 
 export interface Progress {
@@ -2796,6 +2833,26 @@ export interface Progress {
   usage?: Usage
   waiting: boolean
   continuation?: Continuation
+  began: boolean
+  working: boolean
+  partial: string
+  fingerprint: string
+  answer: string
+}
+
+export interface AskPersonRequest {
+  lease?: Lease
+  question?: Question
+  scope: string
+}
+
+export interface TokenUse {
+  used: boolean
+}
+
+export interface ServeTerminalRequest {
+  lease?: Lease
+  data: string
 }
 
 export interface ReportProgressResponse {

@@ -70,6 +70,11 @@ func (s *Errands) session(ctx context.Context, view *runs.View) (*houlev1.JobSpe
 	spec.Work = &houlev1.JobSpec_Session{Session: &houlev1.SessionSpec{
 		Agent: choice, Attempt: 1, Timeout: view.Options.Timeout, Guard: view.Options.Guard, MaxCostUsd: view.Allowance(&runs.Task{}, agent),
 	}}
+	if err == nil && (agent.Persona != "" || len(agent.Skills) > 0) {
+		var recalled *houlev1.ComposeContextResponse
+		recalled, err = s.Memory.ComposeContext(ctx, &houlev1.ComposeContextRequest{ProjectId: view.ProjectId, Tokens: instructionTokens, Persona: agent.Persona, Skills: agent.Skills})
+		spec.GetSession().Instructions = recalled.GetText()
+	}
 	return spec, err
 }
 

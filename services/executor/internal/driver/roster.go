@@ -17,9 +17,9 @@ import (
 func Choice(options *houlev1.RunOptions, name string) *houlev1.AgentChoice {
 	switch {
 	case name != "":
-		return &houlev1.AgentChoice{Choice: &houlev1.AgentChoice_Name{Name: name}}
+		return houlev1.Named(name)
 	case options.GetAgentCommand() != "":
-		return &houlev1.AgentChoice{Choice: &houlev1.AgentChoice_Command{Command: options.GetAgentCommand()}}
+		return houlev1.Commanded(options.GetAgentCommand())
 	case options.GetAgent() != "":
 		return Choice(nil, options.GetAgent())
 	}

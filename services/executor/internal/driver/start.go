@@ -72,7 +72,7 @@ func (d *driver) prepare(ctx context.Context, view *runs.View, task *runs.Task, 
 	session.Brief, err = writer.Text(func(tokens int32) (string, error) {
 		recalled, err := d.Memory.ComposeContext(ctx, &houlev1.ComposeContextRequest{
 			ProjectId: view.ProjectId, PlanId: view.PlanId, TaskKey: task.Key, Text: writer.Query(), Files: task.Files,
-			Hub: d.Hubs.Of(view.ProjectId).Address, Commit: view.Tip, Tokens: tokens,
+			Hub: d.Hubs.Of(view.ProjectId).Address, Commit: view.Tip, Tokens: tokens, Persona: who.agent.Persona, Skills: who.agent.Skills,
 		})
 		attempt.NoteIds = recalled.GetNoteIds()
 		return recalled.GetText(), err

@@ -22,7 +22,7 @@ import (
 )
 
 // Kinds are the events that Notifier.Handle wants.
-var Kinds = []string{"run_moved", "run_ended"}
+var Kinds = []string{"run_moved", "run_ended", "question_asked"}
 
 const (
 	commandTimeout = 20 * time.Second
@@ -72,6 +72,9 @@ func (n Notifier) Handle(ctx context.Context, event *houlev1.Event) error {
 func noticeOf(event *houlev1.Event) *houlev1.Notice {
 	if ended := event.GetRunEnded(); ended != nil {
 		return &houlev1.Notice{RunId: ended.RunId, State: ended.State, Reason: ended.Reason}
+	}
+	if question := event.GetQuestionAsked(); question.GetRunId() != "" {
+		return &houlev1.Notice{RunId: question.RunId, State: runs.Executing, Reason: fmt.Sprintf("Task %s needs you (`houle questions`): %s", question.TaskKey, question.Title)}
 	}
 	move := event.GetRunMoved().GetTransition()
 	if move.GetTo() != runs.Paused || move.Trigger == houlev1.Trigger_TRIGGER_PAUSE || move.Trigger == houlev1.Trigger_TRIGGER_PAUSE_NOW {

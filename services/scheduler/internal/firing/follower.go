@@ -28,6 +28,7 @@ type Follower struct {
 	Queries  *store.Queries
 	Executor houlev1.ExecutorServiceClient
 	Errands  houlev1.ErrandServiceClient
+	Tasks    houlev1.SideJobServiceClient
 	// Fired is rung when there are firings to look at.
 	Fired Bell
 	Touch func(projectID string)
@@ -91,6 +92,11 @@ func (f Follower) follow(ctx context.Context, firing store.Firing) error {
 		record.State, record.Outcome = failed, rpc.Message(err)
 	}
 	record.Outcome = text.Head(text.Valid(record.Outcome), 10_000)
+	if record.State != running || firing.RunID+firing.JobID == "" {
+		if _, err := f.Tasks.RecordBackgroundTask(ctx, taskOf(firing, action, record)); err != nil {
+			return err
+		}
+	}
 	if err := f.Queries.FiringRecord(ctx, record); err != nil {
 		return err
 	}
@@ -101,6 +107,24 @@ func (f Follower) follow(ctx context.Context, firing store.Firing) error {
 		return err
 	}
 	return nil
+}
+
+// taskOf returns a firing as it is listed among the project's background tasks.
+func taskOf(firing store.Firing, action *houlev1.ScheduledAction, record store.FiringRecordParams) *houlev1.BackgroundTask {
+	task := &houlev1.BackgroundTask{
+		Id: firing.ID, ProjectId: firing.ProjectID, Name: firing.Name, Command: action.GetCommand(), ScheduleId: firing.ScheduleID,
+		Origin: houlev1.BackgroundOrigin_BACKGROUND_ORIGIN_SCHEDULED, JobId: record.JobID, RunId: record.RunID, Branch: record.Branch,
+	}
+	if firing.Manual {
+		task.Origin = houlev1.BackgroundOrigin_BACKGROUND_ORIGIN_MANUAL
+	}
+	switch record.State {
+	case succeeded:
+		task.State, task.Output = houlev1.BackgroundState_BACKGROUND_STATE_SUCCEEDED, record.Outcome
+	case failed:
+		task.State, task.Error = houlev1.BackgroundState_BACKGROUND_STATE_FAILED, record.Outcome
+	}
+	return task
 }
 
 func (f Follower) followRun(ctx context.Context, firing store.Firing, action *houlev1.ScheduledAction, record *store.FiringRecordParams) error {

@@ -21,6 +21,9 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Message }
 
+// Classed returns the message after its class, for where the outcome itself is not shown.
+func (f *Failure) Classed() string { return fmt.Sprintf("(%s) %s", houlev1.Word(f.Outcome), f.Message) }
+
 // Fail returns a failure of a class.
 func Fail(outcome houlev1.JobOutcome, format string, args ...any) *Failure {
 	return &Failure{Outcome: outcome, Message: fmt.Sprintf(format, args...)}
@@ -43,7 +46,7 @@ var classes = sync.OnceValue(func() []class {
 		{houlev1.JobOutcome_JOB_OUTCOME_CONTEXT_TOO_LONG, regexp.MustCompile(`prompt is too long|context[ _]?(length|window|size)|input token count.{0,40}exceeds`)},
 		{houlev1.JobOutcome_JOB_OUTCOME_USAGE_LIMIT, regexp.MustCompile(limitWords + `|rate[ _]?limit|too many requests|resource_exhausted` + status("429|402"))},
 		{houlev1.JobOutcome_JOB_OUTCOME_AUTHENTICATION, regexp.MustCompile(`authenticat|unauthori[sz]ed|(invalid|incorrect|missing)[ _](x-)?api[ _-]?key|api key (is )?(not valid|missing)|not logged in|token (has )?expired` + status("401|403"))},
-		{houlev1.JobOutcome_JOB_OUTCOME_OVERLOADED, regexp.MustCompile(`overloaded|high demand|at capacity|internal[ _]?server[ _]?error|server_error|service unavailable|bad gateway|connection (refused|error|reset)|econn(refused|reset)|unable to connect|cannot connect|fetch failed` + status(`5\d\d`))},
+		{houlev1.JobOutcome_JOB_OUTCOME_OVERLOADED, regexp.MustCompile(`overloaded|high demand|at capacity|internal[ _]?server[ _]?error|server_error|service unavailable|bad gateway|connection (refused|error|reset)|econn(refused|reset)|unable to connect|cannot connect|enotfound|eai_again|no such host|network is unreachable|error sending request|stream disconnected|timed out|fetch failed` + status(`5\d\d`))},
 	}
 })
 
@@ -128,4 +131,15 @@ func ResetTime(message string, now time.Time) time.Time {
 		at = at.AddDate(0, 0, 1)
 	}
 	return at
+}
+
+// NotConnected is the failure of a session that lacks Houle's tools.
+func (l *Launch) NotConnected(cause string) *Failure {
+	return Fail(houlev1.JobOutcome_JOB_OUTCOME_FAILED,
+		"The agent did not connect to Houle's MCP server at %s: %s. Check that the worker can reach that address, which HOULE_URL sets.", l.Servers[0].Url, cause)
+}
+
+// ServerFailed reports one of the other MCP servers, without which the session goes on.
+func ServerFailed(name, cause string) Notice {
+	return Notice(fmt.Sprintf("The MCP server %s did not start, so its tools are missing: %s", name, cause))
 }

@@ -1,23 +1,29 @@
 package control
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
+	"time"
 
-	"github.com/jackc/pgx/v5"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/houle-dev/houle/internal/ids"
 	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/session-runner/internal/environ"
+	"github.com/houle-dev/houle/services/session-runner/internal/policy"
+	"github.com/houle-dev/houle/services/session-runner/internal/roster"
 	"github.com/houle-dev/houle/services/session-runner/internal/store"
 )
 
 func (c *Control) CreateEnvironment(ctx context.Context, request *houlev1.CreateEnvironmentRequest) (*houlev1.Environment, error) {
 	id := ids.New("environment")
-	request.Variables = environ.Variables(request.Variables).Keep(nil)
-	return &houlev1.Environment{Id: id}, c.db.EnvironmentCreate(ctx, id, request.ProjectId, c.vault.Seal(id, encode(request)))
+	granted, err := c.roster.Granted(ctx, request.ProjectId)
+	if err != nil {
+		return nil, err
+	}
+	request.Variables = environ.Variables(request.Variables).Keep(granted)
+	return &houlev1.Environment{Id: id}, c.db.EnvironmentCreate(ctx, id, request.ProjectId, c.vault.Seal(id, store.Encode(request)))
 }
 
 // variables returns a stored environment, or nil for none.
@@ -30,7 +36,7 @@ func (c *Control) variables(ctx context.Context, projectID, id string) (environ.
 		return nil, rpc.OrNotFound(err, "There is no environment %s.", id)
 	}
 	stored, err := c.unseal(id, sealed)
-	return decode[houlev1.CreateEnvironmentRequest](stored).GetVariables(), err
+	return store.Decode[houlev1.CreateEnvironmentRequest](stored).GetVariables(), err
 }
 
 func (c *Control) unseal(name string, sealed []byte) ([]byte, error) {
@@ -47,32 +53,72 @@ func (c *Control) assign(ctx context.Context, job store.Job, assignment *houlev1
 	if err != nil {
 		return err
 	}
-	assignment.Spec = decode[houlev1.JobSpec](spec)
+	assignment.Spec = store.Decode[houlev1.JobSpec](spec)
 	if assignment.Variables, err = c.variables(ctx, job.ProjectID, assignment.Spec.EnvironmentId); err != nil {
 		return err
 	}
-	session := assignment.Spec.GetSession()
-	if session == nil {
-		return nil
+	if assignment.ProjectPermissions, err = c.roster.Permissions(ctx, job.ProjectID); err != nil || assignment.Spec.GetSession() == nil {
+		return err
 	}
-	if session.Agent.GetCommand() == "" {
-		return fmt.Errorf("only a command can be an agent so far")
-	}
-	assignment.Profile = &houlev1.Profile{Name: "command", Adapter: houlev1.Adapter_ADAPTER_COMMAND, Command: session.Agent.GetCommand()}
-	if session.ResumeJobId == "" {
-		return nil
-	}
-	earlier, err := c.db.JobGet(ctx, session.ResumeJobId)
-	if errors.Is(err, pgx.ErrNoRows) || earlier.ProjectID != job.ProjectID {
-		return nil
-	}
-	assignment.Continues = decode[houlev1.Continuation](earlier.Continuation)
-	return err
+	return c.assignSession(ctx, job, assignment)
 }
 
-func (c *Control) ResolveAgent(_ context.Context, request *houlev1.ResolveAgentRequest) (*houlev1.ResolvedAgent, error) {
-	if request.Agent.GetCommand() == "" {
-		return nil, rpc.Invalid("Only --agent-cmd works so far.")
+// assignSession is the one place where a session gets its agent and its permissions, however it was started.
+func (c *Control) assignSession(ctx context.Context, job store.Job, assignment *houlev1.Assignment) error {
+	session := assignment.Spec.GetSession()
+	member, err := c.roster.Resolve(ctx, job.ProjectID, session.Agent, assignment.Variables)
+	if err != nil {
+		return err
 	}
-	return &houlev1.ResolvedAgent{Name: "command", Profile: "command", Command: true, Account: "whatever the command uses"}, nil
+	profile, permissions := member.Profile, policy.Merge(assignment.ProjectPermissions, member.Agent.Permissions)
+	if job.HostID != "" {
+		host, err := c.db.JobGet(ctx, job.HostID)
+		if err != nil {
+			return err
+		}
+		if limit := permissionsOf(host); session.Mode == houlev1.SessionMode_SESSION_MODE_BACKGROUND {
+			permissions = limit
+		} else {
+			permissions = policy.Within(permissions, limit)
+		}
+		profile.Confinement = houlev1.Confinement_CONFINEMENT_UNSPECIFIED // or asking would be a way out of the sandbox
+	}
+	// What an unconfined agent writes in a workspace is thrown away, so it needn't lose its shell over that.
+	unconfined := permissions.Unconfined || profile.Confinement == houlev1.Confinement_CONFINEMENT_NONE
+	if session.ReadOnly && (!unconfined || assignment.Spec.Workspace.InCheckout) {
+		permissions.Write = policy.Deny
+	}
+	assignment.Profile, assignment.ApiKey, assignment.Permissions = profile, member.Key, permissions
+	assignment.Continues, assignment.ToolTimeout = store.Decode[houlev1.Continuation](job.Continuation), durationpb.New(c.askTimeout+time.Minute)
+	if err := c.addExtras(ctx, job, assignment); err != nil {
+		return err
+	}
+	return c.db.JobAssigned(ctx, member.Agent.Name, store.Encode(permissions), job.ID)
+}
+
+func permissionsOf(job store.Job) *houlev1.Permissions {
+	return cmp.Or(store.Decode[houlev1.Permissions](job.Permissions), &houlev1.Permissions{})
+}
+
+// addExtras is where a session is given MCP servers beyond Houle's own, and skills: the first go in
+// assignment.McpServers, and the others at the end of its spec's Instructions. Every adapter takes both.
+func (c *Control) addExtras(context.Context, store.Job, *houlev1.Assignment) error { return nil }
+
+func (c *Control) ResolveAgent(ctx context.Context, request *houlev1.ResolveAgentRequest) (*houlev1.ResolvedAgent, error) {
+	_, resolved, err := c.vet(ctx, request.ProjectId, request.Agent, request.EnvironmentId)
+	return resolved, err
+}
+
+// vet says which agent a choice means, or why it could not start.
+func (c *Control) vet(ctx context.Context, projectID string, choice *houlev1.AgentChoice, environmentID string) (roster.Member, *houlev1.ResolvedAgent, error) {
+	shell, err := c.variables(ctx, projectID, environmentID)
+	if err != nil {
+		return roster.Member{}, nil, err
+	}
+	member, err := c.roster.Resolve(ctx, projectID, choice, shell)
+	if err != nil {
+		return member, nil, err
+	}
+	resolved, err := c.roster.Vet(ctx, projectID, member, shell)
+	return member, resolved, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/session-runner/internal/queue"
+	"github.com/houle-dev/houle/services/session-runner/internal/store"
 )
 
 // storeBundle takes the rest of a worker's stream as a bundle.
@@ -75,7 +76,7 @@ func (c *Control) CleanWorkspaces(ctx context.Context, request *houlev1.CleanWor
 	total := &houlev1.CleanWorkspacesResponse{}
 	for answered := 0; answered < c.workers.count() && ctx.Err() == nil; {
 		if reply, err := replies.NextMsg(time.Second); err == nil { // else count again: a worker may have died
-			part := decode[houlev1.CleanWorkspacesResponse](reply.Data)
+			part := store.Decode[houlev1.CleanWorkspacesResponse](reply.Data)
 			total.Removed, total.FreedBytes = total.Removed+part.GetRemoved(), total.FreedBytes+part.GetFreedBytes()
 			total.SetAside = append(total.SetAside, part.GetSetAside()...)
 			answered++

@@ -4,16 +4,17 @@ package control
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"google.golang.org/grpc"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/houle-dev/houle/internal/events"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+	"github.com/houle-dev/houle/services/session-runner/internal/roster"
 	"github.com/houle-dev/houle/services/session-runner/internal/store"
 	"github.com/houle-dev/houle/services/session-runner/internal/vault"
 )
@@ -23,21 +24,33 @@ type Control struct {
 	houlev1.UnimplementedSessionRunnerServiceServer
 	houlev1.UnimplementedWorkerServiceServer
 	houlev1.UnimplementedFleetServiceServer
+	houlev1.UnimplementedConversationServiceServer
+	houlev1.UnimplementedSideJobServiceServer
 
 	db     *store.Queries
 	outbox *events.Outbox
 	bus    *events.Bus
 	vault  *vault.Vault
+	roster *roster.Roster
+	// askTimeout is how long one agent waits for another's answer.
+	askTimeout time.Duration
 	// jobs and workers say who has been heard from lately.
 	jobs, workers roll
 	rollPeriod    time.Duration
-	// changes rings when a job or its transcript changes, and orders when there is something for its worker.
+	// changes rings under a job's id or transcript when either changes, and under its project's id when it starts, ends
+	// or answers. orders rings when there is something for a job's worker.
 	changes, orders bells
+	live            liveJobs
+	// conversations holds a mutex for each, which keeps it to one session. asking orders requests between agents.
+	conversations sync.Map
+	asking        sync.Mutex
 }
 
 // New returns a control over a schema. A worker that is silent for lease loses its jobs.
-func New(pool *pgxpool.Pool, outbox *events.Outbox, bus *events.Bus, vault *vault.Vault, lease time.Duration) *Control {
-	return &Control{db: store.New(pool), outbox: outbox, bus: bus, vault: vault, rollPeriod: lease / leaseCalls}
+func New(pool *pgxpool.Pool, outbox *events.Outbox, bus *events.Bus, vault *vault.Vault, roster *roster.Roster, lease, askTimeout time.Duration) *Control {
+	c := &Control{db: store.New(pool), outbox: outbox, bus: bus, vault: vault, roster: roster, rollPeriod: lease / leaseCalls, askTimeout: askTimeout}
+	roster.Dismiss = c.dismiss
+	return c
 }
 
 // Register offers the control's services.
@@ -45,46 +58,66 @@ func (c *Control) Register(server grpc.ServiceRegistrar) {
 	houlev1.RegisterSessionRunnerServiceServer(server, c)
 	houlev1.RegisterWorkerServiceServer(server, c)
 	houlev1.RegisterFleetServiceServer(server, c)
+	houlev1.RegisterConversationServiceServer(server, c)
+	houlev1.RegisterSideJobServiceServer(server, c)
+	houlev1.RegisterAgentServiceServer(server, c.roster)
+}
+
+// Recover gives up what the calls of the control's last life were waiting for.
+func (c *Control) Recover(ctx context.Context) error {
+	open, err := c.db.DelegationsOpen(ctx, "")
+	for _, delegation := range open {
+		err = errors.Join(err, c.giveUp(ctx, delegation.ProjectID, delegation.JobID, "Houle was restarted."))
+	}
+	return errors.Join(err, c.db.QuestionsWithdrawAll(ctx))
 }
 
 // tx is a transaction with its queries.
 type tx struct {
 	*events.Tx
 	*store.Queries
+	c *Control
+	// committed is what to do once it has.
+	committed *[]func()
 }
 
 func (c *Control) transact(ctx context.Context, change func(tx) error) error {
-	return c.outbox.Transact(ctx, func(inner *events.Tx) error { return change(tx{inner, store.New(inner)}) })
+	var committed []func()
+	if err := c.outbox.Transact(ctx, func(inner *events.Tx) error { return change(tx{inner, store.New(inner), c, &committed}) }); err != nil {
+		return err
+	}
+	for _, do := range committed {
+		do()
+	}
+	return nil
+}
+
+func (tx tx) then(do func()) { *tx.committed = append(*tx.committed, do) }
+
+// ring wakes those who wait on some keys, once the transaction has committed.
+func (tx tx) ring(keys ...string) {
+	tx.then(func() {
+		for _, key := range keys {
+			tx.c.changes.ring(key)
+		}
+	})
+}
+
+// touch tells the screens that show something to read it again.
+func (tx tx) touch(projectID string, topic houlev1.Topic, id string) {
+	tx.then(func() { tx.c.bus.Touch(projectID, topic, id) })
 }
 
 // changeJob runs change under a job's lock, then wakes whoever watches the job.
 func (c *Control) changeJob(ctx context.Context, id string, change func(tx, store.Job) error) error {
-	defer c.changes.ring(id)
 	return c.transact(ctx, func(tx tx) error {
 		job, err := tx.JobLock(ctx, id)
 		if err != nil {
 			return jobNotFound(err, id)
 		}
+		tx.ring(id, job.Transcript)
 		return change(tx, job)
 	})
-}
-
-func encode(message proto.Message) []byte {
-	data, _ := proto.Marshal(message) // fails only on invalid UTF-8, which gRPC has refused already
-	return data
-}
-
-// decode returns nil for a NULL.
-func decode[M any, P interface {
-	*M
-	proto.Message
-}](data []byte) P {
-	if data == nil {
-		return nil
-	}
-	message := P(new(M))
-	_ = proto.Unmarshal(data, message) // it was written by encode
-	return message
 }
 
 func timestamp(at *time.Time) *timestamppb.Timestamp {

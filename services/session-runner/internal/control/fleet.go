@@ -14,6 +14,7 @@ import (
 	"github.com/houle-dev/houle/internal/telemetry"
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+	"github.com/houle-dev/houle/services/session-runner/internal/store"
 	"github.com/houle-dev/houle/services/session-runner/internal/queue"
 )
 
@@ -90,7 +91,7 @@ func (tx tx) settleCheckpoint(ctx context.Context, jobID string, result *houlev1
 
 // ExpireTranscripts removes those of the jobs that ended longer ago than age.
 func (c *Control) ExpireTranscripts(ctx context.Context, age time.Duration) (err error) {
-	notice := encode(entry(houlev1.EntryKind_ENTRY_KIND_NOTICE, fmt.Sprintf("The transcript was removed after %s.", text.Count(int(age.Hours()/24), "day"))))
+	notice := store.Encode(entry(houlev1.EntryKind_ENTRY_KIND_NOTICE, fmt.Sprintf("The transcript was removed after %s.", text.Count(int(age.Hours()/24), "day"))))
 	for expired := int64(1); expired > 0 && err == nil; {
 		expired, err = c.db.TranscriptsExpire(ctx, time.Now().Add(-age), notice)
 	}

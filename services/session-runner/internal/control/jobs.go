@@ -28,13 +28,9 @@ func (c *Control) StartJob(ctx context.Context, request *houlev1.StartJobRequest
 	if err := checkSpec(request.JobId, request.Spec); err != nil {
 		return nil, err
 	}
-	lane := houlev1.Lane_LANE_SESSIONS
-	if request.Spec.GetChecks() != nil {
-		lane = houlev1.Lane_LANE_CHECKS
-	}
 	var job store.Job
 	err := c.transact(ctx, func(tx tx) (err error) {
-		job, err = c.enqueue(ctx, tx, request.JobId, request.Spec, lane)
+		job, err = tx.enqueue(ctx, store.JobCreateParams{ID: request.JobId}, request.Spec)
 		return err
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
@@ -51,6 +47,12 @@ func checkSpec(jobID string, spec *houlev1.JobSpec) error {
 		}
 	}
 	workspace := spec.GetWorkspace()
+	if workspace.GetInCheckout() {
+		if !filepath.IsAbs(workspace.Checkout) || spec.GetSession() == nil {
+			return rpc.Invalid("Only a session works in a checkout, which it names by its absolute path.")
+		}
+		return nil
+	}
 	if commit := workspace.GetCommit(); len(commit) != 40 && len(commit) != 64 || strings.Trim(commit, "0123456789abcdef") != "" || workspace.Hub == "" {
 		return rpc.Invalid("A job needs a hub and the full hash of a commit in it.")
 	}
@@ -68,16 +70,32 @@ func checkSpec(jobID string, spec *houlev1.JobSpec) error {
 	return nil
 }
 
-func (c *Control) enqueue(ctx context.Context, tx tx, id string, spec *houlev1.JobSpec, lane houlev1.Lane) (store.Job, error) {
-	job, err := tx.JobCreate(ctx, store.JobCreateParams{
-		ID: id, ProjectID: spec.ProjectId, RunID: spec.RunId, PlanID: spec.PlanId, TaskKey: spec.TaskKey, Agent: spec.GetSession().GetAgent().GetName(),
-		Lane: int32(lane), Priority: int32(cmp.Or(spec.Priority, houlev1.Priority_PRIORITY_NORMAL)),
-		Spec: c.vault.Seal(id, encode(spec)), Trace: telemetry.Parent(ctx),
-	})
+// enqueue queues a job, of which row has the id, and the conversation or the host if it has one.
+func (tx tx) enqueue(ctx context.Context, row store.JobCreateParams, spec *houlev1.JobSpec) (store.Job, error) {
+	lane := houlev1.Lane_LANE_SESSIONS
+	switch {
+	case row.HostID != "":
+		lane = houlev1.Lane_LANE_GUESTS
+	case spec.GetChecks() != nil:
+		lane = houlev1.Lane_LANE_CHECKS
+	case spec.Workspace.InCheckout:
+		lane = houlev1.Lane_LANE_ATTENDED
+	}
+	row.ProjectID, row.RunID, row.PlanID, row.TaskKey = spec.ProjectId, spec.RunId, spec.PlanId, spec.TaskKey
+	row.Agent, row.Resumes, row.Transcript = spec.GetSession().GetAgent().GetName(), spec.GetSession().GetResumeJobId(), cmp.Or(row.Transcript, row.ID)
+	row.Lane, row.Priority = int32(lane), int32(cmp.Or(spec.Priority, houlev1.Priority_PRIORITY_NORMAL))
+	row.Spec, row.Trace = tx.c.vault.Seal(row.ID, store.Encode(spec)), telemetry.Parent(ctx)
+	job, err := tx.JobCreate(ctx, row)
+	if err == nil && row.Resumes != "" {
+		err = tx.handOnTasks(ctx, row.Resumes, job.ID)
+	}
 	if err != nil {
 		return job, err
+	} else if row.HostID == "" {
+		return job, tx.Send(ctx, queue.Subject(lane), []byte(job.ID))
 	}
-	return job, tx.Send(ctx, queue.Subject(lane), []byte(id))
+	guest := &houlev1.Guest{JobId: job.ID, Task: spec.GetSession().Mode == houlev1.SessionMode_SESSION_MODE_BACKGROUND}
+	return job, tx.order(ctx, row.HostID, &houlev1.Order{Kind: &houlev1.Order_Guest{Guest: guest}})
 }
 
 func (c *Control) ListJobs(ctx context.Context, request *houlev1.ListJobsRequest) (*houlev1.ListJobsResponse, error) {
@@ -95,7 +113,8 @@ func (c *Control) ListJobs(ctx context.Context, request *houlev1.ListJobsRequest
 	}
 	response := &houlev1.ListJobsResponse{}
 	for _, job := range jobs {
-		if (request.RunId == "" || job.RunID == request.RunId) && (!request.Live || job.State != ended) {
+		// A guest is its host's business, not the run's.
+		if (request.RunId == "" || job.RunID == request.RunId && job.HostID == "") && (!request.Live || job.State != ended) {
 			response.Jobs = append(response.Jobs, jobMessage(job))
 		}
 	}
@@ -110,6 +129,7 @@ func (c *Control) StopJob(ctx context.Context, request *houlev1.StopJobRequest) 
 			job, err = tx.end(ctx, job.ID, &houlev1.JobResult{Outcome: houlev1.JobOutcome_JOB_OUTCOME_STOPPED, Error: "It was stopped before it started."})
 		case running:
 			job, err = tx.JobAskToStop(ctx, job.ID)
+			tx.show(job)
 		}
 		reply = jobMessage(job)
 		return err
@@ -128,8 +148,9 @@ func (tx tx) end(ctx context.Context, id string, result *houlev1.JobResult) (sto
 	}
 	var entries []*houlev1.TranscriptEntry
 	for _, body := range orders {
-		if message := decode[houlev1.Order](body).GetMessage(); message != nil {
-			entries = append(entries, bounce(message))
+		// News of a background task waits for whichever session goes on from this one.
+		if order := store.Decode[houlev1.Order](body); order.GetMessage() != nil && order.EndedTask == "" {
+			entries = append(entries, bounce(order.GetMessage()))
 		}
 	}
 	if outcome := result.Outcome; outcome == houlev1.JobOutcome_JOB_OUTCOME_STOPPED || outcome == houlev1.JobOutcome_JOB_OUTCOME_INTERRUPTED {
@@ -137,17 +158,44 @@ func (tx tx) end(ctx context.Context, id string, result *houlev1.JobResult) (sto
 	} else if result.Error != "" {
 		entries = append(entries, entry(houlev1.EntryKind_ENTRY_KIND_ERROR, result.Error))
 	}
-	if err := tx.addEntries(ctx, id, entries...); err != nil {
-		return store.Job{}, err
-	}
-	job, err := tx.JobEnd(ctx, encode(result), id)
+	job, err := tx.JobEnd(ctx, store.Encode(result), id)
 	if err != nil {
 		return job, err
+	}
+	tx.then(func() { tx.c.live.forget(id) })
+	if err := tx.addEntries(ctx, job.Transcript, entries...); err != nil {
+		return job, err
+	}
+	if job.Lane != int32(houlev1.Lane_LANE_CHECKS) {
+		for _, follow := range []func(context.Context, store.Job, *houlev1.JobResult) error{tx.endGuests, tx.endQuestions, tx.endDelegation, tx.endTasks, tx.endConversation} {
+			if err := follow(ctx, job, result); err != nil {
+				return job, err
+			}
+		}
 	}
 	return job, tx.announce(ctx, job)
 }
 
+// endGuests ends those that no worker has claimed. The others end with their host, on its worker.
+func (tx tx) endGuests(ctx context.Context, host store.Job, _ *houlev1.JobResult) error {
+	guests, err := tx.JobGuestsQueued(ctx, host.ID)
+	for _, id := range guests {
+		if err == nil {
+			_, err = tx.end(ctx, id, &houlev1.JobResult{Outcome: houlev1.JobOutcome_JOB_OUTCOME_STOPPED, Error: "The session that asked for it ended first."})
+		}
+	}
+	return err
+}
+
+// show wakes whoever follows a job's state.
+func (tx tx) show(job store.Job) {
+	if tx.ring(job.ID, job.Transcript, job.ProjectID); job.Agent != "" {
+		tx.touch(job.ProjectID, houlev1.Topic_TOPIC_AGENT, job.Agent)
+	}
+}
+
 func (tx tx) announce(ctx context.Context, job store.Job) error {
+	tx.show(job)
 	return tx.Emit(ctx, &houlev1.Event{ProjectId: job.ProjectID, Kind: &houlev1.Event_JobChanged{
 		JobChanged: &houlev1.JobChanged{JobId: job.ID, RunId: job.RunID, State: stateOf(job)},
 	}})
@@ -158,6 +206,7 @@ func (c *Control) AuthenticateSession(ctx context.Context, request *houlev1.Auth
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, rpc.Unauthenticated("The token is wrong, or its session has ended.")
 	}
+	c.live.change(job.ID, func(live *liveJob) { live.called = true })
 	return &houlev1.Caller{
 		Name: cmp.Or(job.Agent, "agent"), Role: houlev1.Role_ROLE_MEMBER, Agent: true,
 		ProjectId: job.ProjectID, JobId: job.ID, RunId: job.RunID, PlanId: job.PlanID, TaskKey: job.TaskKey,
@@ -175,7 +224,7 @@ func stateOf(job store.Job) houlev1.JobState {
 func jobMessage(job store.Job) *houlev1.Job {
 	return &houlev1.Job{
 		Id: job.ID, ProjectId: job.ProjectID, RunId: job.RunID, TaskKey: job.TaskKey, State: stateOf(job), Worker: job.WorkerName, Waiting: job.Waiting,
-		Result: decode[houlev1.JobResult](job.Result), Usage: decode[houlev1.Usage](job.Usage),
+		Result: store.Decode[houlev1.JobResult](job.Result), Usage: store.Decode[houlev1.Usage](job.Usage),
 		CreatedAt: timestamp(&job.CreatedAt), StartedAt: timestamp(job.StartedAt), EndedAt: timestamp(job.EndedAt),
 	}
 }

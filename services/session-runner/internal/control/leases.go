@@ -28,11 +28,11 @@ func (c *Control) ClaimJob(ctx context.Context, request *houlev1.ClaimJobRequest
 		return nil, err
 	}
 	c.changes.ring("")
-	job, err := c.db.JobByToken(ctx, hash(request.Token)) // the reply to an earlier call may have been lost
-	if errors.Is(err, pgx.ErrNoRows) && !draining {
+	job, err := c.db.JobByToken(ctx, hash(request.Token))                    // the reply to an earlier call may have been lost
+	if errors.Is(err, pgx.ErrNoRows) && (!draining || request.JobId != "") { // a guest is part of its host's work
 		err = c.transact(ctx, func(tx tx) (err error) {
 			job, err = tx.JobClaim(ctx, store.JobClaimParams{
-				WorkerID: request.WorkerId, WorkerName: request.WorkerName, TokenHash: hash(request.Token), Lane: int32(request.Lane),
+				WorkerID: request.WorkerId, WorkerName: request.WorkerName, TokenHash: hash(request.Token), Lane: int32(request.Lane), Chosen: request.JobId,
 			})
 			if err != nil {
 				return err
@@ -45,7 +45,6 @@ func (c *Control) ClaimJob(ctx context.Context, request *houlev1.ClaimJobRequest
 	} else if err != nil {
 		return nil, err
 	}
-	c.changes.ring(job.ID)
 	assignment := &houlev1.Assignment{JobId: job.ID, Trace: job.Trace}
 	if err := c.assign(ctx, job, assignment); rpc.IsTransient(err) || ctx.Err() != nil {
 		return nil, err
@@ -76,12 +75,15 @@ func (c *Control) AwaitOrders(ctx context.Context, request *houlev1.AwaitOrdersR
 		c.workers.answer(job.WorkerID)
 		rows, err := c.db.OrdersAfter(ctx, id, request.After)
 		for _, row := range rows {
-			order := decode[houlev1.Order](row.Body)
+			order := store.Decode[houlev1.Order](row.Body)
 			order.Number = row.Number
-			response.Orders = append(response.Orders, order)
+			if response.Orders = append(response.Orders, order); len(order.Images) > 0 { // more might not fit in one reply
+				err = c.fillImages(ctx, job.Transcript, order.Images)
+				break
+			}
 		}
-		response.Stop = job.Stopping && !request.Stopping
-		return response.Stop || len(rows) > 0, err
+		response.Stop, response.Held = job.Stopping && !request.Stopping, c.live.get(id).holds > 0
+		return response.Stop || len(rows) > 0 || response.Held != request.Held, err
 	})
 }
 
@@ -93,8 +95,10 @@ func (c *Control) ReportProgress(ctx context.Context, progress *houlev1.Progress
 		if err := tx.storeProgress(ctx, job, progress); err != nil {
 			return err
 		}
-		if progress.Waiting != job.Waiting || !bytes.Equal(encode(progress.Usage), job.Usage) {
+		if progress.Waiting != job.Waiting || !bytes.Equal(store.Encode(progress.Usage), job.Usage) {
 			return tx.announce(ctx, job)
+		} else if progress.Began != job.Began || progress.Working != job.Working {
+			tx.show(job)
 		}
 		return nil
 	})
@@ -104,17 +108,33 @@ func (tx tx) storeProgress(ctx context.Context, job store.Job, progress *houlev1
 	if progress.Sequence <= job.Reported {
 		return nil
 	}
-	if err := tx.addEntries(ctx, job.ID, progress.Entries...); err != nil {
+	if err := tx.addEntries(ctx, job.Transcript, progress.Entries...); err != nil {
 		return err
 	}
-	if len(progress.Settled) > 0 {
-		if err := tx.OrdersSettle(ctx, job.ID, progress.Settled); err != nil {
-			return err
+	if err := tx.settle(ctx, job, progress.Settled); err != nil {
+		return err
+	}
+	if err := tx.followDelegation(ctx, job, progress); err != nil {
+		return err
+	}
+	tx.c.live.change(job.ID, func(live *liveJob) { live.partial = progress.Partial })
+	return tx.JobProgress(ctx, store.JobProgressParams{
+		ID: job.ID, Reported: progress.Sequence, Waiting: progress.Waiting, Began: progress.Began, Working: progress.Working,
+		Usage: store.Encode(progress.Usage), Continuation: store.Encode(progress.Continuation),
+	})
+}
+
+func (tx tx) settle(ctx context.Context, job store.Job, numbers []int64) error {
+	if len(numbers) == 0 {
+		return nil
+	}
+	orders, err := tx.OrdersSettle(ctx, job.ID, numbers)
+	for _, body := range orders {
+		if task := store.Decode[houlev1.Order](body).EndedTask; task != "" && err == nil {
+			err = tx.TaskHeard(ctx, task)
 		}
 	}
-	return tx.JobProgress(ctx, store.JobProgressParams{
-		ID: job.ID, Reported: progress.Sequence, Waiting: progress.Waiting, Usage: encode(progress.Usage), Continuation: encode(progress.Continuation),
-	})
+	return err
 }
 
 func (c *Control) FinishJob(stream houlev1.WorkerService_FinishJobServer) error {

@@ -1,7 +1,10 @@
 package control
 
 import (
+	"cmp"
 	"context"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -29,26 +32,44 @@ func (c *Control) ListTranscript(ctx context.Context, request *houlev1.ListTrans
 		if err != nil {
 			return false, jobNotFound(err, request.JobId)
 		}
-		rows, err := c.db.EntriesAfter(ctx, job.ID, request.After, pageEntries)
-		last, size := request.After, 0
-		for _, row := range rows {
-			if size > pageBytes {
-				break
-			}
-			entry := decode[houlev1.TranscriptEntry](row.Entry)
-			entry.Number, last, size = row.Number, row.Number, size+len(row.Entry)
-			response.Entries = append(response.Entries, entry)
-		}
-		response.Complete = job.State == ended && last >= job.Entries
-		return len(rows) > 0 || response.Complete || !request.Wait, err
+		var more bool
+		response.Entries, more, err = c.entriesAfter(ctx, job.Transcript, request.After)
+		response.Complete = job.State == ended && !more
+		return len(response.Entries) > 0 || response.Complete || !request.Wait, err
 	})
 }
 
+// entriesAfter returns a page of a transcript, and whether there is more.
+func (c *Control) entriesAfter(ctx context.Context, transcript string, after int32) (entries []*houlev1.TranscriptEntry, more bool, err error) {
+	rows, err := c.db.EntriesAfter(ctx, transcript, after, pageEntries+1)
+	for size := 0; len(entries) < min(len(rows), pageEntries) && size <= pageBytes; {
+		row := rows[len(entries)]
+		entries, size = append(entries, numbered(row.Entry, row.Number)), size+len(row.Entry)
+	}
+	return entries, len(entries) < len(rows), err
+}
+
+// entriesBefore returns at most a page of the entries that come just before one, oldest first.
+func entriesBefore(ctx context.Context, db *store.Queries, transcript string, before, most int32) (entries []*houlev1.TranscriptEntry, err error) {
+	rows, err := db.EntriesBefore(ctx, transcript, cmp.Or(before, math.MaxInt32), min(most, pageEntries))
+	for size := 0; len(entries) < len(rows) && size <= pageBytes; {
+		row := rows[len(entries)]
+		entries, size = append(entries, numbered(row.Entry, row.Number)), size+len(row.Entry)
+	}
+	slices.Reverse(entries)
+	return entries, err
+}
+
+func numbered(stored []byte, number int32) *houlev1.TranscriptEntry {
+	entry := store.Decode[houlev1.TranscriptEntry](stored)
+	entry.Number = number
+	return entry
+}
+
 func (c *Control) SendMessage(ctx context.Context, request *houlev1.SendMessageRequest) (*houlev1.SendMessageResponse, error) {
-	defer c.orders.ring(request.JobId)
 	return &houlev1.SendMessageResponse{}, c.changeJob(ctx, request.JobId, func(tx tx, job store.Job) error {
 		if job.State == ended {
-			return tx.addEntries(ctx, job.ID, bounce(request))
+			return tx.addEntries(ctx, job.Transcript, bounce(request))
 		}
 		return tx.order(ctx, job.ID, &houlev1.Order{Kind: &houlev1.Order_Message{Message: request}})
 	})
@@ -57,21 +78,22 @@ func (c *Control) SendMessage(ctx context.Context, request *houlev1.SendMessageR
 func (tx tx) order(ctx context.Context, jobID string, order *houlev1.Order) error {
 	if waiting, err := tx.OrdersCount(ctx, jobID); err != nil {
 		return err
-	} else if waiting >= maxOrders {
+	} else if waiting >= maxOrders && order.EndedTask == "" { // of which there are few, and none may be lost
 		return rpc.Refused("The agent has yet to take in %d messages. Wait for it, or stop it.", waiting)
 	}
-	return tx.OrderAdd(ctx, jobID, encode(order))
+	tx.then(func() { tx.c.orders.ring(jobID) })
+	return tx.OrderAdd(ctx, jobID, store.Encode(order))
 }
 
-func (tx tx) addEntries(ctx context.Context, jobID string, entries ...*houlev1.TranscriptEntry) error {
+func (tx tx) addEntries(ctx context.Context, transcript string, entries ...*houlev1.TranscriptEntry) error {
 	if len(entries) == 0 {
 		return nil
 	}
 	var encoded [][]byte
 	for _, entry := range entries {
-		encoded = append(encoded, encode(entry))
+		encoded = append(encoded, store.Encode(entry))
 	}
-	return tx.EntriesAdd(ctx, encoded, jobID)
+	return tx.EntriesAdd(ctx, transcript, encoded)
 }
 
 func entry(kind houlev1.EntryKind, text string) *houlev1.TranscriptEntry {

@@ -27,7 +27,8 @@ var (
 	// forAgents say where an agent finds its provider and its login. Only that agent's adapter passes them on.
 	forAgents = strings.Fields(`ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_BASE_URL ANTHROPIC_MODEL CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CONFIG_DIR
 		CLAUDE_CODE_MAX_RETRIES CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC DISABLE_TELEMETRY
-		OPENAI_API_KEY OPENAI_BASE_URL CODEX_HOME GEMINI_API_KEY GOOGLE_GEMINI_BASE_URL GOOGLE_CLOUD_PROJECT GEMINI_CLI_HOME OPENROUTER_API_KEY`)
+		OPENAI_API_KEY OPENAI_BASE_URL CODEX_HOME GEMINI_API_KEY GOOGLE_GEMINI_BASE_URL GOOGLE_CLOUD_PROJECT GEMINI_CLI_HOME OPENROUTER_API_KEY
+		HOULE_API_KEY CODEX_REFRESH_TOKEN_URL_OVERRIDE OPENCODE_DISABLE_MODELS_FETCH OPENCODE_DISABLE_DEFAULT_PLUGINS OPENCODE_DISABLE_LSP_DOWNLOAD DO_NOT_TRACK`)
 )
 
 // Own returns this process's variables.
@@ -103,4 +104,15 @@ func (v Variables) Find(program string) string {
 		}
 	}
 	return ""
+}
+
+// Pick returns those of the names that are set.
+func (v Variables) Pick(names ...string) Variables {
+	picked := Variables{}
+	for _, name := range names {
+		if v[name] != "" {
+			picked[name] = v[name]
+		}
+	}
+	return picked
 }

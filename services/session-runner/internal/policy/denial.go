@@ -47,7 +47,7 @@ func (p Policy) Explain(output string) string {
 		if !p.grantable(grant, option != "--read") {
 			return fmt.Sprintf("\nHoule's sandbox keeps jobs from %s.", path)
 		}
-		return fmt.Sprintf("\nHoule's sandbox may have denied %s. To allow it: houle allow %s '%s'", path, option, strings.ReplaceAll(grant, "'", `'\''`))
+		return fmt.Sprintf("\nHoule's sandbox may have denied %s. To allow it: houle grant %s '%s'", path, option, strings.ReplaceAll(grant, "'", `'\''`))
 	}
 	return ""
 }

@@ -3,7 +3,6 @@ package policy
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
@@ -46,7 +45,7 @@ type Request struct {
 // Policy is what one job may do.
 type Policy struct {
 	*houlev1.Permissions
-	// Attended is a chat or a terminal.
+	// Attended says that a person is there for the agent's own prompts: it is a chat or a terminal, or their guest.
 	Attended bool
 	Places   Places
 	// Files is what its processes can reach.
@@ -79,6 +78,35 @@ func Merge(project, agent *houlev1.Permissions) *houlev1.Permissions {
 		}
 	}
 	return merged
+}
+
+// Within narrows permissions to a limit's, so that asking another agent gains the asker nothing.
+func Within(own, limit *houlev1.Permissions) *houlev1.Permissions {
+	// Where the limit sets nothing, a person may be prompted, which an "allow" would skip.
+	stricter := func(a, b houlev1.Verdict) houlev1.Verdict {
+		if max(a, b) == Allow {
+			return min(a, b)
+		}
+		return max(a, b)
+	}
+	common := func(a, b []string) []string {
+		return slices.DeleteFunc(slices.Clone(a), func(item string) bool { return !slices.Contains(b, item) })
+	}
+	narrowed := &houlev1.Permissions{
+		Read: stricter(own.Read, limit.Read), Write: stricter(own.Write, limit.Write),
+		Delete: stricter(own.Delete, limit.Delete), Shell: stricter(own.Shell, limit.Shell),
+		ReadPaths: common(own.ReadPaths, limit.ReadPaths), WritePaths: common(own.WritePaths, limit.WritePaths),
+		Sockets: common(own.Sockets, limit.Sockets), Variables: common(own.Variables, limit.Variables),
+		DeniedPaths: slices.Concat(own.DeniedPaths, limit.DeniedPaths),
+		Tools:       map[string]houlev1.Verdict{},
+		Unconfined:  own.Unconfined && limit.Unconfined,
+	}
+	for _, tools := range []map[string]houlev1.Verdict{own.Tools, limit.Tools} {
+		for name := range tools {
+			narrowed.Tools[name] = stricter(own.Tools[name], limit.Tools[name])
+		}
+	}
+	return narrowed
 }
 
 // Places are the folders that a job is given.
@@ -126,33 +154,4 @@ func (p Policy) grantable(path string, writing bool) bool {
 		barred = append(barred, p.Places.Checkout)
 	}
 	return !slices.ContainsFunc(barred, func(root string) bool { return sandbox.Within(sandbox.Resolve(root), sandbox.Resolve(path)) })
-}
-
-// Rule returns what a person has set for an action, which may be nothing.
-func (p Policy) Rule(action Action) houlev1.Verdict {
-	return map[Action]houlev1.Verdict{Read: p.Read, Write: p.Write, Delete: max(p.Delete, p.Write), Shell: p.Shell}[action]
-}
-
-// Decide returns Allow, Ask, or Deny with the reason.
-func (p Policy) Decide(request Request) (houlev1.Verdict, string) {
-	verdict := p.Rule(request.Action)
-	if request.Action == Tool {
-		verdict = p.Tools[request.Tool]
-	}
-	if verdict == Deny {
-		return Deny, fmt.Sprintf("This agent's permissions deny %s (%s).", request.Action, request.Tool)
-	}
-	for _, path := range request.Paths {
-		files := p.Files
-		if p.Confinement == houlev1.Confinement_CONFINEMENT_NONE {
-			files = sandbox.Policy{Hidden: p.DeniedPaths, Write: []string{"/"}}
-		}
-		if !files.CanRead(path) || (request.Action == Write || request.Action == Delete) && !files.CanWrite(path) {
-			return Deny, fmt.Sprintf("This agent's permissions deny %s of %s.", request.Action, path)
-		}
-	}
-	if verdict == Unset && p.Attended && request.Prompted {
-		return Ask, ""
-	}
-	return cmp.Or(verdict, Allow), ""
 }

@@ -1,8 +1,10 @@
 package session
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -10,14 +12,26 @@ import (
 	"github.com/houle-dev/houle/services/session-runner/internal/agent"
 )
 
+// So much of a text is shown before it is whole, and so often.
+const maxPartialBytes, partialPeriod = 64 << 10, 80 * time.Millisecond
+
 func (s *Session) see(event agent.Event) {
 	switch event := event.(type) {
 	case agent.Began:
-		s.remember(func(next *houlev1.Continuation) { next.Session = event.Session })
+		s.name, s.began = event.Session, true
+		s.Recorder.Update(func(progress *houlev1.Progress) { progress.Began = true })
 	case agent.Delivered:
-		s.settle(event.Message, &houlev1.TranscriptEntry{Kind: houlev1.EntryKind_ENTRY_KIND_MESSAGE, Text: event.Text})
+		entry := &houlev1.TranscriptEntry{Kind: houlev1.EntryKind_ENTRY_KIND_MESSAGE, Text: event.Text}
+		for _, image := range event.Images {
+			entry.ImageIds = append(entry.ImageIds, image.Id)
+		}
+		s.settle(event.Message, entry)
+		// Only now: agents keep nothing of an empty conversation, and resuming one would look like a failure.
+		s.remember(cmp.Or(s.name, s.Launch.Resume))
 	case agent.Bounced:
 		s.settle(event.Message, &houlev1.TranscriptEntry{Kind: notice, Text: fmt.Sprintf("Not delivered, since %s: %s", event.Why, event.Text)})
+	case agent.Streaming:
+		s.stream(string(event))
 	case agent.Text:
 		s.say(houlev1.EntryKind_ENTRY_KIND_TEXT, string(event))
 	case agent.Reasoning:
@@ -26,12 +40,15 @@ func (s *Session) see(event agent.Event) {
 		s.say(notice, string(event))
 	case agent.ToolCall:
 		s.tools[event.ID] = event.Tool
-		s.Recorder.Record(&houlev1.TranscriptEntry{Kind: houlev1.EntryKind_ENTRY_KIND_TOOL_CALL, Tool: event.Tool, Text: event.Input})
+		s.Recorder.Record(&houlev1.TranscriptEntry{Kind: houlev1.EntryKind_ENTRY_KIND_TOOL_CALL, Tool: event.Tool, CallId: event.ID, Text: event.Input})
 	case agent.ToolResult:
 		output := event.Output + s.Launch.Policy.Explain(event.Output[max(0, len(event.Output)-4000):])
-		s.Recorder.Record(&houlev1.TranscriptEntry{Kind: houlev1.EntryKind_ENTRY_KIND_TOOL_RESULT, Tool: s.tools[event.ID], Text: output})
+		s.Recorder.Record(&houlev1.TranscriptEntry{
+			Kind: houlev1.EntryKind_ENTRY_KIND_TOOL_RESULT, Tool: s.tools[event.ID], CallId: event.ID, Failed: event.Failed, Text: output,
+		})
 		delete(s.tools, event.ID)
 	case agent.Retrying:
+		s.partial, s.shown = strings.Builder{}, 0
 		s.say(notice, "The provider failed, and the agent is trying again: "+event.Why)
 	case agent.Compacted:
 		s.say(notice, "The agent compacted its context.")
@@ -39,13 +56,34 @@ func (s *Session) see(event agent.Event) {
 			s.send(&agent.Message{Text: s.Spec.Reminder})
 		}
 	case agent.Spent:
-		s.spend(event)
+		usage := proto.CloneOf(event.Usage)
+		usage.Estimate = s.Launch.Account.Subscription
+		s.Spend(usage)
 	case agent.TurnEnded:
 		s.endTurn(event)
 	}
 }
 
+func (s *Session) stream(more string) {
+	s.setWorking(true) // an agent may start a turn by itself
+	if more == "" || s.partial.Len() > maxPartialBytes {
+		return
+	}
+	s.partial.WriteString(more)
+	s.showPartial()
+}
+
+func (s *Session) showPartial() {
+	if s.Spec.Mode == houlev1.SessionMode_SESSION_MODE_CHAT && s.partial.Len() > s.shown && time.Since(s.shownAt) >= partialPeriod {
+		s.shown, s.shownAt = s.partial.Len(), time.Now()
+		s.Recorder.Show(s.partial.String())
+	}
+}
+
 func (s *Session) say(kind houlev1.EntryKind, content string) {
+	if kind == houlev1.EntryKind_ENTRY_KIND_TEXT {
+		s.partial, s.shown = strings.Builder{}, 0
+	}
 	if strings.TrimSpace(content) != "" {
 		s.Recorder.Add(kind, content)
 	}
@@ -56,29 +94,18 @@ func (s *Session) settle(message *agent.Message, entry *houlev1.TranscriptEntry)
 		return
 	}
 	delete(s.unheard, message)
-	if message.Order == 0 {
+	if entry.Text == "" && len(entry.ImageIds) == 0 { // a background task is told nothing
+		return
+	} else if message.Order == 0 {
 		s.Recorder.Record(entry)
 	} else {
 		s.Recorder.Record(entry, message.Order)
 	}
 }
 
-func (s *Session) remember(change func(*houlev1.Continuation)) {
-	next := proto.CloneOf(s.Continuation)
-	if change(next); !proto.Equal(next, s.Continuation) {
-		s.Continuation = next
+func (s *Session) remember(name string) {
+	if next := proto.CloneOf(s.Continuation); next != nil && next.Session != name {
+		next.Session, s.Continuation = name, next
 		s.Recorder.Update(func(progress *houlev1.Progress) { progress.Continuation = next })
-	}
-}
-
-func (s *Session) spend(spent agent.Spent) {
-	usage := proto.CloneOf(spent.Usage)
-	usage.Estimate = s.Launch.Account.Subscription
-	s.Recorder.Update(func(progress *houlev1.Progress) { progress.Usage = usage })
-	if spent.Counted != nil {
-		s.remember(func(next *houlev1.Continuation) { next.Counted = proto.CloneOf(spent.Counted) })
-	}
-	if limit := s.Spec.MaxCostUsd; limit != nil && usage.CostUsd != nil && *usage.CostUsd >= *limit {
-		s.stop(agent.Fail(houlev1.JobOutcome_JOB_OUTCOME_OVER_BUDGET, "The session cost $%.2f, and its budget was $%.2f.", *usage.CostUsd, *limit))
 	}
 }

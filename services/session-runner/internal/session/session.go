@@ -18,24 +18,34 @@ import (
 
 const (
 	defaultTimeout = time.Hour
+	startPatience  = 5 * time.Minute
 	// leaving is how long an agent that has finished gets to exit by itself.
 	leaving = 3 * time.Second
 	notice  = houlev1.EntryKind_ENTRY_KIND_NOTICE
 )
 
+// Job is what a session needs of the job around it.
+type Job interface {
+	// Spend is given the agent's usage so far.
+	Spend(*houlev1.Usage)
+	// Idle is told whether the agent has nothing to do until a background task ends.
+	Idle(bool)
+	// Waiting says whether the agent waits on anyone or anything, which stops its clocks.
+	Waiting() bool
+}
+
 // Session is one agent's part in one job.
 type Session struct {
+	Job
 	Adapter agent.Adapter
 	Launch  *agent.Launch
 	Spec    *houlev1.SessionSpec
-	// First opens the session, unless it is a chat.
+	// First opens the session, unless it is a conversation.
 	First    *agent.Message
 	Orders   <-chan *houlev1.Order
 	Recorder *transcript.Recorder
 	// Continuation lacks only what the agent will tell.
 	Continuation *houlev1.Continuation
-	// Waiting is told when the session starts or stops waiting on a person.
-	Waiting func(bool)
 
 	guard   *guard.Guard
 	stop    context.CancelCauseFunc
@@ -43,22 +53,31 @@ type Session struct {
 	unsent  []agent.Input
 	unheard map[*agent.Message]bool
 	tools   map[string]string
+	// tasks are the background tasks whose end it has yet to be told of.
+	tasks map[string]bool
+	// name is the agent's own for the conversation.
+	name string
+	// partial is the text that is being streamed.
+	partial strings.Builder
+	shown   int
+	shownAt time.Time
 	// afterInterrupt is what to say once the interrupted turn has ended.
 	afterInterrupt string
-	working        bool
+	began, working bool
 	worked         time.Duration
-	last           *agent.TurnEnded
+	last           agent.TurnEnded
 	over           bool
 }
 
-// Run returns the agent's last words, and an error unless its last turn ended well.
-func (s *Session) Run(ctx context.Context) (answer string, err error) {
+// Run returns the agent's last turn, and an error unless that ended well.
+func (s *Session) Run(ctx context.Context) (agent.TurnEnded, error) {
 	ctx, s.stop = context.WithCancelCause(ctx)
 	defer s.stop(nil)
 	events, exited := make(chan agent.Event), make(chan error, 1)
 	gone := make(chan struct{})
 	defer close(gone)
-	s.inputs, s.unheard, s.tools, s.guard = make(chan agent.Input), map[*agent.Message]bool{}, map[string]string{}, guard.New(s.Spec.Guard)
+	s.inputs, s.guard = make(chan agent.Input), guard.New(s.Spec.Guard)
+	s.unheard, s.tools, s.tasks = map[*agent.Message]bool{}, map[string]string{}, map[string]bool{}
 	defer s.dismiss()
 	s.Launch.Inputs, s.Launch.Output = s.inputs, s.Recorder.Output
 	s.Launch.Emit = func(event agent.Event) {
@@ -67,7 +86,8 @@ func (s *Session) Run(ctx context.Context) (answer string, err error) {
 		case <-gone:
 		}
 	}
-	go func() { exited <- s.Adapter(ctx, s.Launch) }()
+	start := func() { exited <- s.Adapter(ctx, s.Launch) }
+	go start()
 	if s.First != nil {
 		s.send(s.First)
 	}
@@ -90,24 +110,34 @@ func (s *Session) Run(ctx context.Context) (answer string, err error) {
 			s.see(event)
 			s.act(s.guard.See(event))
 		case <-ticker.C:
+			s.showPartial()
 			s.pass(awake.Tick)
 		case err := <-exited:
-			return s.conclude(context.Cause(ctx), err)
+			if !errors.Is(err, agent.ErrCannotResume) || s.Launch.Resume == "" || ctx.Err() != nil {
+				return s.last, s.conclude(context.Cause(ctx), err)
+			}
+			s.startAfresh()
+			go start()
 		}
 	}
 }
 
-func (s *Session) conclude(stopped, exited error) (answer string, err error) {
-	if s.last != nil {
-		answer = s.last.Answer
+func (s *Session) startAfresh() {
+	s.Recorder.Add(notice, "The agent could not restore its earlier conversation, so it starts a new one.")
+	if s.Launch.Resume = ""; s.First != nil {
+		s.First.Text = s.First.Instead
 	}
+	s.remember("")
+}
+
+func (s *Session) conclude(stopped, exited error) error {
 	switch {
 	case s.over && s.last.Failure != nil:
-		return answer, s.last.Failure
+		return s.last.Failure
 	case s.over:
-		return answer, nil
+		return nil
 	}
-	return answer, cmp.Or(stopped, exited, errors.New("The agent exited before it had finished its turn."))
+	return cmp.Or(stopped, exited, errors.New("The agent exited before it had finished its turn."))
 }
 
 // dismiss tells the adapter that nothing more will come.
@@ -120,33 +150,67 @@ func (s *Session) dismiss() {
 }
 
 func (s *Session) send(message *agent.Message) {
-	s.unsent, s.unheard[message], s.working = append(s.unsent, message), true, true
+	s.unsent, s.unheard[message] = append(s.unsent, message), true
+	s.setWorking(true)
+}
+
+func (s *Session) setWorking(working bool) {
+	if working != s.working && s.Spec.Mode != houlev1.SessionMode_SESSION_MODE_TERMINAL {
+		s.working = working
+		if s.isConversation() {
+			s.Recorder.Update(func(progress *houlev1.Progress) { progress.Working = working })
+		}
+	}
+	s.Idle(!s.working && len(s.tasks) > 0)
 }
 
 func (s *Session) obey(order *houlev1.Order) {
-	if message := order.GetMessage(); message != nil {
-		s.send(&agent.Message{Text: message.Text, Order: order.Number})
+	switch kind := order.Kind.(type) {
+	case *houlev1.Order_Message:
+		delete(s.tasks, order.EndedTask)
+		s.send(&agent.Message{Text: kind.Message.Text, Images: order.Images, Order: order.Number})
+		return
+	case *houlev1.Order_Interrupt:
+		if s.working {
+			s.unsent = append(s.unsent, agent.Interrupt{})
+		}
+	case *houlev1.Order_Guest:
+		if kind.Guest.Task {
+			s.tasks[kind.Guest.JobId] = true
+		}
 	}
+	s.Recorder.Update(func(progress *houlev1.Progress) { progress.Settled = append(progress.Settled, order.Number) })
 }
 
 func (s *Session) pass(elapsed time.Duration) {
-	if s.Launch.Policy.Attended || s.over {
+	if s.over || s.Waiting() || s.began && s.isConversation() {
 		return
 	}
 	limit := cmp.Or(s.Spec.Timeout.AsDuration(), defaultTimeout)
 	if s.worked += elapsed; s.worked >= limit {
-		s.stop(agent.Fail(houlev1.JobOutcome_JOB_OUTCOME_TIMED_OUT, "The agent timed out after %s.", awake.Words(limit)))
-	} else if !s.isCommand() {
+		s.stop(agent.Fail(houlev1.JobOutcome_JOB_OUTCOME_TIMED_OUT, "%s timed out after %s.", s.subject(), awake.Words(limit)))
+	} else if !s.began && s.worked >= startPatience {
+		s.stop(agent.Fail(houlev1.JobOutcome_JOB_OUTCOME_FAILED, "The agent's program had not answered after %s. `houle doctor` checks it.", awake.Words(startPatience)))
+	} else if s.began && !s.isCommand() {
 		s.act(s.guard.Pass(elapsed))
 	}
+}
+
+func (s *Session) subject() string {
+	if s.Spec.Mode == houlev1.SessionMode_SESSION_MODE_BACKGROUND {
+		return "The command"
+	}
+	return "The agent"
 }
 
 func (s *Session) isCommand() bool {
 	return s.Launch.Profile.Adapter == houlev1.Adapter_ADAPTER_COMMAND
 }
 
+func (s *Session) isConversation() bool { return s.Spec.IsConversation() }
+
 func (s *Session) act(finding guard.Finding) {
-	if s.Launch.Policy.Attended || s.over {
+	if s.isConversation() || s.over {
 		return
 	}
 	advice := fmt.Sprintf("Houle noticed that you %s. %s", finding.Seen, finding.Advice)
@@ -163,22 +227,44 @@ func (s *Session) act(finding guard.Finding) {
 }
 
 func (s *Session) endTurn(end agent.TurnEnded) {
-	if end.Failure == nil && !end.Interrupted && strings.TrimSpace(end.Answer) == "" && !s.isCommand() {
+	terminal := s.Spec.Mode == houlev1.SessionMode_SESSION_MODE_TERMINAL
+	if end.Failure == nil && !end.Interrupted && strings.TrimSpace(end.Answer) == "" && !s.isCommand() && !terminal {
 		end.Failure = agent.Fail(houlev1.JobOutcome_JOB_OUTCOME_FAILED, "The model gave an empty answer.")
 	}
 	if end.Interrupted && s.afterInterrupt != "" {
 		s.send(&agent.Message{Text: s.afterInterrupt})
 	}
-	s.last, s.afterInterrupt, s.working = &end, "", len(s.unheard) > 0
+	for len(s.Orders) > 0 && !s.isCommand() { // one of them may be a reason to go on
+		s.obey(<-s.Orders)
+	}
+	s.last, s.afterInterrupt = end, ""
+	s.say(houlev1.EntryKind_ENTRY_KIND_TEXT, s.partial.String()) // what an interruption or a failure cut short
+	if s.Spec.Mode == houlev1.SessionMode_SESSION_MODE_CHAT {
+		s.endChatTurn(end)
+		return
+	}
+	s.setWorking(len(s.unheard) > 0)
+	if s.Spec.Mode == houlev1.SessionMode_SESSION_MODE_DELEGATED && end.Failure == nil && !end.Interrupted && len(s.tasks) > 0 {
+		answer := s.Recorder.Clean(end.Answer) // its asker needn't wait for its background tasks
+		s.Recorder.Update(func(progress *houlev1.Progress) { progress.Answer = cmp.Or(progress.Answer, answer) })
+	}
 	switch {
-	case s.Launch.Policy.Attended:
-		s.endAttendedTurn(end)
 	case end.Interrupted && !s.working:
 		s.last.Failure = agent.Fail(houlev1.JobOutcome_JOB_OUTCOME_FAILED, "The agent's turn was interrupted.")
 		s.dismiss()
-	case end.Failure != nil || !s.working || s.isCommand():
+	case end.Failure != nil || !s.working && len(s.tasks) == 0 || s.isCommand() || terminal:
 		s.dismiss()
 	}
 }
 
-func (s *Session) endAttendedTurn(end agent.TurnEnded) {}
+// endChatTurn shows a failure, and leaves the chat open for the person's next move.
+func (s *Session) endChatTurn(end agent.TurnEnded) {
+	if end.Interrupted {
+		s.Recorder.Add(notice, "The turn was interrupted.")
+	} else if failure := end.Failure; failure != nil && failure.Outcome == houlev1.JobOutcome_JOB_OUTCOME_FAILED {
+		s.Recorder.Add(houlev1.EntryKind_ENTRY_KIND_ERROR, failure.Message)
+	} else if failure != nil {
+		s.Recorder.Add(houlev1.EntryKind_ENTRY_KIND_ERROR, failure.Classed())
+	}
+	s.setWorking(len(s.unheard) > 0)
+}

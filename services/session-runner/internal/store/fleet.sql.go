@@ -78,11 +78,11 @@ const transcriptsExpire = `-- name: TranscriptsExpire :execrows
 WITH expired AS (
     UPDATE jobs SET expired = true
     WHERE id IN (SELECT id FROM jobs old WHERE NOT old.expired AND old.ended_at < $1::timestamptz LIMIT 200)
-    RETURNING id, entries
+    RETURNING id, (SELECT max(number) FROM entries WHERE entries.transcript = jobs.id) AS entries -- a conversation's is kept
 ), dropped AS (
-    DELETE FROM entries USING expired WHERE job_id = expired.id AND number < expired.entries
+    DELETE FROM entries USING expired WHERE transcript = expired.id AND number < expired.entries
 ), replaced AS (
-    UPDATE entries SET entry = $2 FROM expired WHERE job_id = expired.id AND number = expired.entries
+    UPDATE entries SET entry = $2 FROM expired WHERE transcript = expired.id AND number = expired.entries
 )
 SELECT FROM expired
 `

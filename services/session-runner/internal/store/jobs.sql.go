@@ -10,21 +10,19 @@ import (
 )
 
 const entriesAdd = `-- name: EntriesAdd :exec
-WITH job AS (
-    UPDATE jobs SET entries = jobs.entries + cardinality($1::bytea[]) WHERE id = $2
-    RETURNING id, entries - cardinality($1::bytea[]) AS earlier
-)
-INSERT INTO entries (job_id, number, entry)
-SELECT job.id, job.earlier + added.number, added.entry FROM job, unnest($1::bytea[]) WITH ORDINALITY AS added (entry, number)
+INSERT INTO entries (transcript, number, entry)
+SELECT $1, added.number + (SELECT coalesce(max(earlier.number), 0) FROM entries earlier WHERE earlier.transcript = $1), added.entry
+FROM unnest($2::bytea[]) WITH ORDINALITY AS added (entry, number)
 `
 
-func (q *Queries) EntriesAdd(ctx context.Context, added [][]byte, jobID string) error {
-	_, err := q.db.Exec(ctx, entriesAdd, added, jobID)
+// A conversation has one live job at a time, so a job's lock keeps the numbers apart.
+func (q *Queries) EntriesAdd(ctx context.Context, transcript string, added [][]byte) error {
+	_, err := q.db.Exec(ctx, entriesAdd, transcript, added)
 	return err
 }
 
 const entriesAfter = `-- name: EntriesAfter :many
-SELECT number, entry FROM entries WHERE job_id = $1 AND number > $2 ORDER BY number LIMIT $3
+SELECT number, entry FROM entries WHERE transcript = $1 AND number > $2 ORDER BY number LIMIT $3
 `
 
 type EntriesAfterRow struct {
@@ -32,8 +30,8 @@ type EntriesAfterRow struct {
 	Entry  []byte
 }
 
-func (q *Queries) EntriesAfter(ctx context.Context, jobID string, number int32, limit int32) ([]EntriesAfterRow, error) {
-	rows, err := q.db.Query(ctx, entriesAfter, jobID, number, limit)
+func (q *Queries) EntriesAfter(ctx context.Context, transcript string, number int32, limit int32) ([]EntriesAfterRow, error) {
+	rows, err := q.db.Query(ctx, entriesAfter, transcript, number, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -50,6 +48,44 @@ func (q *Queries) EntriesAfter(ctx context.Context, jobID string, number int32, 
 		return nil, err
 	}
 	return items, nil
+}
+
+const entriesBefore = `-- name: EntriesBefore :many
+SELECT number, entry FROM entries WHERE transcript = $1 AND number < $2 ORDER BY number DESC LIMIT $3
+`
+
+type EntriesBeforeRow struct {
+	Number int32
+	Entry  []byte
+}
+
+func (q *Queries) EntriesBefore(ctx context.Context, transcript string, number int32, limit int32) ([]EntriesBeforeRow, error) {
+	rows, err := q.db.Query(ctx, entriesBefore, transcript, number, limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []EntriesBeforeRow
+	for rows.Next() {
+		var i EntriesBeforeRow
+		if err := rows.Scan(&i.Number, &i.Entry); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const entriesDelete = `-- name: EntriesDelete :exec
+DELETE FROM entries WHERE transcript = $1
+`
+
+func (q *Queries) EntriesDelete(ctx context.Context, transcript string) error {
+	_, err := q.db.Exec(ctx, entriesDelete, transcript)
+	return err
 }
 
 const environmentCreate = `-- name: EnvironmentCreate :exec
@@ -73,7 +109,7 @@ func (q *Queries) EnvironmentGet(ctx context.Context, iD string, projectID strin
 }
 
 const jobAskToStop = `-- name: JobAskToStop :one
-UPDATE jobs SET stopping = true WHERE id = $1 RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired
+UPDATE jobs SET stopping = true WHERE id = $1 RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired
 `
 
 func (q *Queries) JobAskToStop(ctx context.Context, id string) (Job, error) {
@@ -98,7 +134,11 @@ func (q *Queries) JobAskToStop(ctx context.Context, id string) (Job, error) {
 		&i.Stopping,
 		&i.Waiting,
 		&i.Reported,
-		&i.Entries,
+		&i.Transcript,
+		&i.HostID,
+		&i.Began,
+		&i.Working,
+		&i.Permissions,
 		&i.Usage,
 		&i.Continuation,
 		&i.Result,
@@ -110,8 +150,17 @@ func (q *Queries) JobAskToStop(ctx context.Context, id string) (Job, error) {
 	return i, err
 }
 
+const jobAssigned = `-- name: JobAssigned :exec
+UPDATE jobs SET agent = $1, permissions = $2 WHERE id = $3
+`
+
+func (q *Queries) JobAssigned(ctx context.Context, agent string, permissions []byte, iD string) error {
+	_, err := q.db.Exec(ctx, jobAssigned, agent, permissions, iD)
+	return err
+}
+
 const jobByToken = `-- name: JobByToken :one
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE token_hash = $1
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE token_hash = $1
 `
 
 func (q *Queries) JobByToken(ctx context.Context, tokenHash []byte) (Job, error) {
@@ -136,7 +185,11 @@ func (q *Queries) JobByToken(ctx context.Context, tokenHash []byte) (Job, error)
 		&i.Stopping,
 		&i.Waiting,
 		&i.Reported,
-		&i.Entries,
+		&i.Transcript,
+		&i.HostID,
+		&i.Began,
+		&i.Working,
+		&i.Permissions,
 		&i.Usage,
 		&i.Continuation,
 		&i.Result,
@@ -151,10 +204,10 @@ func (q *Queries) JobByToken(ctx context.Context, tokenHash []byte) (Job, error)
 const jobClaim = `-- name: JobClaim :one
 UPDATE jobs SET state = 'running', worker_id = $1, worker_name = $2, token_hash = $3, started_at = now()
 WHERE id = (
-    SELECT id FROM jobs waiting WHERE waiting.state = 'queued' AND waiting.lane = $4
+    SELECT id FROM jobs waiting WHERE waiting.state = 'queued' AND waiting.lane = $4 AND $5::text IN ('', waiting.id)
     ORDER BY priority DESC, position LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
 )
-RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired
+RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired
 `
 
 type JobClaimParams struct {
@@ -162,6 +215,7 @@ type JobClaimParams struct {
 	WorkerName string
 	TokenHash  []byte
 	Lane       int32
+	Chosen     string
 }
 
 func (q *Queries) JobClaim(ctx context.Context, arg JobClaimParams) (Job, error) {
@@ -170,6 +224,7 @@ func (q *Queries) JobClaim(ctx context.Context, arg JobClaimParams) (Job, error)
 		arg.WorkerName,
 		arg.TokenHash,
 		arg.Lane,
+		arg.Chosen,
 	)
 	var i Job
 	err := row.Scan(
@@ -191,7 +246,11 @@ func (q *Queries) JobClaim(ctx context.Context, arg JobClaimParams) (Job, error)
 		&i.Stopping,
 		&i.Waiting,
 		&i.Reported,
-		&i.Entries,
+		&i.Transcript,
+		&i.HostID,
+		&i.Began,
+		&i.Working,
+		&i.Permissions,
 		&i.Usage,
 		&i.Continuation,
 		&i.Result,
@@ -204,23 +263,26 @@ func (q *Queries) JobClaim(ctx context.Context, arg JobClaimParams) (Job, error)
 }
 
 const jobCreate = `-- name: JobCreate :one
-INSERT INTO jobs (id, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+INSERT INTO jobs (id, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, transcript, host_id, continuation)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, (SELECT earlier.continuation FROM jobs earlier WHERE earlier.id = $13 AND earlier.project_id = $2))
 ON CONFLICT (id) DO NOTHING
-RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired
+RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired
 `
 
 type JobCreateParams struct {
-	ID        string
-	ProjectID string
-	RunID     string
-	PlanID    string
-	TaskKey   string
-	Agent     string
-	Lane      int32
-	Priority  int32
-	Spec      []byte
-	Trace     string
+	ID         string
+	ProjectID  string
+	RunID      string
+	PlanID     string
+	TaskKey    string
+	Agent      string
+	Lane       int32
+	Priority   int32
+	Spec       []byte
+	Trace      string
+	Transcript string
+	HostID     string
+	Resumes    string
 }
 
 // No row: the id is taken.
@@ -236,6 +298,9 @@ func (q *Queries) JobCreate(ctx context.Context, arg JobCreateParams) (Job, erro
 		arg.Priority,
 		arg.Spec,
 		arg.Trace,
+		arg.Transcript,
+		arg.HostID,
+		arg.Resumes,
 	)
 	var i Job
 	err := row.Scan(
@@ -257,7 +322,11 @@ func (q *Queries) JobCreate(ctx context.Context, arg JobCreateParams) (Job, erro
 		&i.Stopping,
 		&i.Waiting,
 		&i.Reported,
-		&i.Entries,
+		&i.Transcript,
+		&i.HostID,
+		&i.Began,
+		&i.Working,
+		&i.Permissions,
 		&i.Usage,
 		&i.Continuation,
 		&i.Result,
@@ -270,9 +339,9 @@ func (q *Queries) JobCreate(ctx context.Context, arg JobCreateParams) (Job, erro
 }
 
 const jobEnd = `-- name: JobEnd :one
-UPDATE jobs SET state = 'ended', result = $1, token_hash = NULL, spec = NULL, waiting = false, ended_at = now()
+UPDATE jobs SET state = 'ended', result = $1, token_hash = NULL, spec = NULL, waiting = false, working = false, ended_at = now()
 WHERE id = $2 AND state <> 'ended'
-RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired
+RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired
 `
 
 func (q *Queries) JobEnd(ctx context.Context, result []byte, iD string) (Job, error) {
@@ -297,7 +366,11 @@ func (q *Queries) JobEnd(ctx context.Context, result []byte, iD string) (Job, er
 		&i.Stopping,
 		&i.Waiting,
 		&i.Reported,
-		&i.Entries,
+		&i.Transcript,
+		&i.HostID,
+		&i.Began,
+		&i.Working,
+		&i.Permissions,
 		&i.Usage,
 		&i.Continuation,
 		&i.Result,
@@ -310,7 +383,7 @@ func (q *Queries) JobEnd(ctx context.Context, result []byte, iD string) (Job, er
 }
 
 const jobGet = `-- name: JobGet :one
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE id = $1
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE id = $1
 `
 
 func (q *Queries) JobGet(ctx context.Context, id string) (Job, error) {
@@ -335,7 +408,11 @@ func (q *Queries) JobGet(ctx context.Context, id string) (Job, error) {
 		&i.Stopping,
 		&i.Waiting,
 		&i.Reported,
-		&i.Entries,
+		&i.Transcript,
+		&i.HostID,
+		&i.Began,
+		&i.Working,
+		&i.Permissions,
 		&i.Usage,
 		&i.Continuation,
 		&i.Result,
@@ -347,8 +424,32 @@ func (q *Queries) JobGet(ctx context.Context, id string) (Job, error) {
 	return i, err
 }
 
+const jobGuestsQueued = `-- name: JobGuestsQueued :many
+SELECT id FROM jobs WHERE state <> 'ended' AND state = 'queued' AND host_id = $1 FOR NO KEY UPDATE
+`
+
+func (q *Queries) JobGuestsQueued(ctx context.Context, hostID string) ([]string, error) {
+	rows, err := q.db.Query(ctx, jobGuestsQueued, hostID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const jobLock = `-- name: JobLock :one
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE id = $1 FOR NO KEY UPDATE
 `
 
 // Whatever changes a job, its transcript or its orders holds this lock.
@@ -374,7 +475,11 @@ func (q *Queries) JobLock(ctx context.Context, id string) (Job, error) {
 		&i.Stopping,
 		&i.Waiting,
 		&i.Reported,
-		&i.Entries,
+		&i.Transcript,
+		&i.HostID,
+		&i.Began,
+		&i.Working,
+		&i.Permissions,
 		&i.Usage,
 		&i.Continuation,
 		&i.Result,
@@ -387,13 +492,17 @@ func (q *Queries) JobLock(ctx context.Context, id string) (Job, error) {
 }
 
 const jobProgress = `-- name: JobProgress :exec
-UPDATE jobs SET reported = $1, usage = $2, waiting = $3, continuation = $4 WHERE id = $5
+UPDATE jobs SET reported = $1, usage = $2, waiting = $3, began = $4, working = $5,
+    continuation = coalesce($6, continuation)
+WHERE id = $7
 `
 
 type JobProgressParams struct {
 	Reported     int32
 	Usage        []byte
 	Waiting      bool
+	Began        bool
+	Working      bool
 	Continuation []byte
 	ID           string
 }
@@ -403,6 +512,8 @@ func (q *Queries) JobProgress(ctx context.Context, arg JobProgressParams) error 
 		arg.Reported,
 		arg.Usage,
 		arg.Waiting,
+		arg.Began,
+		arg.Working,
 		arg.Continuation,
 		arg.ID,
 	)
@@ -410,7 +521,7 @@ func (q *Queries) JobProgress(ctx context.Context, arg JobProgressParams) error 
 }
 
 const jobsByID = `-- name: JobsByID :many
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE id = ANY($1::text[]) ORDER BY position
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE id = ANY($1::text[]) ORDER BY position
 `
 
 func (q *Queries) JobsByID(ctx context.Context, ids []string) ([]Job, error) {
@@ -441,7 +552,11 @@ func (q *Queries) JobsByID(ctx context.Context, ids []string) ([]Job, error) {
 			&i.Stopping,
 			&i.Waiting,
 			&i.Reported,
-			&i.Entries,
+			&i.Transcript,
+			&i.HostID,
+			&i.Began,
+			&i.Working,
+			&i.Permissions,
 			&i.Usage,
 			&i.Continuation,
 			&i.Result,
@@ -461,7 +576,7 @@ func (q *Queries) JobsByID(ctx context.Context, ids []string) ([]Job, error) {
 }
 
 const jobsLatest = `-- name: JobsLatest :many
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE position > (SELECT max(position) FROM jobs) - 1000 ORDER BY position
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE position > (SELECT max(position) FROM jobs) - 1000 ORDER BY position
 `
 
 func (q *Queries) JobsLatest(ctx context.Context) ([]Job, error) {
@@ -492,7 +607,11 @@ func (q *Queries) JobsLatest(ctx context.Context) ([]Job, error) {
 			&i.Stopping,
 			&i.Waiting,
 			&i.Reported,
-			&i.Entries,
+			&i.Transcript,
+			&i.HostID,
+			&i.Began,
+			&i.Working,
+			&i.Permissions,
 			&i.Usage,
 			&i.Continuation,
 			&i.Result,
@@ -512,7 +631,7 @@ func (q *Queries) JobsLatest(ctx context.Context) ([]Job, error) {
 }
 
 const jobsLive = `-- name: JobsLive :many
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE state <> 'ended' ORDER BY position
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE state <> 'ended' ORDER BY position
 `
 
 func (q *Queries) JobsLive(ctx context.Context) ([]Job, error) {
@@ -543,7 +662,11 @@ func (q *Queries) JobsLive(ctx context.Context) ([]Job, error) {
 			&i.Stopping,
 			&i.Waiting,
 			&i.Reported,
-			&i.Entries,
+			&i.Transcript,
+			&i.HostID,
+			&i.Began,
+			&i.Working,
+			&i.Permissions,
 			&i.Usage,
 			&i.Continuation,
 			&i.Result,
@@ -563,7 +686,7 @@ func (q *Queries) JobsLive(ctx context.Context) ([]Job, error) {
 }
 
 const jobsOfRun = `-- name: JobsOfRun :many
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, entries, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE run_id = $1 ORDER BY position
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE run_id = $1 ORDER BY position
 `
 
 func (q *Queries) JobsOfRun(ctx context.Context, runID string) ([]Job, error) {
@@ -594,7 +717,11 @@ func (q *Queries) JobsOfRun(ctx context.Context, runID string) ([]Job, error) {
 			&i.Stopping,
 			&i.Waiting,
 			&i.Reported,
-			&i.Entries,
+			&i.Transcript,
+			&i.HostID,
+			&i.Began,
+			&i.Working,
+			&i.Permissions,
 			&i.Usage,
 			&i.Continuation,
 			&i.Result,
@@ -715,11 +842,26 @@ func (q *Queries) OrdersDrop(ctx context.Context, jobID string) ([][]byte, error
 	return items, nil
 }
 
-const ordersSettle = `-- name: OrdersSettle :exec
-DELETE FROM orders WHERE job_id = $1 AND number = ANY($2::bigint[])
+const ordersSettle = `-- name: OrdersSettle :many
+DELETE FROM orders WHERE job_id = $1 AND number = ANY($2::bigint[]) RETURNING body
 `
 
-func (q *Queries) OrdersSettle(ctx context.Context, jobID string, numbers []int64) error {
-	_, err := q.db.Exec(ctx, ordersSettle, jobID, numbers)
-	return err
+func (q *Queries) OrdersSettle(ctx context.Context, jobID string, numbers []int64) ([][]byte, error) {
+	rows, err := q.db.Query(ctx, ordersSettle, jobID, numbers)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items [][]byte
+	for rows.Next() {
+		var body []byte
+		if err := rows.Scan(&body); err != nil {
+			return nil, err
+		}
+		items = append(items, body)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -10,6 +10,43 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
+type BackgroundTask struct {
+	ID        string
+	Position  pgtype.Int8
+	ProjectID string
+	JobID     string
+	Ended     bool
+	Wakes     string
+	Body      []byte
+}
+
+type Conversation struct {
+	ID        string
+	ProjectID string
+	Agent     string
+	Kind      int32
+	JobID     string
+	Spec      []byte
+	Draft     []byte
+}
+
+type Delegation struct {
+	JobID       string
+	Position    pgtype.Int8
+	ProjectID   string
+	Thread      string
+	Asker       string
+	AskerJobID  string
+	Occupies    bool
+	Agent       string
+	Message     string
+	Fingerprint string
+	Cleared     bool
+	Answer      pgtype.Text
+	Error       pgtype.Text
+	AskedAt     time.Time
+}
+
 type Job struct {
 	ID           string
 	Position     pgtype.Int8
@@ -29,7 +66,11 @@ type Job struct {
 	Stopping     bool
 	Waiting      bool
 	Reported     int32
-	Entries      int32
+	Transcript   string
+	HostID       string
+	Began        bool
+	Working      bool
+	Permissions  []byte
 	Usage        []byte
 	Continuation []byte
 	Result       []byte
@@ -37,4 +78,16 @@ type Job struct {
 	StartedAt    *time.Time
 	EndedAt      *time.Time
 	Expired      bool
+}
+
+type Question struct {
+	ID         string
+	Position   pgtype.Int8
+	ProjectID  string
+	JobID      string
+	Transcript string
+	Scope      string
+	Breaker    bool
+	Body       []byte
+	Answer     []byte
 }

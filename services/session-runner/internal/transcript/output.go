@@ -2,10 +2,8 @@ package transcript
 
 import (
 	"fmt"
-	"strings"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
@@ -96,20 +94,8 @@ func (o *Output) Close() string {
 
 // flush records what is pending, except an end that may be half a character or the start of a secret.
 func (o *Output) flush() {
-	pending := o.recorder.redact(string(o.pending))
-	whole := len(pending)
-	for back := 1; back < utf8.UTFMax && back <= len(pending); back++ {
-		if !utf8.FullRuneInString(pending[len(pending)-back:]) {
-			whole = len(pending) - back
-		}
-	}
-	for _, secret := range o.recorder.hidden() {
-		for from := max(0, len(pending)-len(secret)); from < whole; from++ {
-			if strings.HasPrefix(secret, pending[from:]) {
-				whole = from
-			}
-		}
-	}
+	pending := o.recorder.Redact(string(o.pending))
+	whole := o.recorder.settledPart(pending)
 	if whole > 0 {
 		o.recorder.Add(houlev1.EntryKind_ENTRY_KIND_OUTPUT, pending[:whole])
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -60,9 +61,10 @@ func (r *Recorder) hidden() []string {
 }
 
 // Clean returns text that is fit to store: valid, and with no secret.
-func (r *Recorder) Clean(s string) string { return text.Valid(r.redact(s)) }
+func (r *Recorder) Clean(s string) string { return text.Valid(r.Redact(s)) }
 
-func (r *Recorder) redact(s string) string {
+// Redact hides the secrets in bytes that needn't be text.
+func (r *Recorder) Redact(s string) string {
 	for _, secret := range r.hidden() {
 		s = strings.ReplaceAll(s, secret, "[redacted]")
 	}
@@ -77,11 +79,14 @@ func (r *Recorder) Add(kind houlev1.EntryKind, content string) {
 // Record records an entry, which it takes over, and with it settles the orders that the entry answers.
 func (r *Recorder) Record(entry *houlev1.TranscriptEntry, settled ...int64) {
 	entry.At, entry.Text, entry.Tool = timestamppb.Now(), r.Clean(entry.Text), text.Head(r.Clean(entry.Tool), 200)
-	if len(entry.Text) > maxEntryBytes {
+	if entry.CallId = text.Head(text.Valid(entry.CallId), 200); len(entry.Text) > maxEntryBytes {
 		entry.Text = text.Head(entry.Text, maxEntryBytes/2) + "\n" + text.Tail(entry.Text, maxEntryBytes/2)
 	}
 	r.Update(func(progress *houlev1.Progress) {
 		progress.Settled = append(progress.Settled, settled...)
+		if entry.Kind == houlev1.EntryKind_ENTRY_KIND_TEXT {
+			progress.Partial = ""
+		}
 		switch r.entries++; {
 		case r.entries > maxEntries:
 			return
@@ -93,6 +98,31 @@ func (r *Recorder) Record(entry *houlev1.TranscriptEntry, settled ...int64) {
 		r.bytes += len(entry.Text)
 		progress.Entries = append(progress.Entries, entry)
 	})
+}
+
+// Show says what the agent has written so far of its next text.
+func (r *Recorder) Show(partial string) {
+	partial = r.Redact(partial)
+	partial = text.Valid(partial[:r.settledPart(partial)])
+	r.Update(func(progress *houlev1.Progress) { progress.Partial = partial })
+}
+
+// settledPart returns the length of a text without an end that may be half a character or the start of a secret.
+func (r *Recorder) settledPart(growing string) int {
+	whole := len(growing)
+	for back := 1; back < utf8.UTFMax && back <= len(growing); back++ {
+		if !utf8.FullRuneInString(growing[len(growing)-back:]) {
+			whole = len(growing) - back
+		}
+	}
+	for _, secret := range r.hidden() {
+		for from := max(0, len(growing)-len(secret)); from < whole; from++ {
+			if strings.HasPrefix(secret, growing[from:]) {
+				whole = from
+			}
+		}
+	}
+	return whole
 }
 
 // Update changes how things stand. It must replace a message rather than change it: a report may be reading it.
@@ -121,8 +151,10 @@ func (r *Recorder) Take() *houlev1.Progress {
 	r.pending = &houlev1.Progress{
 		Lease: taken.Lease, Sequence: taken.Sequence + 1, Entries: slices.Clone(taken.Entries[count:]),
 		Usage: taken.Usage, Waiting: taken.Waiting, Continuation: taken.Continuation,
+		Began: taken.Began, Working: taken.Working, Partial: taken.Partial, Fingerprint: taken.Fingerprint, Answer: taken.Answer,
 	}
 	taken.Entries, r.dirty = taken.Entries[:count], len(r.pending.Entries) > 0
+	taken.Working = taken.Working || r.dirty // a turn must not be seen to end before its last entries
 	return taken
 }
 

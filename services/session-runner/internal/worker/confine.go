@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+	"github.com/houle-dev/houle/services/session-runner/internal/adapters"
 	"github.com/houle-dev/houle/services/session-runner/internal/environ"
 	"github.com/houle-dev/houle/services/session-runner/internal/policy"
 	"github.com/houle-dev/houle/services/session-runner/internal/sandbox"
@@ -45,19 +46,21 @@ func (j *job) confine(permissions *houlev1.Permissions, confinement houlev1.Conf
 		}
 	}
 
-	places.State, places.Needed, places.Private = append(places.State, j.scratch), append(places.Needed, j.bin(), j.program), j.Private
+	places.State, places.Needed = slices.Concat(places.State, []string{j.scratch}), slices.Concat(places.Needed, []string{j.bin(), j.program})
+	places.Private = j.Private
+	places.Credentials = adapters.Logins(j.shell)
 	ownHome, _ := os.UserHomeDir()
 	for _, home := range slices.Compact([]string{j.shell["HOME"], ownHome}) {
 		if filepath.IsAbs(home) {
 			places.Credentials = append(places.Credentials, sandbox.Credentials(home)...)
 		}
 	}
-	c.policy = policy.Compile(permissions, confinement, places, j.workspace == nil)
+	c.policy = policy.Compile(permissions, confinement, places, j.attended())
 	if c.policy.Confinement != houlev1.Confinement_CONFINEMENT_UNSPECIFIED {
 		return c, nil
 	}
 	if c.rules, err = sandbox.Compile(c.policy.Files); err != nil {
-		return nil, fmt.Errorf("The job cannot be confined: %w. To run this project's jobs unconfined: houle allow --unconfined", err)
+		return nil, fmt.Errorf("The job cannot be confined: %w. To run this project's jobs unconfined: houle grant --unconfined", err)
 	}
 	return c, nil
 }

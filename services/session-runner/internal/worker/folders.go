@@ -86,6 +86,9 @@ func (f *folders) projects() string { return filepath.Join(f.root, "projects") }
 // homes holds the private state of a project's agents, a folder for each conversation.
 func (f *folders) homes(project string) string { return filepath.Join(f.projects(), project, "homes") }
 
+// caches holds the toolchains' caches of the sessions that work in a project's checkout.
+func (f *folders) caches(project string) string { return filepath.Join(f.homes(project), "caches") }
+
 func relink(target, link string) error {
 	_ = os.Remove(link)
 	return os.Symlink(target, link)

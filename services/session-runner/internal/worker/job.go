@@ -56,9 +56,15 @@ type job struct {
 	ports     environ.Variables
 	workspace *workspace.Workspace
 	result    *houlev1.JobResult
+	stop      context.CancelCauseFunc
+	// host is the session among whose files it works, if it is a guest.
+	host   *job
+	guests guests
+	waits  waits
+	costs  costs
 }
 
-func (w *worker) run(working context.Context, assignment *houlev1.Assignment, token string, slots *slots) {
+func (w *worker) run(working context.Context, assignment *houlev1.Assignment, token string, slots *slots, host *job) {
 	lasting, span := telemetry.Span(telemetry.WithParent(w.lasting, assignment.Trace), "run job", trace.WithAttributes(attribute.String("job", assignment.JobId)))
 	defer span.End()
 	lasting, done := context.WithCancel(lasting)
@@ -70,15 +76,19 @@ func (w *worker) run(working context.Context, assignment *houlev1.Assignment, to
 	lease := &houlev1.Lease{JobId: assignment.JobId, Token: token}
 	j := &job{
 		worker: w, Assignment: assignment, lease: lease, slots: slots, recorder: transcript.NewRecorder(lease),
-		orders: make(chan *houlev1.Order, 256), shell: assignment.Variables, result: &houlev1.JobResult{},
+		orders: make(chan *houlev1.Order, 256), shell: assignment.Variables, result: &houlev1.JobResult{}, stop: stop, host: host,
+	}
+	if host != nil {
+		defer context.AfterFunc(host.guests.stay, func() { stop(context.Cause(host.guests.stay)) })()
 	}
 	if assignment.Spec.GetEnvironmentId() == "" {
 		j.shell = environ.Own()
 	}
-	go j.follow(lasting, stop)
+	go j.follow(lasting, working)
 	stopReporting := j.report(lasting)
 
 	err := j.work(ctx)
+	j.dismissGuests(err)
 	if j.scratch != "" {
 		_ = workspace.RemoveAll(j.scratch) // what stays goes when the worker stops
 	}
@@ -103,6 +113,9 @@ func (j *job) work(ctx context.Context) (err error) {
 	}
 	defer reservation.Close()
 	j.ports = environ.Variables{"HOULE_PORT": strconv.Itoa(first), "HOULE_LAST_PORT": strconv.Itoa(last)}
+	if j.host != nil || j.Spec.Workspace.InCheckout {
+		return j.runSession(ctx)
+	}
 	kind, work := workspace.Agents, j.runSession
 	if j.Spec.GetChecks() != nil {
 		kind, work = workspace.Checks, j.runChecks
@@ -171,12 +184,12 @@ func (j *job) ranOutOfSpace(output string) bool {
 }
 
 // follow takes the job's orders, which also keeps its lease, until ctx ends.
-func (j *job) follow(ctx context.Context, stop context.CancelCauseFunc) {
+func (j *job) follow(ctx, working context.Context) {
 	request := &houlev1.AwaitOrdersRequest{Lease: j.lease}
 	for ctx.Err() == nil {
 		reply, err := j.control.AwaitOrders(ctx, request)
 		if code := status.Code(err); code == codes.FailedPrecondition || code == codes.NotFound {
-			stop(errLeaseLost)
+			j.stop(errLeaseLost)
 			return
 		} else if err != nil {
 			awake.Sleep(ctx, 200*time.Millisecond)
@@ -184,11 +197,15 @@ func (j *job) follow(ctx context.Context, stop context.CancelCauseFunc) {
 		}
 		if reply.Stop {
 			request.Stopping = true
-			stop(errStopped)
+			j.stop(errStopped)
 		}
+		request.Held = reply.Held
+		j.wait(func(w *waits) { w.held = reply.Held })
 		for _, order := range reply.Orders {
 			j.orders <- order // it has room for more than the control lets wait
-			request.After = order.Number
+			if request.After = order.Number; order.GetGuest() != nil {
+				j.receive(working, order.GetGuest().JobId)
+			}
 		}
 	}
 }
@@ -199,7 +216,9 @@ func (j *job) report(ctx context.Context) (stop func()) {
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		awake.Sleep(wanted, firstReport)
+		if !j.Spec.GetSession().IsConversation() {
+			awake.Sleep(wanted, firstReport)
+		}
 		for wanted.Err() == nil {
 			progress := j.recorder.Take()
 			if progress == nil {

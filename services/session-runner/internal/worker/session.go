@@ -4,15 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
-	"github.com/houle-dev/houle/services/session-runner/internal/adapters/command"
+	"github.com/houle-dev/houle/services/session-runner/internal/adapters"
 	"github.com/houle-dev/houle/services/session-runner/internal/agent"
-	"github.com/houle-dev/houle/services/session-runner/internal/environ"
-	"github.com/houle-dev/houle/services/session-runner/internal/policy"
 	"github.com/houle-dev/houle/services/session-runner/internal/session"
 )
 
@@ -23,41 +19,50 @@ func (j *job) runSession(ctx context.Context) error {
 		return err
 	}
 	brief = spec.Brief + brief
-	briefFile := filepath.Join(j.scratch, "brief.md")
-	if err := os.WriteFile(briefFile, []byte(brief), 0o600); err != nil {
-		return err
-	}
-	permissions := policy.Merge(j.ProjectPermissions, j.AgentPermissions)
-	if spec.ReadOnly {
-		permissions.Write = policy.Deny
-	}
-	cell, err := j.confine(permissions, j.Profile.Confinement, j.places())
+	var cleanUp closers
+	defer cleanUp.close()
+	launch, continuation, err := j.launch(ctx, brief, &cleanUp)
 	if err != nil {
 		return err
 	}
-	defer cell.close()
-	if err := cell.enter(spec.Dir); err != nil {
-		return err
+	if j.workspace != nil {
+		if err := j.workspace.BeginSession(j.JobId, j.lease.Token); err != nil {
+			return err
+		}
+		defer j.keepCheckpoints(ctx)()
 	}
-	cell.env = cell.env.With(environ.Variables{
-		"HOULE_URL": j.URL, "HOULE_TOKEN": j.lease.Token, "HOULE_BRIEF": briefFile, "HOULE_TASK": j.Spec.TaskKey, "HOULE_ATTEMPT": fmt.Sprint(max(spec.Attempt, 1)),
-	})
-	cell.env = cell.env.With(j.trust())
-	if err := j.workspace.BeginSession(j.JobId, j.lease.Token); err != nil {
-		return err
+	run := &session.Session{
+		Job: j, Adapter: adapters.Of(j.Profile.Adapter).Run, Launch: launch, Spec: spec, Orders: j.orders, Recorder: j.recorder, Continuation: continuation,
 	}
-	defer j.keepCheckpoints(ctx)()
-	if spec.ResumePrompt != "" {
-		brief += "\n\n" + spec.ResumePrompt
+	switch spec.Mode {
+	case houlev1.SessionMode_SESSION_MODE_TERMINAL:
+		run.Adapter = j.terminal
+	case houlev1.SessionMode_SESSION_MODE_DELEGATED:
+		j.takeFingerprint(ctx, launch)
 	}
-	j.result.Answer, err = (&session.Session{
-		Adapter: command.Run, Spec: spec, First: &agent.Message{Text: brief}, Orders: j.orders, Recorder: j.recorder,
-		Launch: &agent.Launch{Profile: j.Profile, Policy: cell.policy, Dir: cell.dir, Env: cell.env, Shell: j.shell, Run: cell.run},
-	}).Run(ctx)
+	if !spec.IsConversation() {
+		run.First = j.opening(launch, brief)
+	}
+	last, err := run.Run(ctx)
+	j.result.Answer, j.result.ExitCode = last.Answer, last.ExitCode
 	if failure, ok := errors.AsType[*agent.Failure](err); ok && failure.Outcome == houlev1.JobOutcome_JOB_OUTCOME_FAILED {
-		failure.Message += cell.policy.Explain(failure.Message)
+		failure.Message += launch.Policy.Explain(failure.Message)
 	}
 	return err
+}
+
+// opening returns a session's first message: an agent that remembers its brief needs only what is new.
+func (j *job) opening(launch *agent.Launch, brief string) *agent.Message {
+	news := j.Spec.GetSession().ResumePrompt
+	if news == "" {
+		return &agent.Message{Text: brief, Instead: brief}
+	} else if brief += "\n\n" + news; launch.Resume == "" {
+		return &agent.Message{Text: brief}
+	}
+	if now := launch.Policy.Places.Work[0]; now != j.Continues.Dir {
+		news += fmt.Sprintf("\n\nYour files have moved from %s to %s.", j.Continues.Dir, now)
+	}
+	return &agent.Message{Text: news, Instead: brief}
 }
 
 // setUpForAgent returns what to tell the agent if set-up failed: it may be there to mend that.

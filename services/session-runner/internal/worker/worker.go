@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -17,6 +18,8 @@ import (
 	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/session-runner/internal/awake"
+	"github.com/houle-dev/houle/services/session-runner/internal/localmodel"
+	"github.com/houle-dev/houle/services/session-runner/internal/login"
 	"github.com/houle-dev/houle/services/session-runner/internal/queue"
 	"github.com/houle-dev/houle/services/session-runner/internal/supervisor"
 	"github.com/houle-dev/houle/services/session-runner/internal/workspace"
@@ -42,6 +45,8 @@ type Config struct {
 	Sessions, Checks int
 	// Checkpoints is how often a session's files are sent to the control, or 0 for never.
 	Checkpoints time.Duration
+	// Local says that it shares the control's machine, and so sees the users' checkouts.
+	Local bool
 }
 
 type worker struct {
@@ -52,6 +57,8 @@ type worker struct {
 	bus         *events.Bus
 	supervisors *supervisor.Pool
 	pools       *workspace.Pools
+	logins      login.Keeper
+	models      localmodel.Host
 	// lasting ends a while after the worker is told to stop, so that it can save and report first.
 	lasting context.Context
 	running sync.WaitGroup
@@ -65,6 +72,7 @@ func Run(ctx context.Context, config Config, control houlev1.WorkerServiceClient
 	}
 	defer w.folders.close()
 	w.name, _ = os.Hostname()
+	w.logins.Dir = filepath.Join(w.root, "logins")
 	w.Private = append([]string{w.root, w.temp}, config.Private...)
 	w.supervisors = supervisor.NewPool(w.root)
 	defer w.supervisors.Close()
@@ -85,7 +93,9 @@ func Run(ctx context.Context, config Config, control houlev1.WorkerServiceClient
 	for lane, limit := range map[houlev1.Lane]int{
 		houlev1.Lane_LANE_SESSIONS: config.Sessions, houlev1.Lane_LANE_CHECKS: config.Checks, houlev1.Lane_LANE_ATTENDED: attendedSlots,
 	} {
-		w.running.Go(func() { w.serve(ctx, lane, newSlots(limit)) })
+		if lane != houlev1.Lane_LANE_ATTENDED || config.Local {
+			w.running.Go(func() { w.serve(ctx, lane, newSlots(limit)) })
+		}
 	}
 	w.running.Go(func() { w.sweep(ctx) })
 	w.running.Wait()
@@ -109,7 +119,7 @@ func (w *worker) serve(ctx context.Context, lane houlev1.Lane, slots *slots) {
 			slots.add(1)
 			w.running.Go(func() {
 				defer slots.add(-1)
-				w.run(ctx, assignment, request.Token, slots)
+				w.run(ctx, assignment, request.Token, slots, nil)
 			})
 			continue
 		}

@@ -11,9 +11,18 @@ import (
 	"github.com/houle-dev/houle/services/session-runner/internal/supervisor"
 )
 
-// Run is the adapter.
-func Run(ctx context.Context, launch *agent.Launch) error {
+// Driver describes a plain command.
+func Driver() agent.Driver {
+	return agent.Driver{Title: "A plain command", Run: run, Terminal: command, KeyVariables: []string{"HOULE_API_KEY"}}
+}
+
+func command(launch *agent.Launch) (supervisor.Command, error) {
+	return supervisor.Command{Args: supervisor.Shell(launch.Profile.Command), Env: launch.Env.With(launch.CommandVariables()).List()}, nil
+}
+
+func run(ctx context.Context, launch *agent.Launch) error {
 	brief := (<-launch.Inputs).(*agent.Message)
+	launch.Emit(agent.Began{})
 	launch.Emit(agent.Delivered{Message: brief})
 	go func() {
 		for input := range launch.Inputs {
@@ -24,12 +33,15 @@ func Run(ctx context.Context, launch *agent.Launch) error {
 	}()
 
 	output := launch.Output()
-	exit, err := launch.Run(ctx, supervisor.Command{
-		Args: supervisor.Shell(launch.Profile.Command), Stdin: strings.NewReader(brief.Text), Stdout: output, Stderr: output,
-	})
+	started, _ := command(launch)
+	started.Stdin, started.Stdout, started.Stderr = strings.NewReader(brief.Text), output, output
+	exit, err := launch.Run(ctx, started)
 	end := agent.TurnEnded{Answer: strings.TrimSpace(output.Close())}
 	if err != nil {
 		return err
+	}
+	if exit.Exited() {
+		end.ExitCode = new(int32(exit.ExitStatus()))
 	}
 	if !exit.Success() {
 		end.Failure = agent.Fail(houlev1.JobOutcome_JOB_OUTCOME_FAILED, "The agent's command %s:\n%s", exit, cmp.Or(end.Answer, "(it printed nothing)"))

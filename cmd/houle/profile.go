@@ -1,0 +1,211 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/houle-dev/houle/cmd/houle/internal/screen"
+	"github.com/houle-dev/houle/internal/rpc"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+)
+
+func profileCommand() *cobra.Command {
+	return group("profile", "Say which program, model and account an agent uses",
+		&cobra.Command{Use: "list", Short: "List the profiles", Args: cobra.NoArgs, RunE: withServer(listProfiles)},
+		setProfileCommand(),
+		&cobra.Command{Use: "remove NAME", Short: "Remove a profile, or reset a preset", Args: cobra.ExactArgs(1), RunE: withServer(func(ctx context.Context, c *client, args []string) error {
+			removed, err := c.agents.DeleteProfile(ctx, &houlev1.DeleteProfileRequest{Name: args[0]})
+			return confirm(removed, err, "Removed the profile %s.", args[0])
+		})},
+	)
+}
+
+// confirm prints a call's result as one line, unless it failed.
+func confirm(message proto.Message, err error, format string, args ...any) error {
+	if err != nil {
+		return err
+	}
+	return show(message, func() { say(format, args...) })
+}
+
+func listProfiles(ctx context.Context, c *client, _ []string) error {
+	listed, err := c.agents.ListProfiles(ctx, &houlev1.ListProfilesRequest{})
+	if err != nil {
+		return err
+	}
+	return show(listed, func() {
+		table := screen.Table{{"NAME", "ADAPTER", "MODEL", "EFFORT", "FROM", "KEY"}}
+		for _, p := range listed.Profiles {
+			if p.InheritKey {
+				p.Secret = "(the shell's)"
+			}
+			table.Add(p.Name, houlev1.Word(p.Adapter), p.Model, p.Effort, p.Provider+p.Endpoint+p.ModelFile, p.Secret)
+		}
+		table.Print()
+	})
+}
+
+// applyFlags copies the fields whose flags were given, which have the same names, so that "" clears one.
+func applyFlags(command *cobra.Command, to, given proto.Message) {
+	fields := given.ProtoReflect().Descriptor().Fields()
+	for i := range fields.Len() {
+		if field := fields.Get(i); command.Flags().Changed(strings.ReplaceAll(string(field.Name()), "_", "-")) {
+			copyField(to, given, field)
+		}
+	}
+}
+
+func copyField(to, from proto.Message, field protoreflect.FieldDescriptor) {
+	if to.ProtoReflect().Clear(field); from.ProtoReflect().Has(field) {
+		to.ProtoReflect().Set(field, from.ProtoReflect().Get(field))
+	}
+}
+
+func setProfileCommand() *cobra.Command {
+	given := &houlev1.Profile{}
+	command := &cobra.Command{
+		Use: "set NAME", Short: "Create a profile, or change some of one", Args: cobra.ExactArgs(1),
+		Example: "  houle profile set claude --model sonnet --effort high\n  houle profile set local --adapter builtin --endpoint http://localhost:11434/v1 --model qwen3",
+	}
+	command.RunE = withServer(func(ctx context.Context, c *client, args []string) (err error) {
+		listed, err := c.agents.ListProfiles(ctx, &houlev1.ListProfilesRequest{})
+		if err != nil {
+			return err
+		}
+		profile := &houlev1.Profile{Name: args[0]}
+		if i := slices.IndexFunc(listed.Profiles, func(p *houlev1.Profile) bool { return p.Name == args[0] }); i >= 0 {
+			profile = listed.Profiles[i]
+		} else if given.Adapter == houlev1.Adapter_ADAPTER_UNSPECIFIED {
+			return rpc.Invalid("A new profile needs --adapter: claude, codex, opencode, gemini, acp, builtin or command.")
+		}
+		if given.ModelFile != "" {
+			given.ModelFile, _ = filepath.Abs(given.ModelFile) // a failure leaves it empty, which the server refuses
+		}
+		if given.Secret != "" || given.InheritKey { // one way of paying replaces the other
+			profile.Secret, profile.InheritKey = "", false
+		}
+		applyFlags(command, profile, given)
+		stored, err := c.agents.PutProfile(ctx, &houlev1.PutProfileRequest{Profile: profile})
+		return confirm(stored, err, "Stored the profile %s. Sessions take it from their next start.", args[0])
+	})
+	flags := command.Flags()
+	flags.Var(enumFlag(&given.Adapter), "adapter", "claude, codex, opencode, gemini, acp, builtin or command")
+	flags.StringVar(&given.Command, "command", "", "for acp and command, the shell command; for the others, the program's path")
+	flags.StringVar(&given.Model, "model", "", "any name; houle models lists some")
+	flags.StringVar(&given.Effort, "effort", "", "reasoning effort, such as low, medium or high")
+	flags.StringVar(&given.Provider, "provider", "", "for OpenCode, a cloud provider")
+	flags.StringVar(&given.Endpoint, "endpoint", "", "the `URL` of the model's API")
+	flags.StringVar(&given.ModelFile, "model-file", "", "a GGUF `file`, which llama-server is started for")
+	flags.StringVar(&given.Secret, "secret", "", "pay with the API key in the secret of this `name`")
+	flags.BoolVar(&given.InheritKey, "inherit-key", false, "pay with the API key in the shell that starts the work")
+	flags.Func("retries", "how many `times` the agent repeats a request that its provider failed", setCount(&given.Retries))
+	flags.Func("confinement", "houle, agent (its own sandbox) or none", func(typed string) error {
+		if typed == "houle" {
+			return nil
+		}
+		return enumFlag(&given.Confinement).Set(typed)
+	})
+	return command
+}
+
+func modelsCommand() *cobra.Command {
+	request := &houlev1.ListModelsRequest{}
+	command := &cobra.Command{Use: "models PROFILE", Short: "List the models that a profile might use", Args: cobra.ExactArgs(1)}
+	command.RunE = withServer(func(ctx context.Context, c *client, args []string) error {
+		request.Profile, request.Environment = args[0], shellEnvironment()
+		catalogue, err := c.agents.ListModels(ctx, request)
+		if err != nil {
+			return err
+		}
+		for _, warning := range catalogue.Warnings {
+			tell("%s", warning)
+		}
+		return show(catalogue, func() {
+			table := screen.Table{{"MODEL", "SOURCE", "WITH THE INSTALLED PROGRAM"}}
+			for _, model := range catalogue.Models {
+				table.Add(model.Id, houlev1.Word(model.Source), houlev1.Word(model.Compatibility))
+			}
+			table.Print()
+			say("\nAny other name works too. Efforts: %s.", cmp.Or(strings.Join(catalogue.Efforts, ", "), "the agent's own"))
+			if len(catalogue.Providers) > 0 {
+				say("Providers: %s.", strings.Join(catalogue.Providers, ", "))
+			}
+		})
+	})
+	command.Flags().StringVar(&request.Provider, "provider", "", "for OpenCode, list this provider's")
+	return command
+}
+
+func secretCommand() *cobra.Command {
+	return group("secret", "Keep API keys, which can never be read back",
+		&cobra.Command{Use: "set NAME", Short: "Store a key, typed or from the standard input", Args: cobra.ExactArgs(1), RunE: withServer(setSecret)},
+		&cobra.Command{Use: "list", Short: "List the secrets' names", Args: cobra.NoArgs, RunE: withServer(func(ctx context.Context, c *client, _ []string) error {
+			listed, err := c.agents.ListSecrets(ctx, &houlev1.ListSecretsRequest{})
+			if err != nil {
+				return err
+			}
+			return show(listed, func() {
+				table := screen.Table{{"NAME", "STORED"}}
+				for _, secret := range listed.Secrets {
+					table.Add(secret.Name, screen.Time(secret.UpdatedAt.AsTime()))
+				}
+				table.Print()
+			})
+		})},
+		&cobra.Command{Use: "remove NAME", Short: "Remove a secret", Args: cobra.ExactArgs(1), RunE: withServer(func(ctx context.Context, c *client, args []string) error {
+			removed, err := c.agents.DeleteSecret(ctx, &houlev1.DeleteSecretRequest{Name: args[0]})
+			return confirm(removed, err, "Removed the secret %s.", args[0])
+		})},
+	)
+}
+
+func setSecret(ctx context.Context, c *client, args []string) (err error) {
+	var value []byte
+	if screen.IsTerminal(os.Stdin) {
+		fmt.Fprint(os.Stderr, "The key (it is not shown): ")
+		value, err = term.ReadPassword(int(os.Stdin.Fd()))
+		fmt.Fprintln(os.Stderr)
+	} else {
+		value, err = readInput("-", 20_000)
+	}
+	if err != nil {
+		return err
+	}
+	stored, err := c.agents.PutSecret(ctx, &houlev1.PutSecretRequest{Name: args[0], Value: strings.ToValidUTF8(string(value), "\x00")})
+	return confirm(stored, err, "Stored. To pay with it: houle profile set PROFILE --secret %s", args[0])
+}
+
+func doctorCommand() *cobra.Command {
+	return &cobra.Command{Use: "doctor", Short: "Say which agents work, who pays, and what confines them", Args: cobra.NoArgs, RunE: withServer(func(ctx context.Context, c *client, _ []string) error {
+		project, _ := c.findProject(ctx) // it works outside a repository too
+		diagnosis, err := c.agents.Diagnose(ctx, &houlev1.DiagnoseRequest{ProjectId: project.GetId(), Environment: shellEnvironment()})
+		if err != nil {
+			return err
+		}
+		err = show(diagnosis, func() {
+			var table screen.Table
+			for _, checkup := range diagnosis.Checkups {
+				if table.Add(houlev1.Word(checkup.Health), checkup.Name, checkup.Detail); checkup.Remedy != "" {
+					table.Add("", "", checkup.Remedy)
+				}
+			}
+			if table.Print(); diagnosis.DefaultAgent != "" {
+				say("\n%s is the only agent, so it is used when none is named.", diagnosis.DefaultAgent)
+			}
+		})
+		if slices.ContainsFunc(diagnosis.Checkups, func(c *houlev1.Checkup) bool { return c.Health == houlev1.Health_HEALTH_BROKEN }) {
+			return cmp.Or(err, error(exitFailed))
+		}
+		return err
+	})}
+}

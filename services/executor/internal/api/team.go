@@ -1,0 +1,130 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/houle-dev/houle/internal/git"
+	"github.com/houle-dev/houle/internal/rpc"
+	"github.com/houle-dev/houle/internal/text"
+	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+	"github.com/houle-dev/houle/services/executor/internal/runs"
+)
+
+const (
+	// instructionTokens is the size of what a session outside a run is told of the project.
+	instructionTokens = 4000
+	requestBrief      = "%s asks you the following, and waits for your answer. You are among the same files. " +
+		"Your last message is all that is passed back, so make it complete.\n\n%s"
+)
+
+// Team is the TeamService.
+type Team struct {
+	houlev1.UnimplementedTeamServiceServer
+	Errands       *Errands
+	Agents        houlev1.AgentServiceClient
+	Conversations houlev1.ConversationServiceClient
+	SideJobs      houlev1.SideJobServiceClient
+}
+
+func (t *Team) OpenConversation(ctx context.Context, request *houlev1.OpenConversationRequest) (*houlev1.Conversation, error) {
+	project, err := t.Errands.Planner.GetProject(ctx, &houlev1.GetProjectRequest{ProjectId: request.ProjectId})
+	if err != nil {
+		return nil, err
+	} else if git.IsURL(project.Path) {
+		return nil, rpc.Refused("A conversation works in a checkout on the server's machine, and this project has only a URL. Use `houle ask`, or a plan's assistant.")
+	}
+	spec, err := t.inCheckout(ctx, project, request.Environment)
+	if err != nil {
+		return nil, err
+	}
+	session := &houlev1.SessionSpec{Agent: houlev1.Named(request.Agent), Size: request.Size}
+	if session.Instructions, err = t.instructions(ctx, project.Id, request.Agent, ""); err != nil {
+		return nil, err
+	}
+	spec.Work = &houlev1.JobSpec_Session{Session: session}
+	return t.Conversations.StartConversation(ctx, &houlev1.StartConversationRequest{Spec: spec, Kind: request.Kind, Fresh: request.Fresh})
+}
+
+func (t *Team) inCheckout(ctx context.Context, project *houlev1.Project, shell map[string]string) (spec *houlev1.JobSpec, err error) {
+	spec = &houlev1.JobSpec{ProjectId: project.Id, Workspace: &houlev1.WorkspaceSpec{Checkout: project.Path, InCheckout: true}}
+	spec.EnvironmentId, err = t.Errands.keepEnvironment(ctx, project.Id, shell, "")
+	return spec, err
+}
+
+// instructions returns what a named agent is told of the project, and of its persona and skills.
+func (t *Team) instructions(ctx context.Context, projectID, name, topic string) (string, error) {
+	listed, err := t.Agents.ListAgents(ctx, &houlev1.ListAgentsRequest{ProjectId: projectID})
+	if err != nil {
+		return "", err
+	}
+	agent := runs.Last(runs.Filter(listed.Agents, func(agent *houlev1.Agent) bool { return agent.Name == name }))
+	recalled, err := t.Errands.Memory.ComposeContext(ctx, &houlev1.ComposeContextRequest{
+		ProjectId: projectID, Text: text.Head(cmp.Or(topic, agent.GetDescription()), 20_000), Tokens: instructionTokens, Persona: agent.GetPersona(), Skills: agent.GetSkills(),
+	})
+	return recalled.GetText(), err
+}
+
+func (t *Team) ListTeammates(ctx context.Context, request *houlev1.ListTeammatesRequest) (*houlev1.ListTeammatesResponse, error) {
+	listed, err := t.Agents.ListAgents(ctx, &houlev1.ListAgentsRequest{ProjectId: request.ProjectId})
+	if err != nil {
+		return nil, err
+	}
+	var skills []*houlev1.Skill
+	for page := (&houlev1.ListSkillsRequest{ProjectId: request.ProjectId}); ; {
+		found, err := t.Errands.Memory.ListSkills(ctx, page)
+		if err != nil {
+			return nil, err
+		}
+		if skills, page.PageToken = append(skills, found.Skills...), found.NextPageToken; page.PageToken == "" {
+			break
+		}
+	}
+	response := &houlev1.ListTeammatesResponse{}
+	for _, agent := range listed.Agents {
+		teammate := &houlev1.Teammate{Name: agent.Name, Description: agent.Description, State: agent.State}
+		for _, skill := range skills {
+			if skill.Name == agent.Persona || slices.Contains(agent.Skills, skill.Name) {
+				teammate.Capabilities = append(teammate.Capabilities, &houlev1.Skill{Name: skill.Name, Kind: skill.Kind, Description: skill.Description})
+			}
+		}
+		response.Agents = append(response.Agents, teammate)
+	}
+	return response, nil
+}
+
+func (t *Team) AskAgent(ctx context.Context, request *houlev1.AskAgentRequest) (*houlev1.AskAgentResponse, error) {
+	spec, err := t.answerersJob(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	session := spec.GetSession()
+	session.Agent, session.Mode = houlev1.Named(request.Agent), houlev1.SessionMode_SESSION_MODE_DELEGATED
+	session.Brief = fmt.Sprintf(requestBrief, rpc.Caller(ctx).Name, request.Message)
+	if session.Instructions, err = t.instructions(ctx, request.ProjectId, request.Agent, request.Message); err != nil {
+		return nil, err
+	}
+	return t.SideJobs.Delegate(ctx, &houlev1.DelegateRequest{Spec: spec, Message: request.Message})
+}
+
+// answerersJob says where a request is answered. A session's is answered beside it, which the session-runner sees to.
+// Anyone else's files are the checkout, which an agent that nobody attends may only read.
+func (t *Team) answerersJob(ctx context.Context, request *houlev1.AskAgentRequest) (*houlev1.JobSpec, error) {
+	if rpc.Caller(ctx).JobId != "" {
+		return &houlev1.JobSpec{ProjectId: request.ProjectId, Work: &houlev1.JobSpec_Session{Session: &houlev1.SessionSpec{}}}, nil
+	}
+	options := &houlev1.RunOptions{AgentChoice: &houlev1.RunOptions_Agent{Agent: request.Agent}}
+	view, err := t.Errands.prepare(ctx, errand{projectID: request.ProjectId, options: options, variables: request.Environment})
+	if err != nil {
+		return nil, err
+	}
+	spec, err := t.Errands.session(ctx, view)
+	if err != nil {
+		return nil, err
+	}
+	project, err := t.Errands.Planner.GetProject(ctx, &houlev1.GetProjectRequest{ProjectId: request.ProjectId})
+	spec.Workspace.Setup, spec.Workspace.Copies, spec.Workspace.InCheckout, spec.GetSession().ReadOnly = nil, nil, !git.IsURL(project.GetPath()), true
+	return spec, err
+}
