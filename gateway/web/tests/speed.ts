@@ -42,6 +42,18 @@ function frames(page: Page, selector: string, deltaX: number, deltaY: number) {
   );
 }
 
+/** The processor time of the page's main thread, which a busy machine changes far less than it does the clock. */
+async function withWork<T>(page: Page, what: string, count: number, measured: () => Promise<T>) {
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable", { timeDomain: "threadTicks" });
+  const result = await measured();
+  const { metrics } = await session.send("Performance.getMetrics");
+  const each = (metric: string) => ((1000 * metrics.find(({ name }) => name === metric)!.value) / count).toFixed(1);
+  console.log(`  main thread's work for ${what}: ${each("TaskDuration")} ms, of which script ${each("ScriptDuration")}`);
+  await session.detach();
+  return result;
+}
+
 /** So many waves of 25 tasks, each needing two of the wave before. */
 const layered = (waves: number) => ({
   title: "Layered",
@@ -77,16 +89,19 @@ for (const waves of [1, 40]) {
       `Opening a graph of ${waves * 25} tasks: ${(await timeToOpen(page, await houle.link(`/p/${project.id}/plans/${plan.id}`), "Write t0")).toFixed(0)} ms`,
     );
     const delays: number[] = [];
-    while (delays.length < 40) {
-      await page.waitForTimeout(400);
-      const title = `Edit ${delays.length}.`;
-      await page.evaluate(`void (window.drawn = (${drawn.toString()})(${JSON.stringify(title)}))`);
-      const sent = Date.now();
-      await houle.api("UpdateTask", { projectId: project.id, planId: plan.id, taskKey: "t0", title });
-      delays.push((await page.evaluate<number>("window.drawn")) - sent);
-    }
+    await withWork(page, "an edit", 40, async () => {
+      while (delays.length < 40) {
+        await page.waitForTimeout(400);
+        const title = `Edit ${delays.length}.`;
+        await page.evaluate(`void (window.drawn = (${drawn.toString()})(${JSON.stringify(title)}))`);
+        const sent = Date.now();
+        await houle.api("UpdateTask", { projectId: project.id, planId: plan.id, taskKey: "t0", title });
+        delays.push((await page.evaluate<number>("window.drawn")) - sent);
+      }
+    });
     say("From sending another client's edit to its being on screen", delays);
-    if (waves > 1) say("Between frames while it pans", await frames(page, ".react-flow__pane", 40, 5));
+    if (waves > 1)
+      say("Between frames while it pans", await withWork(page, "a frame", 240, () => frames(page, ".react-flow__pane", 40, 5)));
   });
 }
 
@@ -102,5 +117,5 @@ test("a transcript of 50,000 entries", async ({ houle, project, page }) => {
   await expect.poll(async () => (await houle.api("GetRun", run)).endedAt, { timeout: 400_000 }).toBeDefined();
   const opening = await timeToOpen(page, await houle.link(`/p/${project.id}/runs/${run.runId}/tasks/a`), "tool_24997");
   console.log(`Opening a transcript of 50,000 entries, to its end: ${opening.toFixed(0)} ms`);
-  say("Between frames while it scrolls", await frames(page, ".scroller", 0, -60));
+  say("Between frames while it scrolls", await withWork(page, "a frame", 240, () => frames(page, ".scroller", 0, -60)));
 });

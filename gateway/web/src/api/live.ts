@@ -19,7 +19,10 @@ const readers: Partial<Record<Topic, Method[]>> = {
   TOPIC_PLUGIN: ["ListPlugins"],
 };
 
-function staleAfter({ touched, planEdited, jobChanged, runMoved, runEnded }: Event): { methods: Method[]; only?: [field: string, id: string] } {
+function staleAfter({ touched, planEdited, jobChanged, runMoved, runEnded }: Event): {
+  methods: Method[];
+  only?: [field: string, id: string];
+} {
   if (planEdited) return { methods: readers.TOPIC_PLAN!, only: ["planId", planEdited.planId] };
   if (runMoved || runEnded) return { methods: ["ListInbox"] };
   if (jobChanged) return { methods: jobChanged.runId ? ["ListAttempts", "ListAgents"] : ["GetDrafting", "ListAgents"] };

@@ -13,12 +13,12 @@ import { TaskCard, type View } from "./Board";
 import { card, columnWidth, place } from "./layout";
 import { byKey, isFinished } from "./waiting";
 
-type TaskNode = Node<{ task: Task; critical: boolean; chosen: boolean }, "task">;
+type TaskNode = Node<{ task: Task; critical: boolean; chosen: boolean; near: boolean }, "task">;
 
 /** Farther out, the cards in view would be too many to draw and too small to read. */
 const minZoom = 0.4;
 const margin = { x: 32, y: 60 };
-// Given ahead, so that edges can be drawn to cards that have never been in view.
+// Given ahead, so that edges are drawn in the same frame as their cards.
 const handles = [
   { type: "target" as const, position: Position.Left, x: 0, y: card.height / 2, width: 1, height: 1 },
   { type: "source" as const, position: Position.Right, x: card.width, y: card.height / 2, width: 1, height: 1 },
@@ -29,30 +29,23 @@ const nodeTypes = {
     return (
       <>
         <Handle type="target" position={Position.Left} />
-        <TaskCard {...data} />
+        {data.near && <TaskCard {...data} />}
         <Handle type="source" position={Position.Right} title={t("Drag onto a task that needs this one")} />
       </>
     );
   }),
 };
 
+/** The part of the graph that is drawn: the view and a little more, in steps, so that most frames of a pan draw nothing new. */
+function areaOf({ x, y, zoom }: Viewport) {
+  const step = columnWidth;
+  const from = (offset: number) => step * (Math.floor(-offset / zoom / step) - 1);
+  const size = (pixels: number) => step * (Math.ceil(pixels / zoom / step) + 2);
+  return { left: from(x), top: from(y), width: size(window.innerWidth), height: size(window.innerHeight) };
+}
+
 export default function Graph({ plan, tasks, criticalPath, selected, select }: View & { plan: Plan }) {
   const positions = useMemo(() => place(tasks), [tasks]);
-  const nodes = useStable(
-    useMemo(() => {
-      const critical = new Set(criticalPath);
-      return tasks.map((task): TaskNode => ({
-        id: task.key,
-        type: "task",
-        position: positions.get(task.key)!,
-        ...card,
-        handles,
-        data: { task, critical: critical.has(task.key), chosen: task.key === selected },
-      }));
-    }, [tasks, positions, criticalPath, selected]),
-  );
-  const edges = useStable(useMemo(() => edgesOf(tasks, criticalPath, selected), [tasks, criticalPath, selected]));
-
   const frame = useRef<HTMLDivElement>(null);
   const fitted = (): Viewport => {
     const { clientWidth, clientHeight } = frame.current!;
@@ -65,8 +58,32 @@ export default function Graph({ plan, tasks, criticalPath, selected, select }: V
   };
   const [kept, keep] = useKept<Viewport | undefined>(`viewport/${plan.id}`, undefined);
   const [start, setStart] = useState(kept);
+  const [area, setArea] = useState(areaOf(kept ?? { ...margin, zoom: 0.75 }));
   const begin = useEffectEvent(() => setStart(start ?? fitted()));
   useLayoutEffect(() => begin(), []);
+
+  const drawn = useMemo(() => {
+    const isNear = (key: string) => {
+      const { x, y } = positions.get(key)!;
+      return x >= area.left && x < area.left + area.width && y >= area.top && y < area.top + area.height;
+    };
+    const edges = edgesOf(tasks, criticalPath, selected, isNear);
+    const ends = new Set(edges.flatMap(({ source, target }) => [source, target]));
+    const critical = new Set(criticalPath);
+    const nodes = tasks
+      .filter(({ key }) => isNear(key) || ends.has(key))
+      .map((task): TaskNode => ({
+        id: task.key,
+        type: "task",
+        position: positions.get(task.key)!,
+        ...card,
+        handles,
+        data: { task, critical: critical.has(task.key), chosen: task.key === selected, near: isNear(task.key) },
+      }));
+    return { nodes, edges };
+  }, [tasks, positions, criticalPath, selected, area]);
+  const nodes = useStable(drawn.nodes);
+  const edges = useStable(drawn.edges);
 
   const addNeed = ({ source, target }: { source: string; target: string }) =>
     void send("UpdateTask", { projectId: plan.projectId, planId: plan.id, taskKey: target, needs: { add: [source] } }).catch(report);
@@ -81,7 +98,6 @@ export default function Graph({ plan, tasks, criticalPath, selected, select }: V
           defaultViewport={start}
           minZoom={minZoom}
           maxZoom={1.5}
-          onlyRenderVisibleElements
           panOnScroll
           nodesDraggable={false}
           nodesFocusable={false}
@@ -92,7 +108,12 @@ export default function Graph({ plan, tasks, criticalPath, selected, select }: V
           onNodeClick={(_, node) => select(node.id)}
           onPaneClick={() => select("")}
           onConnect={addNeed}
-          onMoveEnd={(_, viewport) => keep(viewport)}
+          onMove={(_, viewport) => setArea(replaceEqualDeep(area, areaOf(viewport)))}
+          onMoveStart={() => frame.current?.classList.add("moving")}
+          onMoveEnd={(_, viewport) => {
+            frame.current?.classList.remove("moving");
+            keep(viewport);
+          }}
         >
           <Waves count={tasks.reduce((most, { wave }) => Math.max(most, wave), 0)} />
           <Tools fitted={fitted} />
@@ -103,23 +124,25 @@ export default function Graph({ plan, tasks, criticalPath, selected, select }: V
   );
 }
 
-function edgesOf(tasks: Task[], criticalPath: string[], selected: string): Edge[] {
+function edgesOf(tasks: Task[], criticalPath: string[], selected: string, isNear: (key: string) => boolean): Edge[] {
   const known = byKey(tasks);
   const critical = new Map(criticalPath.map((key, index) => [key, criticalPath[index - 1]]));
   return tasks.flatMap(({ key, needs }) =>
-    needs.map((need) => ({
-      id: `${need} ${key}`,
-      source: need,
-      target: key,
-      domAttributes: { "aria-hidden": true },
-      className: [
-        critical.get(key) === need && "critical",
-        [key, need].includes(selected) && "chosen",
-        isFinished(known.get(need)!) && "met",
-      ]
-        .filter(Boolean)
-        .join(" "),
-    })),
+    needs
+      .filter((need) => isNear(key) || isNear(need))
+      .map((need) => ({
+        id: `${need} ${key}`,
+        source: need,
+        target: key,
+        domAttributes: { "aria-hidden": true },
+        className: [
+          critical.get(key) === need && "critical",
+          [key, need].includes(selected) && "chosen",
+          isFinished(known.get(need)!) && "met",
+        ]
+          .filter(Boolean)
+          .join(" "),
+      })),
   );
 }
 
