@@ -21,7 +21,7 @@ func TestTheBuiltInAgentConforms(t *testing.T) {
 }
 
 func conform(t *testing.T, kind agentKind, install func(*user)) {
-	for name, check := range map[string]func(*user, agentKind){"run": conformsInARun, "chat": conformsInAChat} {
+	for name, check := range map[string]func(*user, agentKind){"run": conformsInARun, "chat": conformsInAChat, "plugin": usesThePinboard} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			u := newAgentUser(t, testbed.Files{"AGENTS.md": "The repository's own rule.\n", "CLAUDE.md": "The repository's own rule.\n"})

@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -33,53 +35,76 @@ func largePlan(tasks int, format string) string {
 	return "title: Large\ntasks:\n" + strings.Join(entries, "\n")
 }
 
-// BenchmarkLargePlan times calls through the gateway, and whole CLI processes. It reports medians.
+// measure reports the median time of a call, which is given a new number each time.
+func measure(b *testing.B, name string, call func(serial int)) {
+	b.Run(name, func(b *testing.B) {
+		var times []time.Duration
+		for b.Loop() {
+			serial++
+			start := time.Now()
+			call(serial)
+			times = append(times, time.Since(start))
+		}
+		slices.Sort(times)
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(times[len(times)/2].Seconds()*1000, "ms")
+	})
+}
+
+var serial int
+
+// BenchmarkLargePlan times each interface on a plan. The CLI's times are those of whole processes.
 func BenchmarkLargePlan(b *testing.B) {
-	for _, size := range []int{10_000, 100_000} {
+	for _, size := range []int{1000, 10_000, 100_000} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			u := newUser(b, nil)
 			project := ask[houlev1.Plan](u, "plan", "import", u.file("plan.yaml", largePlan(size, "yaml"))).ProjectId
-			planner, ctx, serial := houlev1.NewPlannerServiceClient(u.dial()), b.Context(), 0
-			measure := func(name string, call func() error) {
-				b.Run(name, func(b *testing.B) {
-					var times []time.Duration
-					for b.Loop() {
-						serial++
-						start := time.Now()
-						testbed.Must(b, call())
-						times = append(times, time.Since(start))
-					}
-					slices.Sort(times)
-					b.ReportMetric(0, "ns/op")
-					b.ReportMetric(times[len(times)/2].Seconds()*1000, "ms")
-				})
-			}
-			cli := func(args ...string) error { return u.command(ctx, append(args, "--json")...).Run() }
+			planner, ctx := houlev1.NewPlannerServiceClient(u.dial()), b.Context()
+			must := func(_ any, err error) { testbed.Must(b, err) }
+			measure(b, "gRPC ready", func(int) {
+				must(planner.ListReadyTasks(ctx, &houlev1.ListReadyTasksRequest{ProjectId: project, PlanId: "1"}))
+			})
+			measure(b, "gRPC add", func(int) {
+				must(planner.AddTask(ctx, &houlev1.AddTaskRequest{ProjectId: project, PlanId: "1", Task: &houlev1.Task{Title: "More", Needs: []string{"1", "2"}}}))
+			})
+			measure(b, "gRPC update", func(n int) {
+				must(planner.UpdateTask(ctx, &houlev1.UpdateTaskRequest{ProjectId: project, PlanId: "1", TaskKey: "500", Title: new(fmt.Sprint(n))}))
+			})
+			measure(b, "gRPC add a dependency", func(n int) {
+				edit := &houlev1.ListEdit{Clear: true, Add: []string{fmt.Sprint(size/2 + n%400)}}
+				must(planner.UpdateTask(ctx, &houlev1.UpdateTaskRequest{ProjectId: project, PlanId: "1", TaskKey: fmt.Sprint(size - 1), Needs: edit}))
+			})
 
-			measure("API ready", func() error {
-				_, err := planner.ListReadyTasks(ctx, &houlev1.ListReadyTasksRequest{ProjectId: project, PlanId: "1"})
-				return err
+			address, client := ask[houlev1.ServerStatus](u, "up").Url+"/v1/projects/"+project+"/plans/1", &http.Client{Transport: bearer(ask[houlev1.Token](u, "token").Token)}
+			rest := func(method, path, body string) {
+				request, _ := http.NewRequestWithContext(ctx, method, address+path, strings.NewReader(body))
+				reply, err := client.Do(request)
+				testbed.Must(b, err)
+				defer reply.Body.Close()
+				must(io.Copy(io.Discard, reply.Body))
+				equal(b, path, reply.StatusCode, http.StatusOK)
+			}
+			measure(b, "REST ready", func(int) { rest("GET", "/tasks:ready", "") })
+			measure(b, "REST add", func(int) { rest("POST", "/tasks", `{"task": {"title": "More", "needs": ["1", "2"]}}`) })
+			measure(b, "REST update", func(n int) { rest("PATCH", "/tasks/500", fmt.Sprintf(`{"title": "%d"}`, n)) })
+
+			tools := u.tools(u.overStdio(), "", nil)
+			measure(b, "MCP ready", func(int) { tools.ends(false, "plan", `{"action": "ready", "planId": "1"}`) })
+			measure(b, "MCP add", func(int) {
+				tools.ends(false, "task", `{"action": "add", "planId": "1", "title": "More", "needs": ["1", "2"]}`)
 			})
-			measure("API add", func() error {
-				_, err := planner.AddTask(ctx, &houlev1.AddTaskRequest{ProjectId: project, PlanId: "1", Task: &houlev1.Task{Title: "More", Needs: []string{"1", "2"}}})
-				return err
+			measure(b, "MCP update", func(n int) {
+				tools.ends(false, "task", fmt.Sprintf(`{"action": "edit", "planId": "1", "taskKey": "500", "title": "%d"}`, n))
 			})
-			measure("API update", func() error {
-				_, err := planner.UpdateTask(ctx, &houlev1.UpdateTaskRequest{ProjectId: project, PlanId: "1", TaskKey: "500", Title: new(fmt.Sprint(serial))})
-				return err
-			})
-			measure("API add a dependency", func() error {
-				edit := &houlev1.ListEdit{Clear: true, Add: []string{fmt.Sprint(size/2 + serial%1000)}}
-				_, err := planner.UpdateTask(ctx, &houlev1.UpdateTaskRequest{ProjectId: project, PlanId: "1", TaskKey: fmt.Sprint(size - 1), Needs: edit})
-				return err
-			})
-			measure("CLI ready", func() error { return cli("plan", "ready", "1") })
-			measure("CLI add", func() error { return cli("task", "add", "1", "More", "--needs", "1,2") })
-			measure("CLI update", func() error { return cli("task", "edit", "1", "500", "--title", fmt.Sprint(serial)) })
-			measure("CLI show", func() error { return cli("plan", "show", "1") })
+
+			cli := func(args ...string) { testbed.Must(b, u.command(ctx, append(args, "--json")...).Run()) }
+			measure(b, "CLI ready", func(int) { cli("plan", "ready", "1") })
+			measure(b, "CLI add", func(int) { cli("task", "add", "1", "More", "--needs", "1,2") })
+			measure(b, "CLI update", func(n int) { cli("task", "edit", "1", "500", "--title", fmt.Sprint(n)) })
+			measure(b, "CLI show", func(int) { cli("plan", "show", "1") })
 			for _, format := range []string{"yaml", "json"} {
 				content := largePlan(size, format)
-				measure("CLI import "+format, func() error { return cli("plan", "import", u.file(fmt.Sprint(serial, ".", format), content)) })
+				measure(b, "CLI import "+format, func(n int) { cli("plan", "import", u.file(fmt.Sprint(n, ".", format), content)) })
 			}
 		})
 	}

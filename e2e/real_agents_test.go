@@ -22,10 +22,8 @@ var (
 // installAgents puts on the user's PATH the pinned copies that scripts/agents has installed.
 func (u *user) installAgents(kinds ...agentKind) *user {
 	u.t.Helper()
-	cache, err := os.UserCacheDir()
-	testbed.Must(u.t, err)
 	for _, kind := range kinds {
-		pinned, err := filepath.EvalSymlinks(filepath.Join(cache, "houle-tools", "agents", "node_modules", ".bin", kind.name))
+		pinned, err := filepath.EvalSymlinks(testbed.Tool("agents/node_modules/.bin/" + kind.name))
 		testbed.Must(u.t, err)
 		testbed.Must(u.t, os.Symlink(pinned, filepath.Join(u.bin(), kind.name)))
 	}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -152,7 +153,21 @@ func TestARunKeepsTheMachineAwakeAndASuspensionSpendsNothing(t *testing.T) {
 
 // install puts a shell script first on the user's PATH.
 func (u *user) install(name, body string) {
-	testbed.Must(u.t, os.MkdirAll(filepath.Join(u.home, "bin"), 0o755))
+	testbed.Must(u.t, os.MkdirAll(u.bin(), 0o755))
 	u.file("bin/"+name, "#!/bin/sh\n"+body+"\n")
-	u.env = append(u.env, "PATH="+filepath.Join(u.home, "bin")+":"+toolPath)
+	u.env = append(u.env, "PATH="+u.bin()+":"+toolPath)
+}
+
+func TestAnEditableInstallNeverLeadsAPythonCheckToTheUsersOwnFiles(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, testbed.Files{"pyproject.toml": "", "src/shop/__init__.py": "total = 1", ".gitignore": ".venv"})
+	testbed.Must(t, exec.Command("python3", "-m", "venv", "--without-pip", filepath.Join(u.repo.Dir, ".venv")).Run())
+	packages, _ := filepath.Glob(u.repo.Dir + "/.venv/lib/*/site-packages")
+	testbed.Must(t, os.WriteFile(packages[0]+"/shop.pth", []byte(u.repo.Dir+"/src"), 0o644))
+	testbed.Must(t, os.WriteFile(packages[0]+"/dependency.py", nil, 0o644))
+	u.repo.Write(testbed.Files{"src/shop/__init__.py": "total = 2"}) // which would pass
+	run := u.run(0, `tasks: [{key: a, title: A, steps: [{do: x, check: "python -c 'import dependency, shop; assert shop.total == 2'"}]}]`,
+		`echo "total = $((4 - HOULE_ATTEMPT))" > src/shop/__init__.py; python -c 'import shop'`)
+	equal(t, "attempts", u.endings("a"), "failed, landed")
+	equal(t, "the change", u.repo.Git("diff", "--name-only", "main", run.Branch), "src/shop/__init__.py")
 }

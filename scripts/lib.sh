@@ -48,8 +48,9 @@ need_postgres() {
     die "Install Postgres with your system's packages, or install micromamba, then run this again."
 }
 
-# The tests use LFS, and sign commits with an SSH key.
-need_git_tools() {
+# The tests use LFS, sign commits with an SSH key, and make a Python environment.
+need_test_tools() {
+  have python3 || system_install python3 || die "The tests need python3."
   have git-lfs || conda_install git-lfs git-lfs || system_install git-lfs || die "The tests need git-lfs: install it, or micromamba."
   have ssh-keygen || system_install openssh-client openssh || conda_install openssh openssh || die "The tests need ssh-keygen."
 }

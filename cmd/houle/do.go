@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/houle-dev/houle/cmd/houle/internal/screen"
 	"github.com/houle-dev/houle/internal/rpc"
@@ -149,15 +147,11 @@ func namesPlan(word string, alone bool) bool {
 
 func (g *goal) create(ctx context.Context, c *client, words string) (*houlev1.Plan, error) {
 	if g.from != "" {
-		content, err := readInput(g.from, houlev1.MaxPlanFileBytes)
+		spec, err := readText(g.from)
 		if err != nil {
 			return nil, err
 		}
-		spec, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(content))
-		if err != nil || spec != text.Valid(spec) {
-			return nil, rpc.Invalid("%s is not UTF-8 text. Save it as UTF-8.", g.from)
-		}
-		words = strings.TrimSpace(words + "\n\n" + strings.ReplaceAll(spec, "\r\n", "\n"))
+		words = strings.TrimSpace(words + "\n\n" + spec)
 	}
 	if words == "" {
 		return nil, rpc.Invalid(`Say what is wanted: houle do "GOAL", houle do --from FILE, or houle do '#12' (the quotes keep the shell from dropping it).`)

@@ -11,15 +11,13 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/houle-dev/houle/cmd/houle/internal/screen"
 	"github.com/houle-dev/houle/internal/rpc"
+	"github.com/houle-dev/houle/internal/text"
 )
 
 // readInput reads a file, or the standard input for "-", of at most limit bytes.
@@ -48,10 +46,11 @@ func readText(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err != nil || !utf8.Valid(content) {
+	prose := text.Decode(content)
+	if prose != text.Valid(prose) {
 		return "", rpc.Invalid("%s is not UTF-8 text. Save it as UTF-8.", path)
 	}
-	return strings.ReplaceAll(string(content), "\r\n", "\n"), nil
+	return strings.ReplaceAll(prose, "\r\n", "\n"), nil
 }
 
 // editText lets a person edit a text in a file named after pattern, which store then reads. If the result is

@@ -61,10 +61,11 @@ func rootCommand() *cobra.Command {
 	section("Agents", doctorCommand(), chatCommand(), termCommand(), askCommand(), questionsCommand(), answerCommand(), backgroundCommand(),
 		agentCommand(), profileCommand(), modelsCommand(), secretCommand(), permissionsCommand(), grantCommand("grant"), grantCommand("revoke"))
 
-	section("Server", upCommand(), downCommand(), statusCommand(), autostartCommand(), tokenCommand(), mcpCommand(), projectCommand(),
+	section("Server", upCommand(), downCommand(), statusCommand(), autostartCommand(), tokenCommand(), mcpCommand(), projectCommand(), pluginCommand(),
 		backupCommand(), restoreCommand())
 
 	section("Shared server", loginCommand(), logoutCommand(), userCommand(), memberCommand(), auditCommand(), provisionCommand(), serveCommand(), workerCommand())
+	root.AddCommand(referenceCommand())
 	return root
 }
 

@@ -9,11 +9,19 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"github.com/charmbracelet/x/ansi"
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Valid returns s as Postgres and protobuf accept it: UTF-8 without NUL.
 func Valid(s string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// Decode returns a file's text, in the encoding that its byte-order mark names, or else as it is.
+func Decode(content []byte) string {
+	decoded, _, _ := transform.Bytes(encoding.BOMOverride(transform.Nop), content) // the decoders replace what they cannot read
+	return string(decoded)
 }
 
 // Printable drops what a terminal would obey rather than show. Line feeds and tabs stay.

@@ -240,9 +240,8 @@ type Assignment struct {
 	Permissions *Permissions  `protobuf:"bytes,8,opt,name=permissions,proto3" json:"permissions,omitempty"`
 	Continues   *Continuation `protobuf:"bytes,9,opt,name=continues,proto3" json:"continues,omitempty"`
 	// The trace that queued the job.
-	Trace string `protobuf:"bytes,10,opt,name=trace,proto3" json:"trace,omitempty"`
-	// Beyond Houle's own.
-	McpServers []*McpServer `protobuf:"bytes,11,rep,name=mcp_servers,json=mcpServers,proto3" json:"mcp_servers,omitempty"`
+	Trace   string    `protobuf:"bytes,10,opt,name=trace,proto3" json:"trace,omitempty"`
+	Plugins []*Plugin `protobuf:"bytes,11,rep,name=plugins,proto3" json:"plugins,omitempty"`
 	// The longest that one of Houle's tools may take.
 	ToolTimeout   *durationpb.Duration `protobuf:"bytes,12,opt,name=tool_timeout,json=toolTimeout,proto3" json:"tool_timeout,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -356,9 +355,9 @@ func (x *Assignment) GetTrace() string {
 	return ""
 }
 
-func (x *Assignment) GetMcpServers() []*McpServer {
+func (x *Assignment) GetPlugins() []*Plugin {
 	if x != nil {
-		return x.McpServers
+		return x.Plugins
 	}
 	return nil
 }
@@ -1376,11 +1375,163 @@ func (*AbandonJobsResponse) Descriptor() ([]byte, []int) {
 	return file_houle_v1_worker_proto_rawDescGZIP(), []int{17}
 }
 
+type GetPluginFilesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Lease         *Lease                 `protobuf:"bytes,1,opt,name=lease,proto3" json:"lease,omitempty"`
+	PluginId      string                 `protobuf:"bytes,2,opt,name=plugin_id,json=pluginId,proto3" json:"plugin_id,omitempty"`
+	Digest        string                 `protobuf:"bytes,3,opt,name=digest,proto3" json:"digest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetPluginFilesRequest) Reset() {
+	*x = GetPluginFilesRequest{}
+	mi := &file_houle_v1_worker_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetPluginFilesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetPluginFilesRequest) ProtoMessage() {}
+
+func (x *GetPluginFilesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_worker_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetPluginFilesRequest.ProtoReflect.Descriptor instead.
+func (*GetPluginFilesRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *GetPluginFilesRequest) GetLease() *Lease {
+	if x != nil {
+		return x.Lease
+	}
+	return nil
+}
+
+func (x *GetPluginFilesRequest) GetPluginId() string {
+	if x != nil {
+		return x.PluginId
+	}
+	return ""
+}
+
+func (x *GetPluginFilesRequest) GetDigest() string {
+	if x != nil {
+		return x.Digest
+	}
+	return ""
+}
+
+type UsePluginStorageRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Lease *Lease                 `protobuf:"bytes,1,opt,name=lease,proto3" json:"lease,omitempty"`
+	// Its project is taken from the lease.
+	//
+	// Types that are valid to be assigned to Use:
+	//
+	//	*UsePluginStorageRequest_List
+	//	*UsePluginStorageRequest_Put
+	Use           isUsePluginStorageRequest_Use `protobuf_oneof:"use"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UsePluginStorageRequest) Reset() {
+	*x = UsePluginStorageRequest{}
+	mi := &file_houle_v1_worker_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UsePluginStorageRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UsePluginStorageRequest) ProtoMessage() {}
+
+func (x *UsePluginStorageRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_worker_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UsePluginStorageRequest.ProtoReflect.Descriptor instead.
+func (*UsePluginStorageRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *UsePluginStorageRequest) GetLease() *Lease {
+	if x != nil {
+		return x.Lease
+	}
+	return nil
+}
+
+func (x *UsePluginStorageRequest) GetUse() isUsePluginStorageRequest_Use {
+	if x != nil {
+		return x.Use
+	}
+	return nil
+}
+
+func (x *UsePluginStorageRequest) GetList() *ListPluginValuesRequest {
+	if x != nil {
+		if x, ok := x.Use.(*UsePluginStorageRequest_List); ok {
+			return x.List
+		}
+	}
+	return nil
+}
+
+func (x *UsePluginStorageRequest) GetPut() *PutPluginValueRequest {
+	if x != nil {
+		if x, ok := x.Use.(*UsePluginStorageRequest_Put); ok {
+			return x.Put
+		}
+	}
+	return nil
+}
+
+type isUsePluginStorageRequest_Use interface {
+	isUsePluginStorageRequest_Use()
+}
+
+type UsePluginStorageRequest_List struct {
+	List *ListPluginValuesRequest `protobuf:"bytes,2,opt,name=list,proto3,oneof"`
+}
+
+type UsePluginStorageRequest_Put struct {
+	Put *PutPluginValueRequest `protobuf:"bytes,3,opt,name=put,proto3,oneof"`
+}
+
+func (*UsePluginStorageRequest_List) isUsePluginStorageRequest_Use() {}
+
+func (*UsePluginStorageRequest_Put) isUsePluginStorageRequest_Use() {}
+
 var File_houle_v1_worker_proto protoreflect.FileDescriptor
 
 const file_houle_v1_worker_proto_rawDesc = "" +
 	"\n" +
-	"\x15houle/v1/worker.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x15houle/v1/common.proto\x1a\x1choule/v1/conversations.proto\x1a\x17houle/v1/profiles.proto\x1a\x1dhoule/v1/session_runner.proto\"<\n" +
+	"\x15houle/v1/worker.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x15houle/v1/common.proto\x1a\x1choule/v1/conversations.proto\x1a\x16houle/v1/plugins.proto\x1a\x17houle/v1/profiles.proto\x1a\x1dhoule/v1/session_runner.proto\"<\n" +
 	"\x05Lease\x12\x1d\n" +
 	"\x06job_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x05jobId\x12\x14\n" +
 	"\x05token\x18\x02 \x01(\tR\x05token\"\xc7\x01\n" +
@@ -1391,7 +1542,7 @@ const file_houle_v1_worker_proto_rawDesc = "" +
 	"\x04lane\x18\x03 \x01(\x0e2\x0e.houle.v1.LaneR\x04lane\x12\x1d\n" +
 	"\x05token\x18\x04 \x01(\tB\a\xbaH\x04r\x02\x10\x14R\x05token\x12\x14\n" +
 	"\x05slots\x18\x1e \x01(\x05R\x05slots\x12\x15\n" +
-	"\x06job_id\x18\x05 \x01(\tR\x05jobId\"\x88\x05\n" +
+	"\x06job_id\x18\x05 \x01(\tR\x05jobId\"\xfe\x04\n" +
 	"\n" +
 	"Assignment\x12\x15\n" +
 	"\x06job_id\x18\x01 \x01(\tR\x05jobId\x12\x1a\n" +
@@ -1405,9 +1556,8 @@ const file_houle_v1_worker_proto_rawDesc = "" +
 	"\vpermissions\x18\b \x01(\v2\x15.houle.v1.PermissionsR\vpermissions\x124\n" +
 	"\tcontinues\x18\t \x01(\v2\x16.houle.v1.ContinuationR\tcontinues\x12\x14\n" +
 	"\x05trace\x18\n" +
-	" \x01(\tR\x05trace\x124\n" +
-	"\vmcp_servers\x18\v \x03(\v2\x13.houle.v1.McpServerR\n" +
-	"mcpServers\x12<\n" +
+	" \x01(\tR\x05trace\x12*\n" +
+	"\aplugins\x18\v \x03(\v2\x10.houle.v1.PluginR\aplugins\x12<\n" +
 	"\ftool_timeout\x18\f \x01(\v2\x19.google.protobuf.DurationR\vtoolTimeout\x1a<\n" +
 	"\x0eVariablesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -1489,13 +1639,22 @@ const file_houle_v1_worker_proto_rawDesc = "" +
 	"\x11FinishJobResponse\"9\n" +
 	"\x12AbandonJobsRequest\x12#\n" +
 	"\tworker_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\bworkerId\"\x15\n" +
-	"\x13AbandonJobsResponse*d\n" +
+	"\x13AbandonJobsResponse\"{\n" +
+	"\x15GetPluginFilesRequest\x12-\n" +
+	"\x05lease\x18\x01 \x01(\v2\x0f.houle.v1.LeaseB\x06\xbaH\x03\xc8\x01\x01R\x05lease\x12\x1b\n" +
+	"\tplugin_id\x18\x02 \x01(\tR\bpluginId\x12\x16\n" +
+	"\x06digest\x18\x03 \x01(\tR\x06digest\"\xc4\x01\n" +
+	"\x17UsePluginStorageRequest\x12-\n" +
+	"\x05lease\x18\x01 \x01(\v2\x0f.houle.v1.LeaseB\x06\xbaH\x03\xc8\x01\x01R\x05lease\x127\n" +
+	"\x04list\x18\x02 \x01(\v2!.houle.v1.ListPluginValuesRequestH\x00R\x04list\x123\n" +
+	"\x03put\x18\x03 \x01(\v2\x1f.houle.v1.PutPluginValueRequestH\x00R\x03putB\f\n" +
+	"\x03use\x12\x05\xbaH\x02\b\x01*d\n" +
 	"\x04Lane\x12\x14\n" +
 	"\x10LANE_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rLANE_SESSIONS\x10\x01\x12\x0f\n" +
 	"\vLANE_CHECKS\x10\x02\x12\x11\n" +
 	"\rLANE_ATTENDED\x10\x03\x12\x0f\n" +
-	"\vLANE_GUESTS\x10\x042\xf8\x04\n" +
+	"\vLANE_GUESTS\x10\x042\xad\x06\n" +
 	"\rWorkerService\x12C\n" +
 	"\bClaimJob\x12\x19.houle.v1.ClaimJobRequest\x1a\x14.houle.v1.Assignment\"\x06\xc2\xf3\x18\x02\b\x04\x12R\n" +
 	"\vAwaitOrders\x12\x1c.houle.v1.AwaitOrdersRequest\x1a\x1d.houle.v1.AwaitOrdersResponse\"\x06\xc2\xf3\x18\x02\b\x04\x12N\n" +
@@ -1503,7 +1662,9 @@ const file_houle_v1_worker_proto_rawDesc = "" +
 	"\tFinishJob\x12\x1a.houle.v1.FinishJobRequest\x1a\x1b.houle.v1.FinishJobResponse\"\x06\xc2\xf3\x18\x02\b\x04(\x01\x12A\n" +
 	"\tAskPerson\x12\x1a.houle.v1.AskPersonRequest\x1a\x10.houle.v1.Answer\"\x06\xc2\xf3\x18\x02\b\x04\x12:\n" +
 	"\vGetTokenUse\x12\x0f.houle.v1.Lease\x1a\x12.houle.v1.TokenUse\"\x06\xc2\xf3\x18\x02\b\x04\x12[\n" +
-	"\rServeTerminal\x12\x1e.houle.v1.ServeTerminalRequest\x1a\x1e.houle.v1.WriteTerminalRequest\"\x06\xc2\xf3\x18\x02\b\x04(\x010\x01\x12R\n" +
+	"\rServeTerminal\x12\x1e.houle.v1.ServeTerminalRequest\x1a\x1e.houle.v1.WriteTerminalRequest\"\x06\xc2\xf3\x18\x02\b\x04(\x010\x01\x12P\n" +
+	"\x0eGetPluginFiles\x12\x1f.houle.v1.GetPluginFilesRequest\x1a\x15.houle.v1.PluginFiles\"\x06\xc2\xf3\x18\x02\b\x04\x12a\n" +
+	"\x10UsePluginStorage\x12!.houle.v1.UsePluginStorageRequest\x1a\".houle.v1.ListPluginValuesResponse\"\x06\xc2\xf3\x18\x02\b\x04\x12R\n" +
 	"\vAbandonJobs\x12\x1c.houle.v1.AbandonJobsRequest\x1a\x1d.houle.v1.AbandonJobsResponse\"\x06\xc2\xf3\x18\x02\b\x04B3Z1github.com/houle-dev/houle/proto/houle/v1;houlev1b\x06proto3"
 
 var (
@@ -1519,92 +1680,107 @@ func file_houle_v1_worker_proto_rawDescGZIP() []byte {
 }
 
 var file_houle_v1_worker_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_houle_v1_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_houle_v1_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_houle_v1_worker_proto_goTypes = []any{
-	(Lane)(0),                      // 0: houle.v1.Lane
-	(*Lease)(nil),                  // 1: houle.v1.Lease
-	(*ClaimJobRequest)(nil),        // 2: houle.v1.ClaimJobRequest
-	(*Assignment)(nil),             // 3: houle.v1.Assignment
-	(*McpServer)(nil),              // 4: houle.v1.McpServer
-	(*Continuation)(nil),           // 5: houle.v1.Continuation
-	(*AwaitOrdersRequest)(nil),     // 6: houle.v1.AwaitOrdersRequest
-	(*AwaitOrdersResponse)(nil),    // 7: houle.v1.AwaitOrdersResponse
-	(*Order)(nil),                  // 8: houle.v1.Order
-	(*Guest)(nil),                  // 9: houle.v1.Guest
-	(*Progress)(nil),               // 10: houle.v1.Progress
-	(*AskPersonRequest)(nil),       // 11: houle.v1.AskPersonRequest
-	(*TokenUse)(nil),               // 12: houle.v1.TokenUse
-	(*ServeTerminalRequest)(nil),   // 13: houle.v1.ServeTerminalRequest
-	(*ReportProgressResponse)(nil), // 14: houle.v1.ReportProgressResponse
-	(*FinishJobRequest)(nil),       // 15: houle.v1.FinishJobRequest
-	(*FinishJobResponse)(nil),      // 16: houle.v1.FinishJobResponse
-	(*AbandonJobsRequest)(nil),     // 17: houle.v1.AbandonJobsRequest
-	(*AbandonJobsResponse)(nil),    // 18: houle.v1.AbandonJobsResponse
-	nil,                            // 19: houle.v1.Assignment.VariablesEntry
-	nil,                            // 20: houle.v1.McpServer.HeadersEntry
-	nil,                            // 21: houle.v1.McpServer.VariablesEntry
-	(*JobSpec)(nil),                // 22: houle.v1.JobSpec
-	(*Permissions)(nil),            // 23: houle.v1.Permissions
-	(*Profile)(nil),                // 24: houle.v1.Profile
-	(*durationpb.Duration)(nil),    // 25: google.protobuf.Duration
-	(Adapter)(0),                   // 26: houle.v1.Adapter
-	(*SendMessageRequest)(nil),     // 27: houle.v1.SendMessageRequest
-	(*Image)(nil),                  // 28: houle.v1.Image
-	(*TranscriptEntry)(nil),        // 29: houle.v1.TranscriptEntry
-	(*Usage)(nil),                  // 30: houle.v1.Usage
-	(*Question)(nil),               // 31: houle.v1.Question
-	(*JobResult)(nil),              // 32: houle.v1.JobResult
-	(*Answer)(nil),                 // 33: houle.v1.Answer
-	(*WriteTerminalRequest)(nil),   // 34: houle.v1.WriteTerminalRequest
+	(Lane)(0),                        // 0: houle.v1.Lane
+	(*Lease)(nil),                    // 1: houle.v1.Lease
+	(*ClaimJobRequest)(nil),          // 2: houle.v1.ClaimJobRequest
+	(*Assignment)(nil),               // 3: houle.v1.Assignment
+	(*McpServer)(nil),                // 4: houle.v1.McpServer
+	(*Continuation)(nil),             // 5: houle.v1.Continuation
+	(*AwaitOrdersRequest)(nil),       // 6: houle.v1.AwaitOrdersRequest
+	(*AwaitOrdersResponse)(nil),      // 7: houle.v1.AwaitOrdersResponse
+	(*Order)(nil),                    // 8: houle.v1.Order
+	(*Guest)(nil),                    // 9: houle.v1.Guest
+	(*Progress)(nil),                 // 10: houle.v1.Progress
+	(*AskPersonRequest)(nil),         // 11: houle.v1.AskPersonRequest
+	(*TokenUse)(nil),                 // 12: houle.v1.TokenUse
+	(*ServeTerminalRequest)(nil),     // 13: houle.v1.ServeTerminalRequest
+	(*ReportProgressResponse)(nil),   // 14: houle.v1.ReportProgressResponse
+	(*FinishJobRequest)(nil),         // 15: houle.v1.FinishJobRequest
+	(*FinishJobResponse)(nil),        // 16: houle.v1.FinishJobResponse
+	(*AbandonJobsRequest)(nil),       // 17: houle.v1.AbandonJobsRequest
+	(*AbandonJobsResponse)(nil),      // 18: houle.v1.AbandonJobsResponse
+	(*GetPluginFilesRequest)(nil),    // 19: houle.v1.GetPluginFilesRequest
+	(*UsePluginStorageRequest)(nil),  // 20: houle.v1.UsePluginStorageRequest
+	nil,                              // 21: houle.v1.Assignment.VariablesEntry
+	nil,                              // 22: houle.v1.McpServer.HeadersEntry
+	nil,                              // 23: houle.v1.McpServer.VariablesEntry
+	(*JobSpec)(nil),                  // 24: houle.v1.JobSpec
+	(*Permissions)(nil),              // 25: houle.v1.Permissions
+	(*Profile)(nil),                  // 26: houle.v1.Profile
+	(*Plugin)(nil),                   // 27: houle.v1.Plugin
+	(*durationpb.Duration)(nil),      // 28: google.protobuf.Duration
+	(Adapter)(0),                     // 29: houle.v1.Adapter
+	(*SendMessageRequest)(nil),       // 30: houle.v1.SendMessageRequest
+	(*Image)(nil),                    // 31: houle.v1.Image
+	(*TranscriptEntry)(nil),          // 32: houle.v1.TranscriptEntry
+	(*Usage)(nil),                    // 33: houle.v1.Usage
+	(*Question)(nil),                 // 34: houle.v1.Question
+	(*JobResult)(nil),                // 35: houle.v1.JobResult
+	(*ListPluginValuesRequest)(nil),  // 36: houle.v1.ListPluginValuesRequest
+	(*PutPluginValueRequest)(nil),    // 37: houle.v1.PutPluginValueRequest
+	(*Answer)(nil),                   // 38: houle.v1.Answer
+	(*WriteTerminalRequest)(nil),     // 39: houle.v1.WriteTerminalRequest
+	(*PluginFiles)(nil),              // 40: houle.v1.PluginFiles
+	(*ListPluginValuesResponse)(nil), // 41: houle.v1.ListPluginValuesResponse
 }
 var file_houle_v1_worker_proto_depIdxs = []int32{
 	0,  // 0: houle.v1.ClaimJobRequest.lane:type_name -> houle.v1.Lane
-	22, // 1: houle.v1.Assignment.spec:type_name -> houle.v1.JobSpec
-	19, // 2: houle.v1.Assignment.variables:type_name -> houle.v1.Assignment.VariablesEntry
-	23, // 3: houle.v1.Assignment.project_permissions:type_name -> houle.v1.Permissions
-	24, // 4: houle.v1.Assignment.profile:type_name -> houle.v1.Profile
-	23, // 5: houle.v1.Assignment.permissions:type_name -> houle.v1.Permissions
+	24, // 1: houle.v1.Assignment.spec:type_name -> houle.v1.JobSpec
+	21, // 2: houle.v1.Assignment.variables:type_name -> houle.v1.Assignment.VariablesEntry
+	25, // 3: houle.v1.Assignment.project_permissions:type_name -> houle.v1.Permissions
+	26, // 4: houle.v1.Assignment.profile:type_name -> houle.v1.Profile
+	25, // 5: houle.v1.Assignment.permissions:type_name -> houle.v1.Permissions
 	5,  // 6: houle.v1.Assignment.continues:type_name -> houle.v1.Continuation
-	4,  // 7: houle.v1.Assignment.mcp_servers:type_name -> houle.v1.McpServer
-	25, // 8: houle.v1.Assignment.tool_timeout:type_name -> google.protobuf.Duration
-	20, // 9: houle.v1.McpServer.headers:type_name -> houle.v1.McpServer.HeadersEntry
-	21, // 10: houle.v1.McpServer.variables:type_name -> houle.v1.McpServer.VariablesEntry
-	26, // 11: houle.v1.Continuation.adapter:type_name -> houle.v1.Adapter
+	27, // 7: houle.v1.Assignment.plugins:type_name -> houle.v1.Plugin
+	28, // 8: houle.v1.Assignment.tool_timeout:type_name -> google.protobuf.Duration
+	22, // 9: houle.v1.McpServer.headers:type_name -> houle.v1.McpServer.HeadersEntry
+	23, // 10: houle.v1.McpServer.variables:type_name -> houle.v1.McpServer.VariablesEntry
+	29, // 11: houle.v1.Continuation.adapter:type_name -> houle.v1.Adapter
 	1,  // 12: houle.v1.AwaitOrdersRequest.lease:type_name -> houle.v1.Lease
 	8,  // 13: houle.v1.AwaitOrdersResponse.orders:type_name -> houle.v1.Order
-	27, // 14: houle.v1.Order.message:type_name -> houle.v1.SendMessageRequest
+	30, // 14: houle.v1.Order.message:type_name -> houle.v1.SendMessageRequest
 	9,  // 15: houle.v1.Order.guest:type_name -> houle.v1.Guest
-	28, // 16: houle.v1.Order.images:type_name -> houle.v1.Image
+	31, // 16: houle.v1.Order.images:type_name -> houle.v1.Image
 	1,  // 17: houle.v1.Progress.lease:type_name -> houle.v1.Lease
-	29, // 18: houle.v1.Progress.entries:type_name -> houle.v1.TranscriptEntry
-	30, // 19: houle.v1.Progress.usage:type_name -> houle.v1.Usage
+	32, // 18: houle.v1.Progress.entries:type_name -> houle.v1.TranscriptEntry
+	33, // 19: houle.v1.Progress.usage:type_name -> houle.v1.Usage
 	5,  // 20: houle.v1.Progress.continuation:type_name -> houle.v1.Continuation
 	1,  // 21: houle.v1.AskPersonRequest.lease:type_name -> houle.v1.Lease
-	31, // 22: houle.v1.AskPersonRequest.question:type_name -> houle.v1.Question
+	34, // 22: houle.v1.AskPersonRequest.question:type_name -> houle.v1.Question
 	1,  // 23: houle.v1.ServeTerminalRequest.lease:type_name -> houle.v1.Lease
 	10, // 24: houle.v1.FinishJobRequest.progress:type_name -> houle.v1.Progress
-	32, // 25: houle.v1.FinishJobRequest.result:type_name -> houle.v1.JobResult
-	2,  // 26: houle.v1.WorkerService.ClaimJob:input_type -> houle.v1.ClaimJobRequest
-	6,  // 27: houle.v1.WorkerService.AwaitOrders:input_type -> houle.v1.AwaitOrdersRequest
-	10, // 28: houle.v1.WorkerService.ReportProgress:input_type -> houle.v1.Progress
-	15, // 29: houle.v1.WorkerService.FinishJob:input_type -> houle.v1.FinishJobRequest
-	11, // 30: houle.v1.WorkerService.AskPerson:input_type -> houle.v1.AskPersonRequest
-	1,  // 31: houle.v1.WorkerService.GetTokenUse:input_type -> houle.v1.Lease
-	13, // 32: houle.v1.WorkerService.ServeTerminal:input_type -> houle.v1.ServeTerminalRequest
-	17, // 33: houle.v1.WorkerService.AbandonJobs:input_type -> houle.v1.AbandonJobsRequest
-	3,  // 34: houle.v1.WorkerService.ClaimJob:output_type -> houle.v1.Assignment
-	7,  // 35: houle.v1.WorkerService.AwaitOrders:output_type -> houle.v1.AwaitOrdersResponse
-	14, // 36: houle.v1.WorkerService.ReportProgress:output_type -> houle.v1.ReportProgressResponse
-	16, // 37: houle.v1.WorkerService.FinishJob:output_type -> houle.v1.FinishJobResponse
-	33, // 38: houle.v1.WorkerService.AskPerson:output_type -> houle.v1.Answer
-	12, // 39: houle.v1.WorkerService.GetTokenUse:output_type -> houle.v1.TokenUse
-	34, // 40: houle.v1.WorkerService.ServeTerminal:output_type -> houle.v1.WriteTerminalRequest
-	18, // 41: houle.v1.WorkerService.AbandonJobs:output_type -> houle.v1.AbandonJobsResponse
-	34, // [34:42] is the sub-list for method output_type
-	26, // [26:34] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	35, // 25: houle.v1.FinishJobRequest.result:type_name -> houle.v1.JobResult
+	1,  // 26: houle.v1.GetPluginFilesRequest.lease:type_name -> houle.v1.Lease
+	1,  // 27: houle.v1.UsePluginStorageRequest.lease:type_name -> houle.v1.Lease
+	36, // 28: houle.v1.UsePluginStorageRequest.list:type_name -> houle.v1.ListPluginValuesRequest
+	37, // 29: houle.v1.UsePluginStorageRequest.put:type_name -> houle.v1.PutPluginValueRequest
+	2,  // 30: houle.v1.WorkerService.ClaimJob:input_type -> houle.v1.ClaimJobRequest
+	6,  // 31: houle.v1.WorkerService.AwaitOrders:input_type -> houle.v1.AwaitOrdersRequest
+	10, // 32: houle.v1.WorkerService.ReportProgress:input_type -> houle.v1.Progress
+	15, // 33: houle.v1.WorkerService.FinishJob:input_type -> houle.v1.FinishJobRequest
+	11, // 34: houle.v1.WorkerService.AskPerson:input_type -> houle.v1.AskPersonRequest
+	1,  // 35: houle.v1.WorkerService.GetTokenUse:input_type -> houle.v1.Lease
+	13, // 36: houle.v1.WorkerService.ServeTerminal:input_type -> houle.v1.ServeTerminalRequest
+	19, // 37: houle.v1.WorkerService.GetPluginFiles:input_type -> houle.v1.GetPluginFilesRequest
+	20, // 38: houle.v1.WorkerService.UsePluginStorage:input_type -> houle.v1.UsePluginStorageRequest
+	17, // 39: houle.v1.WorkerService.AbandonJobs:input_type -> houle.v1.AbandonJobsRequest
+	3,  // 40: houle.v1.WorkerService.ClaimJob:output_type -> houle.v1.Assignment
+	7,  // 41: houle.v1.WorkerService.AwaitOrders:output_type -> houle.v1.AwaitOrdersResponse
+	14, // 42: houle.v1.WorkerService.ReportProgress:output_type -> houle.v1.ReportProgressResponse
+	16, // 43: houle.v1.WorkerService.FinishJob:output_type -> houle.v1.FinishJobResponse
+	38, // 44: houle.v1.WorkerService.AskPerson:output_type -> houle.v1.Answer
+	12, // 45: houle.v1.WorkerService.GetTokenUse:output_type -> houle.v1.TokenUse
+	39, // 46: houle.v1.WorkerService.ServeTerminal:output_type -> houle.v1.WriteTerminalRequest
+	40, // 47: houle.v1.WorkerService.GetPluginFiles:output_type -> houle.v1.PluginFiles
+	41, // 48: houle.v1.WorkerService.UsePluginStorage:output_type -> houle.v1.ListPluginValuesResponse
+	18, // 49: houle.v1.WorkerService.AbandonJobs:output_type -> houle.v1.AbandonJobsResponse
+	40, // [40:50] is the sub-list for method output_type
+	30, // [30:40] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_worker_proto_init() }
@@ -1614,6 +1790,7 @@ func file_houle_v1_worker_proto_init() {
 	}
 	file_houle_v1_common_proto_init()
 	file_houle_v1_conversations_proto_init()
+	file_houle_v1_plugins_proto_init()
 	file_houle_v1_profiles_proto_init()
 	file_houle_v1_session_runner_proto_init()
 	file_houle_v1_worker_proto_msgTypes[7].OneofWrappers = []any{
@@ -1621,13 +1798,17 @@ func file_houle_v1_worker_proto_init() {
 		(*Order_Interrupt)(nil),
 		(*Order_Guest)(nil),
 	}
+	file_houle_v1_worker_proto_msgTypes[19].OneofWrappers = []any{
+		(*UsePluginStorageRequest_List)(nil),
+		(*UsePluginStorageRequest_Put)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_worker_proto_rawDesc), len(file_houle_v1_worker_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   21,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,14 +19,16 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	WorkerService_ClaimJob_FullMethodName       = "/houle.v1.WorkerService/ClaimJob"
-	WorkerService_AwaitOrders_FullMethodName    = "/houle.v1.WorkerService/AwaitOrders"
-	WorkerService_ReportProgress_FullMethodName = "/houle.v1.WorkerService/ReportProgress"
-	WorkerService_FinishJob_FullMethodName      = "/houle.v1.WorkerService/FinishJob"
-	WorkerService_AskPerson_FullMethodName      = "/houle.v1.WorkerService/AskPerson"
-	WorkerService_GetTokenUse_FullMethodName    = "/houle.v1.WorkerService/GetTokenUse"
-	WorkerService_ServeTerminal_FullMethodName  = "/houle.v1.WorkerService/ServeTerminal"
-	WorkerService_AbandonJobs_FullMethodName    = "/houle.v1.WorkerService/AbandonJobs"
+	WorkerService_ClaimJob_FullMethodName         = "/houle.v1.WorkerService/ClaimJob"
+	WorkerService_AwaitOrders_FullMethodName      = "/houle.v1.WorkerService/AwaitOrders"
+	WorkerService_ReportProgress_FullMethodName   = "/houle.v1.WorkerService/ReportProgress"
+	WorkerService_FinishJob_FullMethodName        = "/houle.v1.WorkerService/FinishJob"
+	WorkerService_AskPerson_FullMethodName        = "/houle.v1.WorkerService/AskPerson"
+	WorkerService_GetTokenUse_FullMethodName      = "/houle.v1.WorkerService/GetTokenUse"
+	WorkerService_ServeTerminal_FullMethodName    = "/houle.v1.WorkerService/ServeTerminal"
+	WorkerService_GetPluginFiles_FullMethodName   = "/houle.v1.WorkerService/GetPluginFiles"
+	WorkerService_UsePluginStorage_FullMethodName = "/houle.v1.WorkerService/UsePluginStorage"
+	WorkerService_AbandonJobs_FullMethodName      = "/houle.v1.WorkerService/AbandonJobs"
 )
 
 // WorkerServiceClient is the client API for WorkerService service.
@@ -48,6 +50,10 @@ type WorkerServiceClient interface {
 	GetTokenUse(ctx context.Context, in *Lease, opts ...grpc.CallOption) (*TokenUse, error)
 	// Carries a terminal's output to the control, and what is typed back. The first message has the lease.
 	ServeTerminal(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ServeTerminalRequest, WriteTerminalRequest], error)
+	// Returns the folder of a plugin that the job's project has enabled.
+	GetPluginFiles(ctx context.Context, in *GetPluginFilesRequest, opts ...grpc.CallOption) (*PluginFiles, error)
+	// Reads or writes a plugin's storage in the job's project, for one of its servers.
+	UsePluginStorage(ctx context.Context, in *UsePluginStorageRequest, opts ...grpc.CallOption) (*ListPluginValuesResponse, error)
 	// Ends, as interrupted, the jobs that a worker still holds as it starts or stops.
 	AbandonJobs(ctx context.Context, in *AbandonJobsRequest, opts ...grpc.CallOption) (*AbandonJobsResponse, error)
 }
@@ -136,6 +142,26 @@ func (c *workerServiceClient) ServeTerminal(ctx context.Context, opts ...grpc.Ca
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type WorkerService_ServeTerminalClient = grpc.BidiStreamingClient[ServeTerminalRequest, WriteTerminalRequest]
 
+func (c *workerServiceClient) GetPluginFiles(ctx context.Context, in *GetPluginFilesRequest, opts ...grpc.CallOption) (*PluginFiles, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PluginFiles)
+	err := c.cc.Invoke(ctx, WorkerService_GetPluginFiles_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *workerServiceClient) UsePluginStorage(ctx context.Context, in *UsePluginStorageRequest, opts ...grpc.CallOption) (*ListPluginValuesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListPluginValuesResponse)
+	err := c.cc.Invoke(ctx, WorkerService_UsePluginStorage_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *workerServiceClient) AbandonJobs(ctx context.Context, in *AbandonJobsRequest, opts ...grpc.CallOption) (*AbandonJobsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(AbandonJobsResponse)
@@ -165,6 +191,10 @@ type WorkerServiceServer interface {
 	GetTokenUse(context.Context, *Lease) (*TokenUse, error)
 	// Carries a terminal's output to the control, and what is typed back. The first message has the lease.
 	ServeTerminal(grpc.BidiStreamingServer[ServeTerminalRequest, WriteTerminalRequest]) error
+	// Returns the folder of a plugin that the job's project has enabled.
+	GetPluginFiles(context.Context, *GetPluginFilesRequest) (*PluginFiles, error)
+	// Reads or writes a plugin's storage in the job's project, for one of its servers.
+	UsePluginStorage(context.Context, *UsePluginStorageRequest) (*ListPluginValuesResponse, error)
 	// Ends, as interrupted, the jobs that a worker still holds as it starts or stops.
 	AbandonJobs(context.Context, *AbandonJobsRequest) (*AbandonJobsResponse, error)
 	mustEmbedUnimplementedWorkerServiceServer()
@@ -197,6 +227,12 @@ func (UnimplementedWorkerServiceServer) GetTokenUse(context.Context, *Lease) (*T
 }
 func (UnimplementedWorkerServiceServer) ServeTerminal(grpc.BidiStreamingServer[ServeTerminalRequest, WriteTerminalRequest]) error {
 	return status.Error(codes.Unimplemented, "method ServeTerminal not implemented")
+}
+func (UnimplementedWorkerServiceServer) GetPluginFiles(context.Context, *GetPluginFilesRequest) (*PluginFiles, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetPluginFiles not implemented")
+}
+func (UnimplementedWorkerServiceServer) UsePluginStorage(context.Context, *UsePluginStorageRequest) (*ListPluginValuesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method UsePluginStorage not implemented")
 }
 func (UnimplementedWorkerServiceServer) AbandonJobs(context.Context, *AbandonJobsRequest) (*AbandonJobsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AbandonJobs not implemented")
@@ -326,6 +362,42 @@ func _WorkerService_ServeTerminal_Handler(srv interface{}, stream grpc.ServerStr
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type WorkerService_ServeTerminalServer = grpc.BidiStreamingServer[ServeTerminalRequest, WriteTerminalRequest]
 
+func _WorkerService_GetPluginFiles_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetPluginFilesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WorkerServiceServer).GetPluginFiles(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WorkerService_GetPluginFiles_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WorkerServiceServer).GetPluginFiles(ctx, req.(*GetPluginFilesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WorkerService_UsePluginStorage_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(UsePluginStorageRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WorkerServiceServer).UsePluginStorage(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WorkerService_UsePluginStorage_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WorkerServiceServer).UsePluginStorage(ctx, req.(*UsePluginStorageRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _WorkerService_AbandonJobs_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(AbandonJobsRequest)
 	if err := dec(in); err != nil {
@@ -370,6 +442,14 @@ var WorkerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetTokenUse",
 			Handler:    _WorkerService_GetTokenUse_Handler,
+		},
+		{
+			MethodName: "GetPluginFiles",
+			Handler:    _WorkerService_GetPluginFiles_Handler,
+		},
+		{
+			MethodName: "UsePluginStorage",
+			Handler:    _WorkerService_UsePluginStorage_Handler,
 		},
 		{
 			MethodName: "AbandonJobs",

@@ -2777,7 +2777,7 @@ export interface Assignment {
   permissions?: Permissions
   continues?: Continuation
   trace: string
-  mcpServers: McpServer[]
+  plugins: Plugin[]
   toolTimeout?: string
 }
 
@@ -2874,6 +2874,18 @@ export interface AbandonJobsRequest {
 }
 
 export interface AbandonJobsResponse {
+}
+
+export interface GetPluginFilesRequest {
+  lease?: Lease
+  pluginId: string
+  digest: string
+}
+
+export interface UsePluginStorageRequest {
+  lease?: Lease
+  list?: ListPluginValuesRequest
+  put?: PutPluginValueRequest
 }
 
 export interface Methods {

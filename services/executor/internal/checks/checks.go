@@ -190,7 +190,7 @@ func Describe(failure *houlev1.CheckResult) string {
 	if failure.Check.Kind == houlev1.CheckKind_CHECK_KIND_STEP {
 		name = "The check"
 	} else if failure.Check.Kind == gates.Hook {
-		name = "The repository's hooks:"
+		name = "The check of the repository's hooks"
 	}
 	where := ""
 	if failure.Check.Dir != "" {

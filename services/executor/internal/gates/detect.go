@@ -123,9 +123,6 @@ func python(tree Tree) (commands implied) {
 		interpreter, commands.setup = "uv run --frozen python", "uv sync --frozen"
 	case tree.has("poetry.lock"):
 		interpreter, commands.setup = "poetry run python", "poetry install"
-	case len(tree.within("src").Files) > 0:
-		// Or an editable install would lead the tests to the user's own checkout.
-		interpreter = "PYTHONPATH=src python3"
 	}
 	// pytest runs either kind of test, and fails when it finds none; unittest would pass having found none.
 	commands.test = interpreter + " -m pytest"

@@ -1,17 +1,14 @@
 package gates
 
 import (
-	"errors"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-
 	"github.com/houle-dev/houle/internal/rpc"
-	"github.com/houle-dev/houle/internal/text"
+	"github.com/houle-dev/houle/internal/settings"
 )
 
 // FileName is the optional file at a repository's top.
@@ -19,24 +16,24 @@ const FileName = "houle.yaml"
 
 // Commands are nil where they are left to detection, and empty where they are turned off.
 type Commands struct {
-	Setup *string `yaml:"setup"`
-	Build *string `yaml:"build"`
-	Lint  *string `yaml:"lint"`
-	Test  *string `yaml:"test"`
+	Setup *string `yaml:"setup,omitempty"`
+	Build *string `yaml:"build,omitempty"`
+	Lint  *string `yaml:"lint,omitempty"`
+	Test  *string `yaml:"test,omitempty"`
 }
 
 type file struct {
 	Commands `yaml:",inline"`
-	Copy     list `yaml:"copy"`
+	Copy     list `yaml:"copy,omitempty"`
 	// Areas is nil where they are left to detection.
-	Areas  []area `yaml:"areas"`
-	Commit string `yaml:"commit"`
-	Hooks  *bool  `yaml:"hooks"`
+	Areas  []area `yaml:"areas,omitempty"`
+	Commit string `yaml:"commit,omitempty"`
+	Hooks  *bool  `yaml:"hooks,omitempty"`
 }
 
 type area struct {
-	Commands `yaml:",inline"`
 	Dir      string `yaml:"dir"`
+	Commands `yaml:",inline"`
 }
 
 // list also takes a single string.
@@ -55,12 +52,8 @@ func parse(tree Tree) (parsed file, err error) {
 	if tree.has("houle.yml") && !tree.has(FileName) {
 		return parsed, rpc.Invalid("The repository has houle.yml, but Houle reads %s: rename it and commit.", FileName)
 	}
-	content := strings.ReplaceAll(tree.read(FileName), "\r\n", "\n")
-	if content != text.Valid(content) {
-		return parsed, rpc.Invalid("%s is not UTF-8 text: save it as UTF-8 and commit.", FileName)
-	}
-	if err := yaml.UnmarshalWithOptions([]byte(content), &parsed, yaml.DisallowUnknownField()); err != nil {
-		return parsed, explain(err)
+	if err := settings.Read(FileName, tree.read(FileName), &parsed, "setup build lint test copy areas dir commit hooks"); err != nil {
+		return parsed, err
 	}
 	bare := strings.NewReplacer("{title}", "", "{key}", "", "{plan}", "", "{author}", "").Replace(parsed.Commit)
 	if unknown := regexp.MustCompile(`\{\w+\}`).FindString(bare); unknown != "" {
@@ -77,15 +70,4 @@ func parse(tree Tree) (parsed file, err error) {
 		}
 	}
 	return parsed, nil
-}
-
-func explain(err error) error {
-	if unknown, ok := errors.AsType[*yaml.UnknownFieldError](err); ok {
-		nearest := text.Nearest(unknown.Token.Value, []string{"setup", "build", "lint", "test", "copy", "areas", "dir", "commit", "hooks"})
-		return rpc.Invalid("%s:%d: there is no setting %q here. Did you mean %q?", FileName, unknown.Token.Position.Line, unknown.Token.Value, nearest)
-	}
-	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
-		return rpc.Invalid("%s:%d: %s. Correct it and commit.", FileName, located.GetToken().Position.Line, located.GetMessage())
-	}
-	return rpc.Invalid("%s: %v. Correct it and commit.", FileName, err)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
@@ -32,7 +33,7 @@ func (t Tree) read(name string) string {
 	if !t.has(name) {
 		return ""
 	}
-	return strings.TrimPrefix(t.Read(name), "\uFEFF")
+	return text.Decode([]byte(t.Read(name)))
 }
 
 func (t Tree) within(dir string) Tree {

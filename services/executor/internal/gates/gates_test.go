@@ -36,7 +36,7 @@ func TestDetection(t *testing.T) {
 		"setup: npm install --no-package-lock":                                          {"package.json": `{"dependencies": {"a": "1"}}`},
 		"build: cargo build; test: cargo test":                                          {"Cargo.toml": ""},
 		"test: python3 -m pytest":                                                       {"pyproject.toml": "[project]", "tests/test_a.py": "def test_a(): pass"},
-		"test: PYTHONPATH=src python3 -m pytest":                                        {"setup.py": "pytest", "src/a.py": "", "tests/test_a.py": "TestCase"},
+		"a test: python3 -m pytest":                                                     {"a/setup.py": "pytest", "a/src/a.py": "", "a/tests/test_a.py": "TestCase"},
 		"test: python3 -m unittest discover -s tests":                                   {"tests/test_a.py": "class A(unittest.TestCase)"},
 		"setup: uv sync --frozen; test: uv run --frozen python -m pytest":               {"pyproject.toml": "pytest", "uv.lock": "", "a_test.py": ""},
 		"build: ./mvnw -B -q test-compile; test: ./mvnw -B test":                        {"pom.xml": "", "mvnw": ""},
@@ -58,8 +58,10 @@ func TestDetection(t *testing.T) {
 		"a build: go build ./...; a test: go test ./...; b build: GOWORK=off go build ./...; b test: GOWORK=off go test ./...": {
 			"go.work": "use (\n\t./a\n)", "a/go.mod": "", "a/a.go": "", "b/go.mod": "", "b/b.go": "",
 		},
-		"lint: only":     {"api/Cargo.toml": "", "houle.yaml": "lint: only\nareas: []"},
-		"test: make all": {"api/Cargo.toml": "", "houle.yaml": "test: make all"},
+		"lint: in UTF-16": {"houle.yaml": "\xff\xfel\x00i\x00n\x00t\x00:\x00 \x00i\x00n\x00 \x00U\x00T\x00F\x00-\x001\x006\x00\r\x00\n\x00"},
+		"1.10 test: 1.0":  {"1.10/file": "", "houle.yaml": "areas: [{dir: 1.10, test: 1.0}]"},
+		"lint: only":      {"api/Cargo.toml": "", "houle.yaml": "lint: only\nareas: []"},
+		"test: make all":  {"api/Cargo.toml": "", "houle.yaml": "test: make all"},
 		"api lint: vet; api build: cargo build; api test: cargo test": {"api/Cargo.toml": "", "houle.yaml": "areas: [{dir: api/, lint: vet}]"},
 	} {
 		if got := describe(content); got != want {
@@ -79,7 +81,7 @@ func TestABadSettingsFileNamesThePlace(t *testing.T) {
 		"copy: [/etc/passwd]":           "not a file of the repository's folder",
 		"copy: [.git/config]":           "not a file of the repository's folder",
 		"areas: [{dir: gone, test: x}]": `area 1 has the dir "gone"`,
-		"\xff\xfet\x00e\x00":            "not UTF-8",
+		"test: caf\xe9":                 "not UTF-8",
 	} {
 		if got := describe(files{"houle.yaml": content}); !strings.Contains(got, want) {
 			t.Errorf("%q gives %q, want %q", content, got, want)

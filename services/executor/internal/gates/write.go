@@ -1,10 +1,9 @@
 package gates
 
 import (
-	"fmt"
 	"strings"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
@@ -22,35 +21,28 @@ const postscript = `
 
 // Write returns a houle.yaml that sets gates.
 func Write(gates []*houlev1.Gate) (string, error) {
-	var top yaml.MapSlice
-	var areas []yaml.MapSlice
-	for _, gate := range gates {
-		settings := &top
-		if dir := gate.Check.Dir; dir != "" {
-			if len(areas) == 0 || areas[len(areas)-1][0].Value != dir {
-				areas = append(areas, yaml.MapSlice{{Key: "dir", Value: dir}})
-			}
-			settings = &areas[len(areas)-1]
-		}
-		set(settings, houlev1.Word(gate.Check.Kind), gate.Check.Command)
-	}
-	if len(areas) > 0 {
-		top = append(top, yaml.MapItem{Key: "areas", Value: areas})
-	}
-	if len(top) == 0 {
+	if len(gates) == 0 {
 		return preamble + "\n# setup: npm ci\n# build: npm run build\n# test: npm test" + postscript, nil
 	}
-	encoded, err := yaml.MarshalWithOptions(top, yaml.IndentSequence(true))
-	return strings.Join([]string{preamble, string(encoded)}, "\n") + postscript, err
-}
-
-// set joins the commands of a folder that has several tool chains.
-func set(settings *yaml.MapSlice, kind, command string) {
-	for i, setting := range *settings {
-		if setting.Key == kind {
-			(*settings)[i].Value = fmt.Sprint(setting.Value, " && ", command)
-			return
+	var settings file
+	for _, gate := range gates {
+		commands := &settings.Commands
+		if dir := gate.Check.Dir; dir != "" {
+			if len(settings.Areas) == 0 || settings.Areas[len(settings.Areas)-1].Dir != dir {
+				settings.Areas = append(settings.Areas, area{Dir: dir})
+			}
+			commands = &settings.Areas[len(settings.Areas)-1].Commands
+		}
+		command := map[houlev1.CheckKind]**string{Setup: &commands.Setup, Build: &commands.Build, Lint: &commands.Lint, Test: &commands.Test}[gate.Check.Kind]
+		if *command == nil {
+			*command = new(gate.Check.Command)
+		} else { // the folder has several tool chains
+			**command += " && " + gate.Check.Command
 		}
 	}
-	*settings = append(*settings, yaml.MapItem{Key: kind, Value: command})
+	var encoded strings.Builder
+	encoder := yaml.NewEncoder(&encoded)
+	encoder.SetIndent(2)
+	err := encoder.Encode(settings)
+	return preamble + "\n" + encoded.String() + postscript, err
 }

@@ -63,7 +63,7 @@ func Freeze(ctx context.Context, user checkout.Shell, base gates.Tree) ([]*houle
 		}
 		file := &houlev1.CopiedFile{Path: own + "hooks/" + name, Executable: isExecutable(onDisk)}
 		if link, _ := os.Readlink(onDisk); link == "" && slices.Contains(base.Files, path.Join(folder, name)) {
-			file.Content = []byte(base.Read(path.Join(folder, name)) + "\n")
+			file.Content = []byte(base.Read(path.Join(folder, name)))
 		} else {
 			file.Content, err = os.ReadFile(onDisk)
 		}

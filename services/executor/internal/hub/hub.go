@@ -180,9 +180,11 @@ func (h Hub) Entries(ctx context.Context, commit string) ([]git.Entry, error) {
 	return git.Entries(output), err
 }
 
-// Read returns a file of a commit, without its last line feed.
+// Read returns a file of a commit.
 func (h Hub) Read(ctx context.Context, commit, path string) (string, error) {
-	return h.Run(ctx, "cat-file", "blob", commit+":"+path)
+	var content strings.Builder
+	err := h.Stream(ctx, nil, &content, "cat-file", "blob", commit+":"+path)
+	return content.String(), err
 }
 
 // Compact packs objects and refs. It drops nothing.

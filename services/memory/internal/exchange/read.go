@@ -12,8 +12,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -41,11 +39,8 @@ func Read(content []byte) (lines []Line, err error) {
 	if len(content) > houlev1.MaxMemoryFileBytes {
 		return nil, fmt.Errorf("the limit is %d MiB: split the file between lines", houlev1.MaxMemoryFileBytes>>20)
 	}
-	if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err != nil {
-		return nil, err
-	}
 	number, firstAt := 0, map[string]int{}
-	for raw := range bytes.Lines(content) {
+	for raw := range bytes.Lines([]byte(text.Decode(content))) {
 		if number++; len(bytes.TrimSpace(raw)) == 0 {
 			continue
 		}

@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
@@ -52,12 +50,12 @@ type frontMatter struct {
 const kindKey, filesKey, tagsKey = "houle-kind", "houle-files", "houle-tags"
 
 // Read parses a SKILL.md file.
-func Read(content []byte) (*houlev1.Skill, error) {
-	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	if err != nil || text.Valid(string(content)) != string(content) {
+func Read(content []byte) (_ *houlev1.Skill, err error) {
+	source := text.Decode(content)
+	if text.Valid(source) != source {
 		return nil, errors.New("the file is not UTF-8 text: save it as UTF-8")
 	}
-	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(string(content), "\r\n", "\n")), "\n")
+	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(source, "\r\n", "\n")), "\n")
 	end := 1
 	for end < len(lines) && strings.TrimRight(lines[end], " \t") != "---" {
 		end++

@@ -9,10 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/houle-dev/houle/internal/rpc"
+	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/planner/internal/plan"
 )
@@ -77,11 +75,7 @@ func (f *file) read(content []byte) (*plan.Plan, error) {
 	if len(content) > houlev1.MaxPlanFileBytes {
 		return nil, faultAt(0, "A plan file takes at most %d MiB. Split this one.", houlev1.MaxPlanFileBytes>>20)
 	}
-	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	if err != nil {
-		return nil, err
-	}
-	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))
+	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text.Decode(content))
 	if err := checkText(source); err != nil {
 		return nil, err
 	}

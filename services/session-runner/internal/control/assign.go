@@ -90,8 +90,10 @@ func (c *Control) assignSession(ctx context.Context, job store.Job, assignment *
 	}
 	assignment.Profile, assignment.ApiKey, assignment.Permissions = profile, member.Key, permissions
 	assignment.Continues, assignment.ToolTimeout = store.Decode[houlev1.Continuation](job.Continuation), durationpb.New(c.askTimeout+time.Minute)
-	if err := c.addExtras(ctx, job, assignment); err != nil {
-		return err
+	if profile.Adapter != houlev1.Adapter_ADAPTER_COMMAND { // which takes neither tools nor instructions
+		if assignment.Plugins, err = c.enabledPlugins(ctx, job.ProjectID); err != nil {
+			return err
+		}
 	}
 	return c.db.JobAssigned(ctx, member.Agent.Name, store.Encode(permissions), job.ID)
 }
@@ -99,10 +101,6 @@ func (c *Control) assignSession(ctx context.Context, job store.Job, assignment *
 func permissionsOf(job store.Job) *houlev1.Permissions {
 	return cmp.Or(store.Decode[houlev1.Permissions](job.Permissions), &houlev1.Permissions{})
 }
-
-// addExtras is where a session is given MCP servers beyond Houle's own, and skills: the first go in
-// assignment.McpServers, and the others at the end of its spec's Instructions. Every adapter takes both.
-func (c *Control) addExtras(context.Context, store.Job, *houlev1.Assignment) error { return nil }
 
 func (c *Control) ResolveAgent(ctx context.Context, request *houlev1.ResolveAgentRequest) (*houlev1.ResolvedAgent, error) {
 	_, resolved, err := c.vet(ctx, request.ProjectId, request.Agent, request.EnvironmentId)

@@ -56,6 +56,7 @@ func New(pool *pgxpool.Pool, outbox *events.Outbox, bus *events.Bus, vault *vaul
 // Register offers the control's services.
 func (c *Control) Register(server grpc.ServiceRegistrar) {
 	houlev1.RegisterSessionRunnerServiceServer(server, c)
+	houlev1.RegisterPluginServiceServer(server, pluginService{Control: c})
 	houlev1.RegisterWorkerServiceServer(server, c)
 	houlev1.RegisterFleetServiceServer(server, c)
 	houlev1.RegisterConversationServiceServer(server, c)

@@ -14,8 +14,8 @@ import (
 	"github.com/houle-dev/houle/internal/telemetry"
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
-	"github.com/houle-dev/houle/services/session-runner/internal/store"
 	"github.com/houle-dev/houle/services/session-runner/internal/queue"
+	"github.com/houle-dev/houle/services/session-runner/internal/store"
 )
 
 // greet notes a worker that asks for a job, and says whether it is to have none.

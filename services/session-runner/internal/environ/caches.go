@@ -22,7 +22,7 @@ func (v Variables) WithCaches(cache, temp string) Variables {
 
 		"GOCACHE": in("go-build"), "GOPATH": in("go"), "GOMODCACHE": in("go/pkg/mod"), "GOBIN": in("go/bin"), "GOPROXY": v.goProxy(),
 
-		"npm_config_cache": in("npm"), "NPM_CONFIG_CACHE": "", "npm_config_update_notifier": "false", "npm_config_devdir": in("node-gyp"),
+		"npm_config_cache": in("npm"), "NPM_CONFIG_CACHE": "", "npm_config_update_notifier": "false",
 		"pnpm_config_store_dir": in("pnpm"), "PNPM_HOME": in("pnpm"), "YARN_CACHE_FOLDER": "", "YARN_GLOBAL_FOLDER": in("yarn"),
 		"BUN_INSTALL_CACHE_DIR": in("bun"),
 

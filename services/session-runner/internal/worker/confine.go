@@ -40,6 +40,9 @@ func (j *job) confine(permissions *houlev1.Permissions, confinement houlev1.Conf
 		"PATH": j.bin() + ":" + cmp.Or(j.shell["PATH"], os.Getenv("PATH")), "PWD": c.dir, "GIT_TERMINAL_PROMPT": "0",
 		"GIT_CEILING_DIRECTORIES": j.root, // a job that removes its .git must not find a repository further up
 	})
+	if j.workspace != nil && c.dir == j.workspace.Dir {
+		c.env = c.env.WithPython(j.workspace.Dir, places.Checkout)
+	}
 	for _, name := range permissions.Variables {
 		if environ.LooksSecret(name) {
 			j.recorder.Hide(j.shell[name])

@@ -36,7 +36,7 @@ func (j *job) launch(ctx context.Context, brief string, cleanUp *closers) (l *ag
 	spec := j.Spec.GetSession()
 	l = &agent.Launch{
 		Profile: j.Profile, Shell: j.shell, Instructions: spec.Instructions, ToolTimeout: j.ToolTimeout.AsDuration(), Ask: j.askPerson, Connected: j.connected,
-		Servers: append([]*houlev1.McpServer{{Name: agent.ServerName, Url: j.URL + "/mcp", Headers: map[string]string{"Authorization": "Bearer " + j.lease.Token}}}, j.McpServers...),
+		Servers: []*houlev1.McpServer{{Name: agent.ServerName, Url: j.URL + "/mcp", Headers: map[string]string{"Authorization": "Bearer " + j.lease.Token}}},
 	}
 	if l.Program, err = adapters.Find(j.Profile, j.shell); err != nil {
 		return nil, nil, err
@@ -55,8 +55,8 @@ func (j *job) launch(ctx context.Context, brief string, cleanUp *closers) (l *ag
 	if err := j.payFor(ctx, l, &places, cleanUp); err != nil {
 		return nil, nil, err
 	}
-	for _, server := range j.McpServers {
-		places.Needed, places.State = slices.Concat(places.Needed, server.ReadPaths), slices.Concat(places.State, server.WritePaths)
+	if err := j.addPlugins(ctx, l, &places, cleanUp); err != nil {
+		return nil, nil, err
 	}
 	cell, err := j.confine(j.Permissions, j.Profile.Confinement, places)
 	if err != nil {

@@ -51,11 +51,15 @@ func asks(p policy.Policy) bool {
 // prepare fills the agent's home, whose settings serve every way of starting it.
 func prepare(l *agent.Launch, args ...string) (supervisor.Command, error) {
 	own := agent.Settings(filepath.Join(usersFolder(l.Shell), "config.toml"), toml.Unmarshal)
+	var direct []string
+	for _, server := range l.Servers {
+		direct = append(direct, "mcp__"+server.Name)
+	}
 	features := object{
 		"plugins": false, "apps": false, "daemon_auto_start": false, "unbounded_connection_retries": false,
 		"shell_tool": l.Policy.Rule(policy.Shell) != policy.Deny,
 		// Or they are hidden inside its JavaScript tool, where one call can make many.
-		"code_mode": object{"direct_only_tool_namespaces": []string{"mcp__" + agent.ServerName}},
+		"code_mode": object{"direct_only_tool_namespaces": direct},
 	}
 	config := object{
 		"check_for_update_on_startup": false, "analytics": object{"enabled": false}, "features": features,
