@@ -105,6 +105,8 @@ func nextCommand(item *houlev1.InboxItem) string {
 		return "plan show " + item.PlanId
 	case houlev1.InboxKind_INBOX_KIND_SCHEDULE:
 		return "schedule show " + item.ScheduleId
+	case houlev1.InboxKind_INBOX_KIND_PERMISSION, houlev1.InboxKind_INBOX_KIND_QUESTION:
+		return "questions"
 	}
 	return "runs show " + item.RunId
 }

@@ -70,7 +70,7 @@ test("a lost connection is shown, and the transcript goes on with no gap or repe
   await houle.cli(["down"]);
   await expect(page.getByText("Connection lost")).toBeVisible();
   await houle.up();
-  await houle.api("CreatePlan", { projectId: project.id, title: "After the restart", tasks: [{ title: "Any" }] });
+  await houle.api("CreatePlan", { projectId: project.id, title: "After the restart", tasks: [task("any")] });
   await expect(link(page, /^Home/)).toContainText("1");
   await expect(page.getByText("Connection lost")).toHaveCount(0);
 });

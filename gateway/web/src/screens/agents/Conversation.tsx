@@ -1,4 +1,4 @@
-import { Bot, Square } from "lucide-react";
+import { Square } from "lucide-react";
 import { lazy, Suspense } from "react";
 import { send, useApi } from "../../api/queries";
 import type { Agent } from "../../api/types.gen";
@@ -11,7 +11,7 @@ import { useStore } from "../../state/store";
 import { Button, Menu } from "../../ui/Button";
 import { confirm, openDialog } from "../../ui/Dialog";
 import { Segments } from "../../ui/fields";
-import { Empty, Loaded, Loading } from "../../ui/states";
+import { Loaded, Loading } from "../../ui/states";
 import { Status } from "../../ui/text";
 import { AgentDialog } from "./AgentDialog";
 import { Chat } from "./Chat";
@@ -79,9 +79,7 @@ export function Conversation({ agent }: { agent: Agent }) {
       </header>
       <Loaded query={query}>
         {() =>
-          !agent.canChat && !agent.hasTerminal ? (
-            <Empty icon={Bot} title={t("This agent only does tasks")} text={t("A plain command has no chat and no terminal.")} />
-          ) : view === "chat" ? (
+          view === "chat" ? (
             <Chat which={which} conversation={conversation} />
           ) : (
             <Suspense

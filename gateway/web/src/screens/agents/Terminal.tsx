@@ -50,20 +50,20 @@ export default function Terminal({ which, conversation }: { which: Which; conver
 
 /**
  * The terminal styles itself through <style> elements and style attributes, which the content security policy
- * refuses. This document gives the first the page's nonce, and sets the second through the object model.
+ * refuses. These elements have the page's nonce, and set their style through the object model.
  */
+function createElement(tag: string) {
+  const element = document.createElementNS("http://www.w3.org/1999/xhtml", tag);
+  const setAttribute = element.setAttribute.bind(element);
+  element.nonce = getNonce() ?? "";
+  element.setAttribute = (name, value) => (name === "style" ? void (element.style.cssText = value) : setAttribute(name, value));
+  return element;
+}
+
 const styledDocument = new Proxy(document, {
   get(target, name) {
-    const found: unknown = Reflect.get(target, name);
-    if (name !== "createElement") return typeof found === "function" ? (found as () => unknown).bind(target) : found;
-    return (tag: string) => {
-      const element = target.createElement(tag);
-      const setAttribute = element.setAttribute.bind(element);
-      element.nonce = getNonce() ?? "";
-      element.setAttribute = (attribute, value) =>
-        attribute === "style" ? void (element.style.cssText = value) : setAttribute(attribute, value);
-      return element;
-    };
+    const found: unknown = name === "createElement" ? createElement : Reflect.get(target, name);
+    return typeof found === "function" ? (found as () => unknown).bind(target) : found;
   },
 });
 
@@ -102,7 +102,10 @@ function Screen({ projectId, agent }: Which) {
     const fit = new FitAddon();
     const write = writer({ projectId, agent }, setError);
     xterm.loadAddon(fit);
+    // Its scroll bar ignores documentOverride.
+    Object.assign(document, { createElement });
     xterm.open(holder.current!);
+    Reflect.deleteProperty(document, "createElement");
     xterm.onData((data) => write(new TextEncoder().encode(data)));
     xterm.onBinary((data) => write([...data].map((character) => character.charCodeAt(0))));
     // Tab and Escape belong to the agent, so the keyboard needs another way out.
