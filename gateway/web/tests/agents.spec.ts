@@ -57,6 +57,7 @@ test("a chat takes a pasted image, keeps its draft, asks permission, delegates, 
   expect(readFileSync(join(project.path, "note.txt"), "utf8")).toBe("kept\n");
 
   await say("Ask the helper");
+  await button(page.getByRole("group", { name: /ask_agent/ }), "Allow").click();
   await expect(transcript).toContainText(/Heard:.*Forty-two/s);
   await expect(transcript.locator(".entry", { hasText: "ask_agent" }).locator("time[datetime]")).toBeVisible();
   await say("Fail now");

@@ -49,7 +49,9 @@ async function withWork<T>(page: Page, what: string, count: number, measured: ()
   const result = await measured();
   const { metrics } = await session.send("Performance.getMetrics");
   const each = (metric: string) => ((1000 * metrics.find(({ name }) => name === metric)!.value) / count).toFixed(1);
-  console.log(`  main thread's work for ${what}: ${each("TaskDuration")} ms, of which script ${each("ScriptDuration")}`);
+  console.log(
+    `  main thread's work for ${what}: ${each("TaskDuration")} ms, of which script ${each("ScriptDuration")}, style ${each("RecalcStyleDuration")} and layout ${each("LayoutDuration")}`,
+  );
   await session.detach();
   return result;
 }

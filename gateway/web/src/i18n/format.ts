@@ -13,7 +13,7 @@ function formatDate(at: string | number, options: Intl.DateTimeFormatOptions) {
   return dateFormats.get(key)!.format(new Date(at));
 }
 
-export const dateTime = (at: string | number) => formatDate(at, { dateStyle: "medium", timeStyle: "short" });
+export const dateTime = (at: string | number, timeZone?: string) => formatDate(at, { dateStyle: "medium", timeStyle: "short", timeZone });
 
 export function clock(at: string | number) {
   const isToday = new Date(at).toDateString() === new Date().toDateString();

@@ -2,7 +2,7 @@ import { CircleAlert, Info, TriangleAlert, type LucideIcon } from "lucide-react"
 import { Component, type ReactNode } from "react";
 import { t } from "../i18n";
 import { Button } from "./Button";
-import { Sentence } from "./text";
+import { Output, Sentence } from "./text";
 import { messageOf } from "./Toasts";
 
 export function Loading() {
@@ -32,12 +32,17 @@ export function Empty({ icon: Icon, title, text, children }: { icon: LucideIcon;
 
 export function Notice({ tone = "neutral", text, children }: { tone?: "neutral" | "warning" | "bad"; text: string; children?: ReactNode }) {
   const Icon = { neutral: Info, warning: TriangleAlert, bad: CircleAlert }[tone];
+  // What follows a sentence's line is a tool's own output.
+  const [sentence = "", output] = text.split(/\n(.*)/s);
   return (
     <div className="notice" data-tone={tone} role={tone === "bad" ? "alert" : undefined}>
       <Icon aria-hidden />
-      <p className="verbatim grow">
-        <Sentence text={text} />
-      </p>
+      <div className="grow">
+        <p>
+          <Sentence text={sentence} />
+        </p>
+        {output && <Output text={output} />}
+      </div>
       {children}
     </div>
   );

@@ -7,6 +7,9 @@ export function Sentence({ text }: { text: string }) {
   return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
 }
 
+/** The start of some Markdown, as plain words. */
+export const excerpt = (markdown: string) => markdown.slice(0, 400).replace(/^#+ |\*\*/gm, "");
+
 const Rendered = lazy(() => import("./Rendered"));
 
 export const Markdown = memo(function Markdown({ text }: { text: string }) {

@@ -49,23 +49,23 @@ export default function Terminal({ which, conversation }: { which: Which; conver
 }
 
 /**
- * The terminal styles itself through <style> elements and style attributes, which the content security policy
- * refuses. These elements have the page's nonce, and set their style through the object model.
+ * xterm styles itself through <style> elements and its spans' style attributes, which the content security policy
+ * refuses, and it takes no nonce. Until the returned function is called, the first get the page's nonce and the second
+ * go through the object model.
  */
-function createElement(tag: string) {
-  const element = document.createElementNS("http://www.w3.org/1999/xhtml", tag);
-  const setAttribute = element.setAttribute.bind(element);
-  element.nonce = getNonce() ?? "";
-  element.setAttribute = (name, value) => (name === "style" ? void (element.style.cssText = value) : setAttribute(name, value));
-  return element;
+function admitStyles() {
+  const create = document.createElement.bind(document);
+  document.createElement = (tag: string) => {
+    const element = create(tag);
+    if (tag === "style") element.nonce = getNonce() ?? "";
+    if (tag === "span") {
+      const setAttribute = element.setAttribute.bind(element);
+      element.setAttribute = (name, value) => (name === "style" ? void (element.style.cssText = value) : setAttribute(name, value));
+    }
+    return element;
+  };
+  return () => Reflect.deleteProperty(document, "createElement");
 }
-
-const styledDocument = new Proxy(document, {
-  get(target, name) {
-    const found: unknown = name === "createElement" ? createElement : Reflect.get(target, name);
-    return typeof found === "function" ? (found as () => unknown).bind(target) : found;
-  },
-});
 
 /** Sends keys and sizes one call at a time, so that they keep their order, and gathers what comes meanwhile. */
 function writer(which: Which, fail: (error: unknown) => void) {
@@ -91,8 +91,8 @@ function Screen({ projectId, agent }: Which) {
   const holder = useRef<HTMLDivElement>(null);
   const [error, setError] = useState<unknown>();
   useEffect(() => {
+    const restore = admitStyles();
     const xterm = new Xterm({
-      documentOverride: styledDocument,
       fontFamily: getComputedStyle(holder.current!).fontFamily,
       fontSize: 13,
       scrollback: 10_000,
@@ -102,10 +102,7 @@ function Screen({ projectId, agent }: Which) {
     const fit = new FitAddon();
     const write = writer({ projectId, agent }, setError);
     xterm.loadAddon(fit);
-    // Its scroll bar ignores documentOverride.
-    Object.assign(document, { createElement });
     xterm.open(holder.current!);
-    Reflect.deleteProperty(document, "createElement");
     xterm.onData((data) => write(new TextEncoder().encode(data)));
     xterm.onBinary((data) => write([...data].map((character) => character.charCodeAt(0))));
     // Tab and Escape belong to the agent, so the keyboard needs another way out.
@@ -132,6 +129,7 @@ function Screen({ projectId, agent }: Which) {
       stop();
       resizing.disconnect();
       xterm.dispose();
+      restore();
     };
   }, [projectId, agent]);
   return (

@@ -16,7 +16,7 @@ import { tone, word } from "../../i18n/words";
 import { useProjectId } from "../../state/project";
 import { Button } from "../../ui/Button";
 import { openDialog } from "../../ui/Dialog";
-import { Ago, Sentence } from "../../ui/text";
+import { Ago, excerpt, Sentence } from "../../ui/text";
 import { Answers } from "../agents/Answers";
 import { ResumeDialog } from "../runs/controls";
 
@@ -62,7 +62,7 @@ export function InboxRow({ item }: { item: InboxItem }) {
         ) : (
           item.detail && (
             <p className="muted clamp">
-              <Sentence text={item.detail} />
+              <Sentence text={excerpt(item.detail)} />
             </p>
           )
         )}

@@ -52,12 +52,12 @@ function arrange(notes: Note[]) {
   forceSimulation(all)
     .force(
       "links",
-      forceLink<Dot, (typeof links)[number]>(links).distance(({ weight }) => 170 - 70 * weight),
+      forceLink<Dot, (typeof links)[number]>(links).distance(({ weight }) => 260 - 110 * weight),
     )
-    .force("apart", forceManyBody().strength(-420))
-    .force("room", forceCollide(34))
-    .force("x", forceX().strength(0.035))
-    .force("y", forceY().strength(0.09))
+    .force("apart", forceManyBody().strength(-900))
+    .force("room", forceCollide(72))
+    .force("x", forceX().strength(0.03))
+    .force("y", forceY().strength(0.14))
     .stop()
     .tick(240);
   const reach = (of: (dot: Dot) => number, least: number, margin: number) =>

@@ -9,7 +9,7 @@ import { openDialog } from "../../ui/Dialog";
 import { Check } from "../../ui/fields";
 import { Page, Tabs } from "../../ui/layout";
 import { Empty, Loaded, More, Notice } from "../../ui/states";
-import { Ago, Badge } from "../../ui/text";
+import { Ago, Badge, excerpt, Sentence } from "../../ui/text";
 import { Energy, NoteAside } from "./NoteAside";
 import { NoteDialog, noteKinds } from "./NoteDialog";
 import { SkillDialog, Skills } from "./Skills";
@@ -188,7 +188,11 @@ function Row({ note, why }: { note: Note; why?: string }) {
           <Ago at={note.createdAt} />
         </span>
       </div>
-      {note.text && <p className="muted clip">{note.text}</p>}
+      {note.text && (
+        <p className="muted clip">
+          <Sentence text={excerpt(note.text)} />
+        </p>
+      )}
       {why && (
         <p className="because">
           <b>{t("Why")}</b> {why}

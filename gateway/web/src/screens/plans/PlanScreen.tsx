@@ -77,8 +77,8 @@ function Shown({ plan, tab }: { plan: Plan; tab?: string }) {
           {t("Assistant")}
         </Link>
       )}
-      <Button look="quiet" icon={Plus} onClick={addTask}>
-        {t("Add a task")}
+      <Button look="quiet" icon={Plus} aria-label={t("Add a task")} onClick={addTask}>
+        <span className="wide-only">{t("Add a task")}</span>
       </Button>
     </>
   );

@@ -35,7 +35,9 @@ export function Summary({ timing, action, nextRunAtMs }: { timing: Timing; actio
           [t("When"), whenOf(timing)],
           [
             t("Next times"),
-            <Loaded query={preview}>{({ times }) => times.slice(0, 3).map((at) => <div key={at}>{dateTime(at)}</div>)}</Loaded>,
+            <Loaded query={preview}>
+              {({ times }) => times.slice(0, 3).map((at) => <div key={at}>{dateTime(at, timing.timeZone || "UTC")}</div>)}
+            </Loaded>,
           ],
           [
             t("Plan"),

@@ -54,6 +54,7 @@ export default function DiffView({ runId, taskKey, attempt, commentsOn }: Props)
               />
             );
           })}
+          {files.length > 0 && <small>{t("Click a line's number to comment on it.")}</small>}
         </div>
       )}
     </Loaded>

@@ -15,7 +15,7 @@ import { JobTranscript } from "../../transcript/Transcript";
 import { Button, Menu } from "../../ui/Button";
 import { confirm } from "../../ui/Dialog";
 import { Select } from "../../ui/fields";
-import { Page, Section, Tabs } from "../../ui/layout";
+import { Aside, Page, Section, Tabs } from "../../ui/layout";
 import { Empty, Loaded, Notice } from "../../ui/states";
 import { Badge, Clock, Elapsed, Markdown, Output, Status } from "../../ui/text";
 import { toast } from "../../ui/Toasts";
@@ -77,16 +77,26 @@ function Shown({ which, report, tab }: { which: Which; report: TaskReport; tab?:
     if (tab === "evidence") return <Proof which={which} report={report} attempt={attempt} />;
     if (!tab) {
       return (
-        <div className="talk">
-          {!attempt ? (
-            notStarted
-          ) : attempt.jobId ? (
-            <JobTranscript jobId={attempt.jobId} />
-          ) : (
-            <Empty icon={Hourglass} title={t("No agent worked on this attempt")} />
-          )}
-          {!isFinished(task) && <Steering which={which} attempt={attempt} />}
-        </div>
+        <>
+          <div className="talk">
+            {!attempt ? (
+              notStarted
+            ) : attempt.jobId ? (
+              <JobTranscript jobId={attempt.jobId} />
+            ) : (
+              <Empty icon={Hourglass} title={t("No agent worked on this attempt")} />
+            )}
+            {!isFinished(task) && <Steering which={which} attempt={attempt} />}
+          </div>
+          <div className="beside">
+            <Aside title={t("Steps")}>
+              <div className="aside-body" tabIndex={0}>
+                <Steps steps={attempt?.steps ?? task.steps} />
+                {task.description && <Markdown text={task.description} />}
+              </div>
+            </Aside>
+          </div>
+        </>
       );
     }
     if (!attempt) return notStarted;
