@@ -50,7 +50,7 @@ func TestABackupOfAWorkstationGoesOnAsAServer(t *testing.T) {
 	equal(t, "what the live run made with its sealed environment", u.onBranch(live.Branch, "b.txt"), "-sealed")
 
 	url := u.forge()
-	server.feed(0, forgePassword, "project", "set", url, "--password-stdin")
+	server.typing(0, forgePassword, "project", "set", url, "--password-stdin")
 	next := member.run(0, "title: Next\ntasks: [{key: c, title: C}]", writeOwnFile)
 	mentions(t, u.repo.Git("ls-remote", "origin"), next.Tip)
 }

@@ -47,7 +47,7 @@ func (u *user) composeUp(workers int, variables ...string) *engine {
 		}
 	}
 	u.launcher = within(e.containers["gateway"].network).Args
-	u.feed(0, e.exec("gateway", "houle", "token"), "login", "http://127.0.0.1:7400")
+	u.typing(0, e.exec("gateway", "houle", "token"), "login", "http://127.0.0.1:7400")
 	u.houle("project", "add", "git://forge/app.git")
 	return e
 }

@@ -37,28 +37,16 @@ func (u *user) forge() (url string) {
 	return server.URL + "/app.git"
 }
 
-// feed runs a command with a standard input, and returns all that it prints.
-func (u *user) feed(code int, input string, args ...string) string {
-	u.t.Helper()
-	command := u.command(u.t.Context(), args...)
-	command.Stdin = strings.NewReader(input)
-	output, _ := command.CombinedOutput()
-	if command.ProcessState.ExitCode() != code {
-		u.t.Fatalf("houle %v: want exit %d, got %v:\n%s", args, code, command.ProcessState, output)
-	}
-	return string(output)
-}
-
 func TestAProjectByURLPushesItsResultsAndKeepsItsCredential(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, testbed.Files{"houle.yaml": "copy: [credential]", "a.go": "package a\nfunc Early() {}\n"})
 	url := u.forge()
 	u.env = append(u.env, "HOULE_URL="+ask[houlev1.ServerStatus](u, "up").Url, "HOULE_TOKEN="+ask[houlev1.Token](u, "token").Token)
 	mentions(t, u.exits(2, "project", "add", strings.Replace(url, "//", "//bot:"+forgePassword+"@", 1)).stderr, "leave the login out")
-	mentions(t, u.feed(2, "wrong", "project", "add", url, "--password-stdin"), url+" cannot be read", "403")
+	mentions(t, u.typing(2, "wrong", "project", "add", url, "--password-stdin"), url+" cannot be read", "403")
 	equal(t, "projects after a refusal", len(ask[houlev1.ListProjectsResponse](u, "project", "list").Projects), 0)
-	u.feed(0, forgePassword+"\n", "project", "add", url, "--password-stdin")
-	u.feed(2, "wrong", "project", "set", "--password-stdin")
+	u.typing(0, forgePassword+"\n", "project", "add", url, "--password-stdin")
+	u.typing(2, "wrong", "project", "set", "--password-stdin")
 
 	u.repo.Commit("Later", testbed.Files{"b.go": "package a\nfunc Later() {}\n"})
 	u.repo.Git("push", "--quiet", "origin", "main")

@@ -75,6 +75,7 @@ func Run(ctx context.Context, env service.Env, config Config) error {
 		"ErrandService":        config.Executor,
 		"MemoryService":        config.Memory,
 		"SessionRunnerService": config.SessionRunner,
+		"AccountService":       config.SessionRunner,
 		"FleetService":         config.SessionRunner,
 		"AgentService":         config.SessionRunner,
 		"ConversationService":  config.SessionRunner,

@@ -41,6 +41,7 @@ func newREST(ctx context.Context, services router) (restAPI, error) {
 		houlev1.RegisterReviewServiceHandlerClient(ctx, mux, houlev1.NewReviewServiceClient(services)),
 		houlev1.RegisterPluginServiceHandlerClient(ctx, mux, houlev1.NewPluginServiceClient(services)),
 		houlev1.RegisterErrandServiceHandlerClient(ctx, mux, houlev1.NewErrandServiceClient(services)),
+		houlev1.RegisterAccountServiceHandlerClient(ctx, mux, houlev1.NewAccountServiceClient(services)),
 		houlev1.RegisterFleetServiceHandlerClient(ctx, mux, houlev1.NewFleetServiceClient(services)),
 		houlev1.RegisterAgentServiceHandlerClient(ctx, mux, houlev1.NewAgentServiceClient(services)),
 		houlev1.RegisterConversationServiceHandlerClient(ctx, mux, houlev1.NewConversationServiceClient(services)),

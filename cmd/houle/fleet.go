@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -31,11 +32,15 @@ func workerListCommand() *cobra.Command {
 func printWorkers(workers ...*houlev1.Worker) {
 	var table screen.Table
 	for _, worker := range workers {
+		var agents []string
+		for _, adapter := range worker.Agents {
+			agents = append(agents, houlev1.Word(adapter))
+		}
 		state := "taking jobs"
 		if worker.Draining {
 			state = "draining"
 		}
-		table.Add(screen.Dim.Of("%s", worker.Id), screen.Bold.Of("%s", worker.Name), state, screen.Plain.Of("%d of %d slots in use", worker.Jobs, worker.Slots))
+		table.Add(screen.Dim.Of("%s", worker.Id), screen.Bold.Of("%s", worker.Name), state, screen.Plain.Of("%d of %d slots in use", worker.Jobs, worker.Slots), strings.Join(agents, " "))
 	}
 	table.Print()
 }

@@ -64,7 +64,7 @@ func rootCommand() *cobra.Command {
 	section("Server", upCommand(), downCommand(), statusCommand(), autostartCommand(), tokenCommand(), mcpCommand(), projectCommand(), pluginCommand(),
 		backupCommand(), restoreCommand())
 
-	section("Shared server", loginCommand(), logoutCommand(), userCommand(), memberCommand(), auditCommand(), provisionCommand(), serveCommand(), workerCommand())
+	section("Shared server", loginCommand(), logoutCommand(), accountCommand(), userCommand(), memberCommand(), auditCommand(), provisionCommand(), serveCommand(), workerCommand())
 	root.AddCommand(referenceCommand())
 	return root
 }

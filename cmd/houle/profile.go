@@ -3,14 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -170,18 +167,11 @@ func secretCommand() *cobra.Command {
 }
 
 func setSecret(ctx context.Context, c *client, args []string) (err error) {
-	var value []byte
-	if screen.IsTerminal(os.Stdin) {
-		fmt.Fprint(os.Stderr, "The key (it is not shown): ")
-		value, err = term.ReadPassword(int(os.Stdin.Fd()))
-		fmt.Fprintln(os.Stderr)
-	} else {
-		value, err = readInput("-", 20_000)
-	}
+	value, err := readHidden("The key (it is not shown): ")
 	if err != nil {
 		return err
 	}
-	stored, err := c.agents.PutSecret(ctx, &houlev1.PutSecretRequest{Name: args[0], Value: strings.ToValidUTF8(string(value), "\x00")})
+	stored, err := c.agents.PutSecret(ctx, &houlev1.PutSecretRequest{Name: args[0], Value: strings.ToValidUTF8(value, "\x00")})
 	return confirm(stored, err, "Stored. To pay with it: houle profile set PROFILE --secret %s", args[0])
 }
 

@@ -69,6 +69,7 @@ func Run(ctx context.Context, env service.Env, config Config) error {
 	defer prober.Supervisors.Close()
 	agents := &roster.Roster{DB: store.New(pool), Vault: secrets, Bus: env.Bus, Prober: prober, Local: config.Sessions >= 0}
 	server := control.New(pool, outbox, env.Bus, secrets, agents, cmp.Or(config.Lease, 30*time.Second), cmp.Or(config.AskTimeout, 4*time.Hour))
+	agents.Offered = server.Offers
 	if err := server.Recover(ctx); err != nil {
 		return err
 	}

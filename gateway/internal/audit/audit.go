@@ -87,5 +87,5 @@ func withoutLogin(value string) string {
 
 func isName(field protoreflect.FieldDescriptor) bool {
 	name := string(field.Name())
-	return strings.HasSuffix(name, "_id") || slices.Contains([]string{"name", "title", "user", "email", "task_key", "agent", "worker", "path", "file_name", "base"}, name)
+	return strings.HasSuffix(name, "_id") || slices.Contains([]string{"name", "title", "user", "profile", "email", "task_key", "agent", "worker", "path", "file_name", "base"}, name)
 }

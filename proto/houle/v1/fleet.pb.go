@@ -33,7 +33,9 @@ type Worker struct {
 	Jobs        int32 `protobuf:"varint,4,opt,name=jobs,proto3" json:"jobs,omitempty"`
 	Checkpoints int32 `protobuf:"varint,5,opt,name=checkpoints,proto3" json:"checkpoints,omitempty"`
 	// How many sessions and checks it runs at once.
-	Slots         int32 `protobuf:"varint,6,opt,name=slots,proto3" json:"slots,omitempty"`
+	Slots int32 `protobuf:"varint,6,opt,name=slots,proto3" json:"slots,omitempty"`
+	// Those whose programs it had when it started.
+	Agents        []Adapter `protobuf:"varint,7,rep,packed,name=agents,proto3,enum=houle.v1.Adapter" json:"agents,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -108,6 +110,13 @@ func (x *Worker) GetSlots() int32 {
 		return x.Slots
 	}
 	return 0
+}
+
+func (x *Worker) GetAgents() []Adapter {
+	if x != nil {
+		return x.Agents
+	}
+	return nil
 }
 
 type ListWorkersRequest struct {
@@ -257,14 +266,15 @@ var File_houle_v1_fleet_proto protoreflect.FileDescriptor
 
 const file_houle_v1_fleet_proto_rawDesc = "" +
 	"\n" +
-	"\x14houle/v1/fleet.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x15houle/v1/common.proto\"\x94\x01\n" +
+	"\x14houle/v1/fleet.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x15houle/v1/common.proto\x1a\x17houle/v1/profiles.proto\"\xbf\x01\n" +
 	"\x06Worker\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1a\n" +
 	"\bdraining\x18\x03 \x01(\bR\bdraining\x12\x12\n" +
 	"\x04jobs\x18\x04 \x01(\x05R\x04jobs\x12 \n" +
 	"\vcheckpoints\x18\x05 \x01(\x05R\vcheckpoints\x12\x14\n" +
-	"\x05slots\x18\x06 \x01(\x05R\x05slots\"\x14\n" +
+	"\x05slots\x18\x06 \x01(\x05R\x05slots\x12)\n" +
+	"\x06agents\x18\a \x03(\x0e2\x11.houle.v1.AdapterR\x06agents\"\x14\n" +
 	"\x12ListWorkersRequest\"Y\n" +
 	"\x13ListWorkersResponse\x12*\n" +
 	"\aworkers\x18\x01 \x03(\v2\x10.houle.v1.WorkerR\aworkers\x12\x16\n" +
@@ -294,18 +304,20 @@ var file_houle_v1_fleet_proto_goTypes = []any{
 	(*ListWorkersRequest)(nil),  // 1: houle.v1.ListWorkersRequest
 	(*ListWorkersResponse)(nil), // 2: houle.v1.ListWorkersResponse
 	(*DrainWorkerRequest)(nil),  // 3: houle.v1.DrainWorkerRequest
+	(Adapter)(0),                // 4: houle.v1.Adapter
 }
 var file_houle_v1_fleet_proto_depIdxs = []int32{
-	0, // 0: houle.v1.ListWorkersResponse.workers:type_name -> houle.v1.Worker
-	1, // 1: houle.v1.FleetService.ListWorkers:input_type -> houle.v1.ListWorkersRequest
-	3, // 2: houle.v1.FleetService.DrainWorker:input_type -> houle.v1.DrainWorkerRequest
-	2, // 3: houle.v1.FleetService.ListWorkers:output_type -> houle.v1.ListWorkersResponse
-	0, // 4: houle.v1.FleetService.DrainWorker:output_type -> houle.v1.Worker
-	3, // [3:5] is the sub-list for method output_type
-	1, // [1:3] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	4, // 0: houle.v1.Worker.agents:type_name -> houle.v1.Adapter
+	0, // 1: houle.v1.ListWorkersResponse.workers:type_name -> houle.v1.Worker
+	1, // 2: houle.v1.FleetService.ListWorkers:input_type -> houle.v1.ListWorkersRequest
+	3, // 3: houle.v1.FleetService.DrainWorker:input_type -> houle.v1.DrainWorkerRequest
+	2, // 4: houle.v1.FleetService.ListWorkers:output_type -> houle.v1.ListWorkersResponse
+	0, // 5: houle.v1.FleetService.DrainWorker:output_type -> houle.v1.Worker
+	4, // [4:6] is the sub-list for method output_type
+	2, // [2:4] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_fleet_proto_init() }
@@ -314,6 +326,7 @@ func file_houle_v1_fleet_proto_init() {
 		return
 	}
 	file_houle_v1_common_proto_init()
+	file_houle_v1_profiles_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

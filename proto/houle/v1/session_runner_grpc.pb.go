@@ -39,7 +39,8 @@ const (
 //
 // SessionRunnerService has workers run jobs: agents' sessions and checks, each confined in a workspace.
 type SessionRunnerServiceClient interface {
-	// Keeps the allowed part of a shell's environment for later jobs.
+	// Keeps the allowed part of a shell's environment for later jobs, which then pay with the caller's accounts. With
+	// no variable and no account there is nothing to keep, and the id is empty.
 	CreateEnvironment(ctx context.Context, in *CreateEnvironmentRequest, opts ...grpc.CallOption) (*Environment, error)
 	// Says which agent a choice means, or fails with why it cannot start and the remedy.
 	ResolveAgent(ctx context.Context, in *ResolveAgentRequest, opts ...grpc.CallOption) (*ResolvedAgent, error)
@@ -206,7 +207,8 @@ func (c *sessionRunnerServiceClient) ListTranscript(ctx context.Context, in *Lis
 //
 // SessionRunnerService has workers run jobs: agents' sessions and checks, each confined in a workspace.
 type SessionRunnerServiceServer interface {
-	// Keeps the allowed part of a shell's environment for later jobs.
+	// Keeps the allowed part of a shell's environment for later jobs, which then pay with the caller's accounts. With
+	// no variable and no account there is nothing to keep, and the id is empty.
 	CreateEnvironment(context.Context, *CreateEnvironmentRequest) (*Environment, error)
 	// Says which agent a choice means, or fails with why it cannot start and the remedy.
 	ResolveAgent(context.Context, *ResolveAgentRequest) (*ResolvedAgent, error)

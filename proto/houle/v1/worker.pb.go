@@ -143,6 +143,8 @@ type ClaimJobRequest struct {
 	Token      string                 `protobuf:"bytes,4,opt,name=token,proto3" json:"token,omitempty"`
 	// How many sessions and checks the worker runs at once.
 	Slots int32 `protobuf:"varint,30,opt,name=slots,proto3" json:"slots,omitempty"`
+	// Those whose programs it has.
+	Agents []Adapter `protobuf:"varint,31,rep,packed,name=agents,proto3,enum=houle.v1.Adapter" json:"agents,omitempty"`
 	// In the lane of guests, which one.
 	JobId         string `protobuf:"bytes,5,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -214,6 +216,13 @@ func (x *ClaimJobRequest) GetSlots() int32 {
 	return 0
 }
 
+func (x *ClaimJobRequest) GetAgents() []Adapter {
+	if x != nil {
+		return x.Agents
+	}
+	return nil
+}
+
 func (x *ClaimJobRequest) GetJobId() string {
 	if x != nil {
 		return x.JobId
@@ -226,8 +235,10 @@ type Assignment struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	JobId string                 `protobuf:"bytes,1,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
 	// The worker is to have no job for now, so it should leave the queue to the others.
-	Draining bool     `protobuf:"varint,30,opt,name=draining,proto3" json:"draining,omitempty"`
-	Spec     *JobSpec `protobuf:"bytes,2,opt,name=spec,proto3" json:"spec,omitempty"`
+	Draining bool `protobuf:"varint,30,opt,name=draining,proto3" json:"draining,omitempty"`
+	// That of whoever started the work, which pays in place of the profile's own.
+	Account *Account `protobuf:"bytes,31,opt,name=account,proto3" json:"account,omitempty"`
+	Spec    *JobSpec `protobuf:"bytes,2,opt,name=spec,proto3" json:"spec,omitempty"`
 	// Why the job cannot start after all.
 	Failure string `protobuf:"bytes,3,opt,name=failure,proto3" json:"failure,omitempty"`
 	// The shell's. Empty means the worker's own.
@@ -290,6 +301,13 @@ func (x *Assignment) GetDraining() bool {
 		return x.Draining
 	}
 	return false
+}
+
+func (x *Assignment) GetAccount() *Account {
+	if x != nil {
+		return x.Account
+	}
+	return nil
 }
 
 func (x *Assignment) GetSpec() *JobSpec {
@@ -1295,6 +1313,110 @@ func (*FinishJobResponse) Descriptor() ([]byte, []int) {
 	return file_houle_v1_worker_proto_rawDescGZIP(), []int{15}
 }
 
+type RefreshLoginRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Lease         *Lease                 `protobuf:"bytes,1,opt,name=lease,proto3" json:"lease,omitempty"`
+	Profile       string                 `protobuf:"bytes,2,opt,name=profile,proto3" json:"profile,omitempty"`
+	Before        string                 `protobuf:"bytes,3,opt,name=before,proto3" json:"before,omitempty"`
+	After         string                 `protobuf:"bytes,4,opt,name=after,proto3" json:"after,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RefreshLoginRequest) Reset() {
+	*x = RefreshLoginRequest{}
+	mi := &file_houle_v1_worker_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RefreshLoginRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RefreshLoginRequest) ProtoMessage() {}
+
+func (x *RefreshLoginRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_worker_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RefreshLoginRequest.ProtoReflect.Descriptor instead.
+func (*RefreshLoginRequest) Descriptor() ([]byte, []int) {
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *RefreshLoginRequest) GetLease() *Lease {
+	if x != nil {
+		return x.Lease
+	}
+	return nil
+}
+
+func (x *RefreshLoginRequest) GetProfile() string {
+	if x != nil {
+		return x.Profile
+	}
+	return ""
+}
+
+func (x *RefreshLoginRequest) GetBefore() string {
+	if x != nil {
+		return x.Before
+	}
+	return ""
+}
+
+func (x *RefreshLoginRequest) GetAfter() string {
+	if x != nil {
+		return x.After
+	}
+	return ""
+}
+
+type RefreshLoginResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RefreshLoginResponse) Reset() {
+	*x = RefreshLoginResponse{}
+	mi := &file_houle_v1_worker_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RefreshLoginResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RefreshLoginResponse) ProtoMessage() {}
+
+func (x *RefreshLoginResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_worker_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RefreshLoginResponse.ProtoReflect.Descriptor instead.
+func (*RefreshLoginResponse) Descriptor() ([]byte, []int) {
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{17}
+}
+
 type AbandonJobsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	WorkerId      string                 `protobuf:"bytes,1,opt,name=worker_id,json=workerId,proto3" json:"worker_id,omitempty"`
@@ -1304,7 +1426,7 @@ type AbandonJobsRequest struct {
 
 func (x *AbandonJobsRequest) Reset() {
 	*x = AbandonJobsRequest{}
-	mi := &file_houle_v1_worker_proto_msgTypes[16]
+	mi := &file_houle_v1_worker_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1316,7 +1438,7 @@ func (x *AbandonJobsRequest) String() string {
 func (*AbandonJobsRequest) ProtoMessage() {}
 
 func (x *AbandonJobsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_worker_proto_msgTypes[16]
+	mi := &file_houle_v1_worker_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1329,7 +1451,7 @@ func (x *AbandonJobsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AbandonJobsRequest.ProtoReflect.Descriptor instead.
 func (*AbandonJobsRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_worker_proto_rawDescGZIP(), []int{16}
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *AbandonJobsRequest) GetWorkerId() string {
@@ -1347,7 +1469,7 @@ type AbandonJobsResponse struct {
 
 func (x *AbandonJobsResponse) Reset() {
 	*x = AbandonJobsResponse{}
-	mi := &file_houle_v1_worker_proto_msgTypes[17]
+	mi := &file_houle_v1_worker_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1359,7 +1481,7 @@ func (x *AbandonJobsResponse) String() string {
 func (*AbandonJobsResponse) ProtoMessage() {}
 
 func (x *AbandonJobsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_worker_proto_msgTypes[17]
+	mi := &file_houle_v1_worker_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1372,7 +1494,7 @@ func (x *AbandonJobsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AbandonJobsResponse.ProtoReflect.Descriptor instead.
 func (*AbandonJobsResponse) Descriptor() ([]byte, []int) {
-	return file_houle_v1_worker_proto_rawDescGZIP(), []int{17}
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{19}
 }
 
 type GetPluginFilesRequest struct {
@@ -1386,7 +1508,7 @@ type GetPluginFilesRequest struct {
 
 func (x *GetPluginFilesRequest) Reset() {
 	*x = GetPluginFilesRequest{}
-	mi := &file_houle_v1_worker_proto_msgTypes[18]
+	mi := &file_houle_v1_worker_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1398,7 +1520,7 @@ func (x *GetPluginFilesRequest) String() string {
 func (*GetPluginFilesRequest) ProtoMessage() {}
 
 func (x *GetPluginFilesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_worker_proto_msgTypes[18]
+	mi := &file_houle_v1_worker_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1411,7 +1533,7 @@ func (x *GetPluginFilesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPluginFilesRequest.ProtoReflect.Descriptor instead.
 func (*GetPluginFilesRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_worker_proto_rawDescGZIP(), []int{18}
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *GetPluginFilesRequest) GetLease() *Lease {
@@ -1451,7 +1573,7 @@ type UsePluginStorageRequest struct {
 
 func (x *UsePluginStorageRequest) Reset() {
 	*x = UsePluginStorageRequest{}
-	mi := &file_houle_v1_worker_proto_msgTypes[19]
+	mi := &file_houle_v1_worker_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1463,7 +1585,7 @@ func (x *UsePluginStorageRequest) String() string {
 func (*UsePluginStorageRequest) ProtoMessage() {}
 
 func (x *UsePluginStorageRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_worker_proto_msgTypes[19]
+	mi := &file_houle_v1_worker_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1476,7 +1598,7 @@ func (x *UsePluginStorageRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UsePluginStorageRequest.ProtoReflect.Descriptor instead.
 func (*UsePluginStorageRequest) Descriptor() ([]byte, []int) {
-	return file_houle_v1_worker_proto_rawDescGZIP(), []int{19}
+	return file_houle_v1_worker_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *UsePluginStorageRequest) GetLease() *Lease {
@@ -1531,22 +1653,24 @@ var File_houle_v1_worker_proto protoreflect.FileDescriptor
 
 const file_houle_v1_worker_proto_rawDesc = "" +
 	"\n" +
-	"\x15houle/v1/worker.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x15houle/v1/common.proto\x1a\x1choule/v1/conversations.proto\x1a\x16houle/v1/plugins.proto\x1a\x17houle/v1/profiles.proto\x1a\x1dhoule/v1/session_runner.proto\"<\n" +
+	"\x15houle/v1/worker.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x17houle/v1/accounts.proto\x1a\x15houle/v1/common.proto\x1a\x1choule/v1/conversations.proto\x1a\x16houle/v1/plugins.proto\x1a\x17houle/v1/profiles.proto\x1a\x1dhoule/v1/session_runner.proto\"<\n" +
 	"\x05Lease\x12\x1d\n" +
 	"\x06job_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\x05jobId\x12\x14\n" +
-	"\x05token\x18\x02 \x01(\tR\x05token\"\xc7\x01\n" +
+	"\x05token\x18\x02 \x01(\tR\x05token\"\xf2\x01\n" +
 	"\x0fClaimJobRequest\x12#\n" +
 	"\tworker_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\bworkerId\x12\x1f\n" +
 	"\vworker_name\x18\x02 \x01(\tR\n" +
 	"workerName\x12\"\n" +
 	"\x04lane\x18\x03 \x01(\x0e2\x0e.houle.v1.LaneR\x04lane\x12\x1d\n" +
 	"\x05token\x18\x04 \x01(\tB\a\xbaH\x04r\x02\x10\x14R\x05token\x12\x14\n" +
-	"\x05slots\x18\x1e \x01(\x05R\x05slots\x12\x15\n" +
-	"\x06job_id\x18\x05 \x01(\tR\x05jobId\"\xfe\x04\n" +
+	"\x05slots\x18\x1e \x01(\x05R\x05slots\x12)\n" +
+	"\x06agents\x18\x1f \x03(\x0e2\x11.houle.v1.AdapterR\x06agents\x12\x15\n" +
+	"\x06job_id\x18\x05 \x01(\tR\x05jobId\"\xab\x05\n" +
 	"\n" +
 	"Assignment\x12\x15\n" +
 	"\x06job_id\x18\x01 \x01(\tR\x05jobId\x12\x1a\n" +
-	"\bdraining\x18\x1e \x01(\bR\bdraining\x12%\n" +
+	"\bdraining\x18\x1e \x01(\bR\bdraining\x12+\n" +
+	"\aaccount\x18\x1f \x01(\v2\x11.houle.v1.AccountR\aaccount\x12%\n" +
 	"\x04spec\x18\x02 \x01(\v2\x11.houle.v1.JobSpecR\x04spec\x12\x18\n" +
 	"\afailure\x18\x03 \x01(\tR\afailure\x12A\n" +
 	"\tvariables\x18\x04 \x03(\v2#.houle.v1.Assignment.VariablesEntryR\tvariables\x12F\n" +
@@ -1636,7 +1760,13 @@ const file_houle_v1_worker_proto_rawDesc = "" +
 	"\n" +
 	"checkpoint\x18\x05 \x01(\tR\n" +
 	"checkpoint\"\x13\n" +
-	"\x11FinishJobResponse\"9\n" +
+	"\x11FinishJobResponse\"\x97\x01\n" +
+	"\x13RefreshLoginRequest\x12-\n" +
+	"\x05lease\x18\x01 \x01(\v2\x0f.houle.v1.LeaseB\x06\xbaH\x03\xc8\x01\x01R\x05lease\x12\x18\n" +
+	"\aprofile\x18\x02 \x01(\tR\aprofile\x12\x16\n" +
+	"\x06before\x18\x03 \x01(\tR\x06before\x12\x1f\n" +
+	"\x05after\x18\x04 \x01(\tB\t\xbaH\x06r\x04\x18\xa0\x8d\x06R\x05after\"\x16\n" +
+	"\x14RefreshLoginResponse\"9\n" +
 	"\x12AbandonJobsRequest\x12#\n" +
 	"\tworker_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\bworkerId\"\x15\n" +
 	"\x13AbandonJobsResponse\"{\n" +
@@ -1654,7 +1784,7 @@ const file_houle_v1_worker_proto_rawDesc = "" +
 	"\rLANE_SESSIONS\x10\x01\x12\x0f\n" +
 	"\vLANE_CHECKS\x10\x02\x12\x11\n" +
 	"\rLANE_ATTENDED\x10\x03\x12\x0f\n" +
-	"\vLANE_GUESTS\x10\x042\xad\x06\n" +
+	"\vLANE_GUESTS\x10\x042\x84\a\n" +
 	"\rWorkerService\x12C\n" +
 	"\bClaimJob\x12\x19.houle.v1.ClaimJobRequest\x1a\x14.houle.v1.Assignment\"\x06\xc2\xf3\x18\x02\b\x04\x12R\n" +
 	"\vAwaitOrders\x12\x1c.houle.v1.AwaitOrdersRequest\x1a\x1d.houle.v1.AwaitOrdersResponse\"\x06\xc2\xf3\x18\x02\b\x04\x12N\n" +
@@ -1664,7 +1794,8 @@ const file_houle_v1_worker_proto_rawDesc = "" +
 	"\vGetTokenUse\x12\x0f.houle.v1.Lease\x1a\x12.houle.v1.TokenUse\"\x06\xc2\xf3\x18\x02\b\x04\x12[\n" +
 	"\rServeTerminal\x12\x1e.houle.v1.ServeTerminalRequest\x1a\x1e.houle.v1.WriteTerminalRequest\"\x06\xc2\xf3\x18\x02\b\x04(\x010\x01\x12P\n" +
 	"\x0eGetPluginFiles\x12\x1f.houle.v1.GetPluginFilesRequest\x1a\x15.houle.v1.PluginFiles\"\x06\xc2\xf3\x18\x02\b\x04\x12a\n" +
-	"\x10UsePluginStorage\x12!.houle.v1.UsePluginStorageRequest\x1a\".houle.v1.ListPluginValuesResponse\"\x06\xc2\xf3\x18\x02\b\x04\x12R\n" +
+	"\x10UsePluginStorage\x12!.houle.v1.UsePluginStorageRequest\x1a\".houle.v1.ListPluginValuesResponse\"\x06\xc2\xf3\x18\x02\b\x04\x12U\n" +
+	"\fRefreshLogin\x12\x1d.houle.v1.RefreshLoginRequest\x1a\x1e.houle.v1.RefreshLoginResponse\"\x06\xc2\xf3\x18\x02\b\x04\x12R\n" +
 	"\vAbandonJobs\x12\x1c.houle.v1.AbandonJobsRequest\x1a\x1d.houle.v1.AbandonJobsResponse\"\x06\xc2\xf3\x18\x02\b\x04B3Z1github.com/houle-dev/houle/proto/houle/v1;houlev1b\x06proto3"
 
 var (
@@ -1680,7 +1811,7 @@ func file_houle_v1_worker_proto_rawDescGZIP() []byte {
 }
 
 var file_houle_v1_worker_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_houle_v1_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_houle_v1_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_houle_v1_worker_proto_goTypes = []any{
 	(Lane)(0),                        // 0: houle.v1.Lane
 	(*Lease)(nil),                    // 1: houle.v1.Lease
@@ -1699,88 +1830,96 @@ var file_houle_v1_worker_proto_goTypes = []any{
 	(*ReportProgressResponse)(nil),   // 14: houle.v1.ReportProgressResponse
 	(*FinishJobRequest)(nil),         // 15: houle.v1.FinishJobRequest
 	(*FinishJobResponse)(nil),        // 16: houle.v1.FinishJobResponse
-	(*AbandonJobsRequest)(nil),       // 17: houle.v1.AbandonJobsRequest
-	(*AbandonJobsResponse)(nil),      // 18: houle.v1.AbandonJobsResponse
-	(*GetPluginFilesRequest)(nil),    // 19: houle.v1.GetPluginFilesRequest
-	(*UsePluginStorageRequest)(nil),  // 20: houle.v1.UsePluginStorageRequest
-	nil,                              // 21: houle.v1.Assignment.VariablesEntry
-	nil,                              // 22: houle.v1.McpServer.HeadersEntry
-	nil,                              // 23: houle.v1.McpServer.VariablesEntry
-	(*JobSpec)(nil),                  // 24: houle.v1.JobSpec
-	(*Permissions)(nil),              // 25: houle.v1.Permissions
-	(*Profile)(nil),                  // 26: houle.v1.Profile
-	(*Plugin)(nil),                   // 27: houle.v1.Plugin
-	(*durationpb.Duration)(nil),      // 28: google.protobuf.Duration
-	(Adapter)(0),                     // 29: houle.v1.Adapter
-	(*SendMessageRequest)(nil),       // 30: houle.v1.SendMessageRequest
-	(*Image)(nil),                    // 31: houle.v1.Image
-	(*TranscriptEntry)(nil),          // 32: houle.v1.TranscriptEntry
-	(*Usage)(nil),                    // 33: houle.v1.Usage
-	(*Question)(nil),                 // 34: houle.v1.Question
-	(*JobResult)(nil),                // 35: houle.v1.JobResult
-	(*ListPluginValuesRequest)(nil),  // 36: houle.v1.ListPluginValuesRequest
-	(*PutPluginValueRequest)(nil),    // 37: houle.v1.PutPluginValueRequest
-	(*Answer)(nil),                   // 38: houle.v1.Answer
-	(*WriteTerminalRequest)(nil),     // 39: houle.v1.WriteTerminalRequest
-	(*PluginFiles)(nil),              // 40: houle.v1.PluginFiles
-	(*ListPluginValuesResponse)(nil), // 41: houle.v1.ListPluginValuesResponse
+	(*RefreshLoginRequest)(nil),      // 17: houle.v1.RefreshLoginRequest
+	(*RefreshLoginResponse)(nil),     // 18: houle.v1.RefreshLoginResponse
+	(*AbandonJobsRequest)(nil),       // 19: houle.v1.AbandonJobsRequest
+	(*AbandonJobsResponse)(nil),      // 20: houle.v1.AbandonJobsResponse
+	(*GetPluginFilesRequest)(nil),    // 21: houle.v1.GetPluginFilesRequest
+	(*UsePluginStorageRequest)(nil),  // 22: houle.v1.UsePluginStorageRequest
+	nil,                              // 23: houle.v1.Assignment.VariablesEntry
+	nil,                              // 24: houle.v1.McpServer.HeadersEntry
+	nil,                              // 25: houle.v1.McpServer.VariablesEntry
+	(Adapter)(0),                     // 26: houle.v1.Adapter
+	(*Account)(nil),                  // 27: houle.v1.Account
+	(*JobSpec)(nil),                  // 28: houle.v1.JobSpec
+	(*Permissions)(nil),              // 29: houle.v1.Permissions
+	(*Profile)(nil),                  // 30: houle.v1.Profile
+	(*Plugin)(nil),                   // 31: houle.v1.Plugin
+	(*durationpb.Duration)(nil),      // 32: google.protobuf.Duration
+	(*SendMessageRequest)(nil),       // 33: houle.v1.SendMessageRequest
+	(*Image)(nil),                    // 34: houle.v1.Image
+	(*TranscriptEntry)(nil),          // 35: houle.v1.TranscriptEntry
+	(*Usage)(nil),                    // 36: houle.v1.Usage
+	(*Question)(nil),                 // 37: houle.v1.Question
+	(*JobResult)(nil),                // 38: houle.v1.JobResult
+	(*ListPluginValuesRequest)(nil),  // 39: houle.v1.ListPluginValuesRequest
+	(*PutPluginValueRequest)(nil),    // 40: houle.v1.PutPluginValueRequest
+	(*Answer)(nil),                   // 41: houle.v1.Answer
+	(*WriteTerminalRequest)(nil),     // 42: houle.v1.WriteTerminalRequest
+	(*PluginFiles)(nil),              // 43: houle.v1.PluginFiles
+	(*ListPluginValuesResponse)(nil), // 44: houle.v1.ListPluginValuesResponse
 }
 var file_houle_v1_worker_proto_depIdxs = []int32{
 	0,  // 0: houle.v1.ClaimJobRequest.lane:type_name -> houle.v1.Lane
-	24, // 1: houle.v1.Assignment.spec:type_name -> houle.v1.JobSpec
-	21, // 2: houle.v1.Assignment.variables:type_name -> houle.v1.Assignment.VariablesEntry
-	25, // 3: houle.v1.Assignment.project_permissions:type_name -> houle.v1.Permissions
-	26, // 4: houle.v1.Assignment.profile:type_name -> houle.v1.Profile
-	25, // 5: houle.v1.Assignment.permissions:type_name -> houle.v1.Permissions
-	5,  // 6: houle.v1.Assignment.continues:type_name -> houle.v1.Continuation
-	27, // 7: houle.v1.Assignment.plugins:type_name -> houle.v1.Plugin
-	28, // 8: houle.v1.Assignment.tool_timeout:type_name -> google.protobuf.Duration
-	22, // 9: houle.v1.McpServer.headers:type_name -> houle.v1.McpServer.HeadersEntry
-	23, // 10: houle.v1.McpServer.variables:type_name -> houle.v1.McpServer.VariablesEntry
-	29, // 11: houle.v1.Continuation.adapter:type_name -> houle.v1.Adapter
-	1,  // 12: houle.v1.AwaitOrdersRequest.lease:type_name -> houle.v1.Lease
-	8,  // 13: houle.v1.AwaitOrdersResponse.orders:type_name -> houle.v1.Order
-	30, // 14: houle.v1.Order.message:type_name -> houle.v1.SendMessageRequest
-	9,  // 15: houle.v1.Order.guest:type_name -> houle.v1.Guest
-	31, // 16: houle.v1.Order.images:type_name -> houle.v1.Image
-	1,  // 17: houle.v1.Progress.lease:type_name -> houle.v1.Lease
-	32, // 18: houle.v1.Progress.entries:type_name -> houle.v1.TranscriptEntry
-	33, // 19: houle.v1.Progress.usage:type_name -> houle.v1.Usage
-	5,  // 20: houle.v1.Progress.continuation:type_name -> houle.v1.Continuation
-	1,  // 21: houle.v1.AskPersonRequest.lease:type_name -> houle.v1.Lease
-	34, // 22: houle.v1.AskPersonRequest.question:type_name -> houle.v1.Question
-	1,  // 23: houle.v1.ServeTerminalRequest.lease:type_name -> houle.v1.Lease
-	10, // 24: houle.v1.FinishJobRequest.progress:type_name -> houle.v1.Progress
-	35, // 25: houle.v1.FinishJobRequest.result:type_name -> houle.v1.JobResult
-	1,  // 26: houle.v1.GetPluginFilesRequest.lease:type_name -> houle.v1.Lease
-	1,  // 27: houle.v1.UsePluginStorageRequest.lease:type_name -> houle.v1.Lease
-	36, // 28: houle.v1.UsePluginStorageRequest.list:type_name -> houle.v1.ListPluginValuesRequest
-	37, // 29: houle.v1.UsePluginStorageRequest.put:type_name -> houle.v1.PutPluginValueRequest
-	2,  // 30: houle.v1.WorkerService.ClaimJob:input_type -> houle.v1.ClaimJobRequest
-	6,  // 31: houle.v1.WorkerService.AwaitOrders:input_type -> houle.v1.AwaitOrdersRequest
-	10, // 32: houle.v1.WorkerService.ReportProgress:input_type -> houle.v1.Progress
-	15, // 33: houle.v1.WorkerService.FinishJob:input_type -> houle.v1.FinishJobRequest
-	11, // 34: houle.v1.WorkerService.AskPerson:input_type -> houle.v1.AskPersonRequest
-	1,  // 35: houle.v1.WorkerService.GetTokenUse:input_type -> houle.v1.Lease
-	13, // 36: houle.v1.WorkerService.ServeTerminal:input_type -> houle.v1.ServeTerminalRequest
-	19, // 37: houle.v1.WorkerService.GetPluginFiles:input_type -> houle.v1.GetPluginFilesRequest
-	20, // 38: houle.v1.WorkerService.UsePluginStorage:input_type -> houle.v1.UsePluginStorageRequest
-	17, // 39: houle.v1.WorkerService.AbandonJobs:input_type -> houle.v1.AbandonJobsRequest
-	3,  // 40: houle.v1.WorkerService.ClaimJob:output_type -> houle.v1.Assignment
-	7,  // 41: houle.v1.WorkerService.AwaitOrders:output_type -> houle.v1.AwaitOrdersResponse
-	14, // 42: houle.v1.WorkerService.ReportProgress:output_type -> houle.v1.ReportProgressResponse
-	16, // 43: houle.v1.WorkerService.FinishJob:output_type -> houle.v1.FinishJobResponse
-	38, // 44: houle.v1.WorkerService.AskPerson:output_type -> houle.v1.Answer
-	12, // 45: houle.v1.WorkerService.GetTokenUse:output_type -> houle.v1.TokenUse
-	39, // 46: houle.v1.WorkerService.ServeTerminal:output_type -> houle.v1.WriteTerminalRequest
-	40, // 47: houle.v1.WorkerService.GetPluginFiles:output_type -> houle.v1.PluginFiles
-	41, // 48: houle.v1.WorkerService.UsePluginStorage:output_type -> houle.v1.ListPluginValuesResponse
-	18, // 49: houle.v1.WorkerService.AbandonJobs:output_type -> houle.v1.AbandonJobsResponse
-	40, // [40:50] is the sub-list for method output_type
-	30, // [30:40] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	26, // 1: houle.v1.ClaimJobRequest.agents:type_name -> houle.v1.Adapter
+	27, // 2: houle.v1.Assignment.account:type_name -> houle.v1.Account
+	28, // 3: houle.v1.Assignment.spec:type_name -> houle.v1.JobSpec
+	23, // 4: houle.v1.Assignment.variables:type_name -> houle.v1.Assignment.VariablesEntry
+	29, // 5: houle.v1.Assignment.project_permissions:type_name -> houle.v1.Permissions
+	30, // 6: houle.v1.Assignment.profile:type_name -> houle.v1.Profile
+	29, // 7: houle.v1.Assignment.permissions:type_name -> houle.v1.Permissions
+	5,  // 8: houle.v1.Assignment.continues:type_name -> houle.v1.Continuation
+	31, // 9: houle.v1.Assignment.plugins:type_name -> houle.v1.Plugin
+	32, // 10: houle.v1.Assignment.tool_timeout:type_name -> google.protobuf.Duration
+	24, // 11: houle.v1.McpServer.headers:type_name -> houle.v1.McpServer.HeadersEntry
+	25, // 12: houle.v1.McpServer.variables:type_name -> houle.v1.McpServer.VariablesEntry
+	26, // 13: houle.v1.Continuation.adapter:type_name -> houle.v1.Adapter
+	1,  // 14: houle.v1.AwaitOrdersRequest.lease:type_name -> houle.v1.Lease
+	8,  // 15: houle.v1.AwaitOrdersResponse.orders:type_name -> houle.v1.Order
+	33, // 16: houle.v1.Order.message:type_name -> houle.v1.SendMessageRequest
+	9,  // 17: houle.v1.Order.guest:type_name -> houle.v1.Guest
+	34, // 18: houle.v1.Order.images:type_name -> houle.v1.Image
+	1,  // 19: houle.v1.Progress.lease:type_name -> houle.v1.Lease
+	35, // 20: houle.v1.Progress.entries:type_name -> houle.v1.TranscriptEntry
+	36, // 21: houle.v1.Progress.usage:type_name -> houle.v1.Usage
+	5,  // 22: houle.v1.Progress.continuation:type_name -> houle.v1.Continuation
+	1,  // 23: houle.v1.AskPersonRequest.lease:type_name -> houle.v1.Lease
+	37, // 24: houle.v1.AskPersonRequest.question:type_name -> houle.v1.Question
+	1,  // 25: houle.v1.ServeTerminalRequest.lease:type_name -> houle.v1.Lease
+	10, // 26: houle.v1.FinishJobRequest.progress:type_name -> houle.v1.Progress
+	38, // 27: houle.v1.FinishJobRequest.result:type_name -> houle.v1.JobResult
+	1,  // 28: houle.v1.RefreshLoginRequest.lease:type_name -> houle.v1.Lease
+	1,  // 29: houle.v1.GetPluginFilesRequest.lease:type_name -> houle.v1.Lease
+	1,  // 30: houle.v1.UsePluginStorageRequest.lease:type_name -> houle.v1.Lease
+	39, // 31: houle.v1.UsePluginStorageRequest.list:type_name -> houle.v1.ListPluginValuesRequest
+	40, // 32: houle.v1.UsePluginStorageRequest.put:type_name -> houle.v1.PutPluginValueRequest
+	2,  // 33: houle.v1.WorkerService.ClaimJob:input_type -> houle.v1.ClaimJobRequest
+	6,  // 34: houle.v1.WorkerService.AwaitOrders:input_type -> houle.v1.AwaitOrdersRequest
+	10, // 35: houle.v1.WorkerService.ReportProgress:input_type -> houle.v1.Progress
+	15, // 36: houle.v1.WorkerService.FinishJob:input_type -> houle.v1.FinishJobRequest
+	11, // 37: houle.v1.WorkerService.AskPerson:input_type -> houle.v1.AskPersonRequest
+	1,  // 38: houle.v1.WorkerService.GetTokenUse:input_type -> houle.v1.Lease
+	13, // 39: houle.v1.WorkerService.ServeTerminal:input_type -> houle.v1.ServeTerminalRequest
+	21, // 40: houle.v1.WorkerService.GetPluginFiles:input_type -> houle.v1.GetPluginFilesRequest
+	22, // 41: houle.v1.WorkerService.UsePluginStorage:input_type -> houle.v1.UsePluginStorageRequest
+	17, // 42: houle.v1.WorkerService.RefreshLogin:input_type -> houle.v1.RefreshLoginRequest
+	19, // 43: houle.v1.WorkerService.AbandonJobs:input_type -> houle.v1.AbandonJobsRequest
+	3,  // 44: houle.v1.WorkerService.ClaimJob:output_type -> houle.v1.Assignment
+	7,  // 45: houle.v1.WorkerService.AwaitOrders:output_type -> houle.v1.AwaitOrdersResponse
+	14, // 46: houle.v1.WorkerService.ReportProgress:output_type -> houle.v1.ReportProgressResponse
+	16, // 47: houle.v1.WorkerService.FinishJob:output_type -> houle.v1.FinishJobResponse
+	41, // 48: houle.v1.WorkerService.AskPerson:output_type -> houle.v1.Answer
+	12, // 49: houle.v1.WorkerService.GetTokenUse:output_type -> houle.v1.TokenUse
+	42, // 50: houle.v1.WorkerService.ServeTerminal:output_type -> houle.v1.WriteTerminalRequest
+	43, // 51: houle.v1.WorkerService.GetPluginFiles:output_type -> houle.v1.PluginFiles
+	44, // 52: houle.v1.WorkerService.UsePluginStorage:output_type -> houle.v1.ListPluginValuesResponse
+	18, // 53: houle.v1.WorkerService.RefreshLogin:output_type -> houle.v1.RefreshLoginResponse
+	20, // 54: houle.v1.WorkerService.AbandonJobs:output_type -> houle.v1.AbandonJobsResponse
+	44, // [44:55] is the sub-list for method output_type
+	33, // [33:44] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_worker_proto_init() }
@@ -1788,6 +1927,7 @@ func file_houle_v1_worker_proto_init() {
 	if File_houle_v1_worker_proto != nil {
 		return
 	}
+	file_houle_v1_accounts_proto_init()
 	file_houle_v1_common_proto_init()
 	file_houle_v1_conversations_proto_init()
 	file_houle_v1_plugins_proto_init()
@@ -1798,7 +1938,7 @@ func file_houle_v1_worker_proto_init() {
 		(*Order_Interrupt)(nil),
 		(*Order_Guest)(nil),
 	}
-	file_houle_v1_worker_proto_msgTypes[19].OneofWrappers = []any{
+	file_houle_v1_worker_proto_msgTypes[21].OneofWrappers = []any{
 		(*UsePluginStorageRequest_List)(nil),
 		(*UsePluginStorageRequest_Put)(nil),
 	}
@@ -1808,7 +1948,7 @@ func file_houle_v1_worker_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_worker_proto_rawDesc), len(file_houle_v1_worker_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   23,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

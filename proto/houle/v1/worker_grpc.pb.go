@@ -28,6 +28,7 @@ const (
 	WorkerService_ServeTerminal_FullMethodName    = "/houle.v1.WorkerService/ServeTerminal"
 	WorkerService_GetPluginFiles_FullMethodName   = "/houle.v1.WorkerService/GetPluginFiles"
 	WorkerService_UsePluginStorage_FullMethodName = "/houle.v1.WorkerService/UsePluginStorage"
+	WorkerService_RefreshLogin_FullMethodName     = "/houle.v1.WorkerService/RefreshLogin"
 	WorkerService_AbandonJobs_FullMethodName      = "/houle.v1.WorkerService/AbandonJobs"
 )
 
@@ -54,6 +55,8 @@ type WorkerServiceClient interface {
 	GetPluginFiles(ctx context.Context, in *GetPluginFilesRequest, opts ...grpc.CallOption) (*PluginFiles, error)
 	// Reads or writes a plugin's storage in the job's project, for one of its servers.
 	UsePluginStorage(ctx context.Context, in *UsePluginStorageRequest, opts ...grpc.CallOption) (*ListPluginValuesResponse, error)
+	// Stores a member's login that the job's agent has renewed.
+	RefreshLogin(ctx context.Context, in *RefreshLoginRequest, opts ...grpc.CallOption) (*RefreshLoginResponse, error)
 	// Ends, as interrupted, the jobs that a worker still holds as it starts or stops.
 	AbandonJobs(ctx context.Context, in *AbandonJobsRequest, opts ...grpc.CallOption) (*AbandonJobsResponse, error)
 }
@@ -162,6 +165,16 @@ func (c *workerServiceClient) UsePluginStorage(ctx context.Context, in *UsePlugi
 	return out, nil
 }
 
+func (c *workerServiceClient) RefreshLogin(ctx context.Context, in *RefreshLoginRequest, opts ...grpc.CallOption) (*RefreshLoginResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RefreshLoginResponse)
+	err := c.cc.Invoke(ctx, WorkerService_RefreshLogin_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *workerServiceClient) AbandonJobs(ctx context.Context, in *AbandonJobsRequest, opts ...grpc.CallOption) (*AbandonJobsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(AbandonJobsResponse)
@@ -195,6 +208,8 @@ type WorkerServiceServer interface {
 	GetPluginFiles(context.Context, *GetPluginFilesRequest) (*PluginFiles, error)
 	// Reads or writes a plugin's storage in the job's project, for one of its servers.
 	UsePluginStorage(context.Context, *UsePluginStorageRequest) (*ListPluginValuesResponse, error)
+	// Stores a member's login that the job's agent has renewed.
+	RefreshLogin(context.Context, *RefreshLoginRequest) (*RefreshLoginResponse, error)
 	// Ends, as interrupted, the jobs that a worker still holds as it starts or stops.
 	AbandonJobs(context.Context, *AbandonJobsRequest) (*AbandonJobsResponse, error)
 	mustEmbedUnimplementedWorkerServiceServer()
@@ -233,6 +248,9 @@ func (UnimplementedWorkerServiceServer) GetPluginFiles(context.Context, *GetPlug
 }
 func (UnimplementedWorkerServiceServer) UsePluginStorage(context.Context, *UsePluginStorageRequest) (*ListPluginValuesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method UsePluginStorage not implemented")
+}
+func (UnimplementedWorkerServiceServer) RefreshLogin(context.Context, *RefreshLoginRequest) (*RefreshLoginResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RefreshLogin not implemented")
 }
 func (UnimplementedWorkerServiceServer) AbandonJobs(context.Context, *AbandonJobsRequest) (*AbandonJobsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AbandonJobs not implemented")
@@ -398,6 +416,24 @@ func _WorkerService_UsePluginStorage_Handler(srv interface{}, ctx context.Contex
 	return interceptor(ctx, in, info, handler)
 }
 
+func _WorkerService_RefreshLogin_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RefreshLoginRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WorkerServiceServer).RefreshLogin(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WorkerService_RefreshLogin_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WorkerServiceServer).RefreshLogin(ctx, req.(*RefreshLoginRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _WorkerService_AbandonJobs_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(AbandonJobsRequest)
 	if err := dec(in); err != nil {
@@ -450,6 +486,10 @@ var WorkerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "UsePluginStorage",
 			Handler:    _WorkerService_UsePluginStorage_Handler,
+		},
+		{
+			MethodName: "RefreshLogin",
+			Handler:    _WorkerService_RefreshLogin_Handler,
 		},
 		{
 			MethodName: "AbandonJobs",

@@ -167,6 +167,30 @@ export interface ListAuditEntriesResponse {
   nextPageToken: string
 }
 
+export type AccountKind =
+  | "ACCOUNT_KIND_UNSPECIFIED"
+  | "ACCOUNT_KIND_KEY"
+  | "ACCOUNT_KIND_TOKEN"
+  | "ACCOUNT_KIND_LOGIN"
+
+export interface Account {
+  profile: string
+  kind: AccountKind
+  secret: string
+  updatedAt?: string
+}
+
+export interface ListAccountsRequest {
+}
+
+export interface ListAccountsResponse {
+  accounts: Account[]
+}
+
+export interface DeleteAccountRequest {
+  profile: string
+}
+
 export type Adapter =
   | "ADAPTER_UNSPECIFIED"
   | "ADAPTER_CLAUDE"
@@ -474,6 +498,7 @@ export interface ResolvedAgent {
   subscription: boolean
   persona: string
   skills: string[]
+  payer: string
 }
 
 export interface JobSpec {
@@ -1939,6 +1964,7 @@ export interface Worker {
   jobs: number
   checkpoints: number
   slots: number
+  agents: Adapter[]
 }
 
 export interface ListWorkersRequest {
@@ -2762,12 +2788,14 @@ export interface ClaimJobRequest {
   lane: Lane
   token: string
   slots: number
+  agents: Adapter[]
   jobId: string
 }
 
 export interface Assignment {
   jobId: string
   draining: boolean
+  account?: Account
   spec?: JobSpec
   failure: string
   variables: Record<string, string>
@@ -2869,6 +2897,16 @@ export interface FinishJobRequest {
 export interface FinishJobResponse {
 }
 
+export interface RefreshLoginRequest {
+  lease?: Lease
+  profile: string
+  before: string
+  after: string
+}
+
+export interface RefreshLoginResponse {
+}
+
 export interface AbandonJobsRequest {
   workerId: string
 }
@@ -2900,6 +2938,9 @@ export interface Methods {
   SetMember: [SetMemberRequest, Member]
   RemoveMember: [RemoveMemberRequest, Member]
   ListAuditEntries: [ListAuditEntriesRequest, ListAuditEntriesResponse]
+  ListAccounts: [ListAccountsRequest, ListAccountsResponse]
+  PutAccount: [Account, Account]
+  DeleteAccount: [DeleteAccountRequest, Account]
   ListProfiles: [ListProfilesRequest, ListProfilesResponse]
   PutProfile: [PutProfileRequest, Profile]
   DeleteProfile: [DeleteProfileRequest, Profile]
@@ -3060,6 +3101,9 @@ export const routes: Record<keyof Methods, [service: string, route: string]> = {
   SetMember: ["AccessService", "PUT /v1/projects/{project_id}/members/{user}"],
   RemoveMember: ["AccessService", "DELETE /v1/projects/{project_id}/members/{user}"],
   ListAuditEntries: ["AccessService", "GET /v1/projects/{project_id}/audit"],
+  ListAccounts: ["AccountService", "GET /v1/accounts"],
+  PutAccount: ["AccountService", "PUT /v1/accounts/{profile}"],
+  DeleteAccount: ["AccountService", "DELETE /v1/accounts/{profile}"],
   ListProfiles: ["AgentService", "GET /v1/profiles"],
   PutProfile: ["AgentService", "POST /v1/profiles"],
   DeleteProfile: ["AgentService", "DELETE /v1/profiles/{name}"],

@@ -52,7 +52,11 @@ func (s *Server) steerFrom(ctx context.Context, request shellRequest, apply func
 	if err := s.Reserve.Take(); err != nil {
 		return nil, err
 	}
-	environmentID, err := s.keepEnvironment(ctx, request.GetProjectId(), request.GetEnvironment(), "")
+	record, err := s.load(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	environmentID, err := s.keepEnvironment(ctx, request.GetProjectId(), request.GetEnvironment(), record.EnvironmentID)
 	if err != nil {
 		return nil, err
 	}

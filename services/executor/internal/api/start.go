@@ -262,9 +262,9 @@ func (s *Server) chooseAgents(ctx context.Context, view *runs.View, variables ma
 	return nil
 }
 
-// keepEnvironment returns the id under which a shell's variables are kept, or otherwise if there are none.
+// keepEnvironment returns the id under which a shell's variables are kept with whose they are, or otherwise if there are none.
 func (s *Server) keepEnvironment(ctx context.Context, projectID string, variables map[string]string, otherwise string) (string, error) {
-	if len(variables) == 0 {
+	if len(variables) == 0 && (otherwise != "" || rpc.Caller(ctx).UserId == "") {
 		return otherwise, nil
 	}
 	environment, err := s.Jobs.CreateEnvironment(ctx, &houlev1.CreateEnvironmentRequest{ProjectId: projectID, Variables: variables})

@@ -33,14 +33,16 @@ func (t *Team) OpenConversation(ctx context.Context, request *houlev1.OpenConver
 	project, err := t.Errands.Planner.GetProject(ctx, &houlev1.GetProjectRequest{ProjectId: request.ProjectId})
 	if err != nil {
 		return nil, err
-	} else if git.IsURL(project.Path) {
-		return nil, rpc.Refused("A conversation works in a checkout on the server's machine, and this project has only a URL. Use `houle ask`, or a plan's assistant.")
 	}
-	spec, err := t.inCheckout(ctx, project, request.Environment)
+	place := t.inCheckout
+	if !t.reachesCheckout(project) {
+		place = t.inWorkspace
+	}
+	spec, err := place(ctx, project, request.Environment)
 	if err != nil {
 		return nil, err
 	}
-	session := &houlev1.SessionSpec{Agent: houlev1.Named(request.Agent), Size: request.Size}
+	session := &houlev1.SessionSpec{Agent: houlev1.Named(request.Agent), Size: request.Size, ReadOnly: !spec.Workspace.InCheckout}
 	if session.Instructions, err = t.instructions(ctx, project.Id, request.Agent, ""); err != nil {
 		return nil, err
 	}
@@ -52,6 +54,21 @@ func (t *Team) inCheckout(ctx context.Context, project *houlev1.Project, shell m
 	spec = &houlev1.JobSpec{ProjectId: project.Id, Workspace: &houlev1.WorkspaceSpec{Checkout: project.Path, InCheckout: true}}
 	spec.EnvironmentId, err = t.Errands.keepEnvironment(ctx, project.Id, shell, "")
 	return spec, err
+}
+
+// reachesCheckout says whether a project has one, on a disk that workers share.
+func (t *Team) reachesCheckout(project *houlev1.Project) bool {
+	return !git.IsURL(project.GetPath()) && t.Errands.Hubs.URL == ""
+}
+
+// inWorkspace is for when they don't. Changes there would reach nobody, so such a conversation only reads.
+func (t *Team) inWorkspace(ctx context.Context, project *houlev1.Project, shell map[string]string) (*houlev1.JobSpec, error) {
+	view, err := t.Errands.prepare(ctx, errand{projectID: project.Id, variables: shell})
+	if err != nil {
+		return nil, err
+	}
+	view.Gates = nil // a person is waiting, so there is no set-up
+	return t.Errands.Jobs.Spec(view, view.Base)
 }
 
 // instructions returns what a named agent is told of the project, and of its persona and skills.
@@ -125,6 +142,6 @@ func (t *Team) answerersJob(ctx context.Context, request *houlev1.AskAgentReques
 		return nil, err
 	}
 	project, err := t.Errands.Planner.GetProject(ctx, &houlev1.GetProjectRequest{ProjectId: request.ProjectId})
-	spec.Workspace.Setup, spec.Workspace.Copies, spec.Workspace.InCheckout, spec.GetSession().ReadOnly = nil, nil, !git.IsURL(project.GetPath()), true
+	spec.Workspace.Setup, spec.Workspace.Copies, spec.Workspace.InCheckout, spec.GetSession().ReadOnly = nil, nil, t.reachesCheckout(project), true
 	return spec, err
 }

@@ -26,9 +26,9 @@ func Choice(options *houlev1.RunOptions, name string) *houlev1.AgentChoice {
 	return &houlev1.AgentChoice{}
 }
 
-// limitKey is what a usage limit holds back: a profile, or one shell command.
+// limitKey is what a usage limit holds back: a profile, one user's account for it, or one shell command.
 func limitKey(choice *houlev1.AgentChoice, agent *houlev1.ResolvedAgent) string {
-	return agent.Profile + " " + text.Head(choice.GetCommand(), 1000)
+	return agent.Profile + " " + agent.GetPayer() + text.Head(choice.GetCommand(), 1000)
 }
 
 type agentKey struct{ name, command, environment string }

@@ -160,9 +160,6 @@ func (s *Server) approve(ctx context.Context, projectID string, action *houlev1.
 			return "", err
 		}
 	}
-	if len(variables) == 0 {
-		return "", nil
-	}
 	environment, err := s.Sessions.CreateEnvironment(ctx, &houlev1.CreateEnvironmentRequest{ProjectId: projectID, Variables: variables})
 	return environment.GetId(), err
 }

@@ -88,6 +88,15 @@ func Account(profile *houlev1.Profile, key string, shell environ.Variables) (age
 	return agent.Account{}, rpc.Invalid("%s has no login that Houle can share. Log in with `%s`, %s.", driver.Title, driver.LogIn, other)
 }
 
+// Stored describes a user's own account. A login has yet to be given its file.
+func Stored(account *houlev1.Account) agent.Account {
+	words := "the " + houlev1.Word(account.Kind) + " that its starter stored"
+	if account.Kind == houlev1.AccountKind_ACCOUNT_KIND_LOGIN {
+		return agent.Account{Words: words, Subscription: login.IsSubscription([]byte(account.Secret))}
+	}
+	return agent.Account{Words: words, Key: account.Secret, Subscription: account.Kind == houlev1.AccountKind_ACCOUNT_KIND_TOKEN}
+}
+
 // Check refuses a policy that a profile's agent would not obey.
 func Check(profile *houlev1.Profile, compiled policy.Policy) error {
 	driver := Of(profile.Adapter)

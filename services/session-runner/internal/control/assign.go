@@ -17,13 +17,18 @@ import (
 )
 
 func (c *Control) CreateEnvironment(ctx context.Context, request *houlev1.CreateEnvironmentRequest) (*houlev1.Environment, error) {
-	id := ids.New("environment")
+	id, userID := ids.New("environment"), rpc.Caller(ctx).UserId
+	if accounts, err := c.db.AccountsOf(ctx, userID); err != nil || len(accounts)+len(request.Variables) == 0 {
+		return &houlev1.Environment{}, err
+	}
 	granted, err := c.roster.Granted(ctx, request.ProjectId)
 	if err != nil {
 		return nil, err
 	}
 	request.Variables = environ.Variables(request.Variables).Keep(granted)
-	return &houlev1.Environment{Id: id}, c.db.EnvironmentCreate(ctx, id, request.ProjectId, c.vault.Seal(id, store.Encode(request)))
+	return &houlev1.Environment{Id: id}, c.db.EnvironmentCreate(ctx, store.EnvironmentCreateParams{
+		ID: id, ProjectID: request.ProjectId, UserID: userID, Variables: c.vault.Seal(id, store.Encode(request)),
+	})
 }
 
 // variables returns a stored environment, or nil for none.
@@ -67,6 +72,9 @@ func (c *Control) assign(ctx context.Context, job store.Job, assignment *houlev1
 func (c *Control) assignSession(ctx context.Context, job store.Job, assignment *houlev1.Assignment) error {
 	session := assignment.Spec.GetSession()
 	member, err := c.roster.Resolve(ctx, job.ProjectID, session.Agent, assignment.Variables)
+	if err == nil {
+		err = c.roster.Pay(ctx, &member, assignment.Spec.EnvironmentId)
+	}
 	if err != nil {
 		return err
 	}
@@ -89,6 +97,7 @@ func (c *Control) assignSession(ctx context.Context, job store.Job, assignment *
 		permissions.Write = policy.Deny
 	}
 	assignment.Profile, assignment.ApiKey, assignment.Permissions = profile, member.Key, permissions
+	assignment.Account = member.Account
 	assignment.Continues, assignment.ToolTimeout = store.Decode[houlev1.Continuation](job.Continuation), durationpb.New(c.askTimeout+time.Minute)
 	if profile.Adapter != houlev1.Adapter_ADAPTER_COMMAND { // which takes neither tools nor instructions
 		if assignment.Plugins, err = c.enabledPlugins(ctx, job.ProjectID); err != nil {
@@ -114,6 +123,9 @@ func (c *Control) vet(ctx context.Context, projectID string, choice *houlev1.Age
 		return roster.Member{}, nil, err
 	}
 	member, err := c.roster.Resolve(ctx, projectID, choice, shell)
+	if err == nil {
+		err = c.roster.Pay(ctx, &member, environmentID)
+	}
 	if err != nil {
 		return member, nil, err
 	}

@@ -36,7 +36,9 @@ type Control struct {
 	askTimeout time.Duration
 	// jobs and workers say who has been heard from lately.
 	jobs, workers roll
-	rollPeriod    time.Duration
+	// workerAgents has, for each worker's id, the agents whose programs it has.
+	workerAgents sync.Map
+	rollPeriod   time.Duration
 	// changes rings under a job's id or transcript when either changes, and under its project's id when it starts, ends
 	// or answers. orders rings when there is something for a job's worker.
 	changes, orders bells
@@ -59,6 +61,7 @@ func (c *Control) Register(server grpc.ServiceRegistrar) {
 	houlev1.RegisterPluginServiceServer(server, pluginService{Control: c})
 	houlev1.RegisterWorkerServiceServer(server, c)
 	houlev1.RegisterFleetServiceServer(server, c)
+	houlev1.RegisterAccountServiceServer(server, c.roster)
 	houlev1.RegisterConversationServiceServer(server, c)
 	houlev1.RegisterSideJobServiceServer(server, c)
 	houlev1.RegisterAgentServiceServer(server, c.roster)

@@ -118,7 +118,7 @@ func (c *Control) StartConversation(ctx context.Context, request *houlev1.StartC
 // restart replaces a conversation's session, which is left alone if the new one could not start.
 func (c *Control) restart(ctx context.Context, row conversation, request *houlev1.StartConversationRequest) error {
 	spec := request.Spec
-	spec.EnvironmentId = cmp.Or(spec.EnvironmentId, store.Decode[houlev1.JobSpec](row.Conversation.Spec).GetEnvironmentId())
+	spec.EnvironmentId = cmp.Or(spec.EnvironmentId, c.ownEnvironment(ctx, store.Decode[houlev1.JobSpec](row.Conversation.Spec).GetEnvironmentId()))
 	member, _, err := c.vet(ctx, spec.ProjectId, spec.GetSession().Agent, spec.EnvironmentId)
 	switch {
 	case err != nil:

@@ -21,12 +21,43 @@ import (
 // greet notes a worker that asks for a job, and says whether it is to have none.
 func (c *Control) greet(ctx context.Context, request *houlev1.ClaimJobRequest) (draining bool, err error) {
 	if !slices.Contains(c.workers.present(), request.WorkerId) {
-		if err := c.db.WorkerPut(ctx, request.WorkerId, request.WorkerName, request.Slots); err != nil {
+		row := store.WorkerPutParams{ID: request.WorkerId, Name: request.WorkerName, Slots: request.Slots, Agents: renumber[int32](request.Agents)}
+		if err := c.db.WorkerPut(ctx, row); err != nil {
 			return false, err
 		}
 	}
+	c.workerAgents.Store(request.WorkerId, request.Agents)
 	c.workers.answer(request.WorkerId)
 	return c.db.WorkerIsDraining(ctx, request.WorkerId)
+}
+
+func renumber[To, From ~int32](from []From) []To {
+	to := make([]To, len(from))
+	for i, number := range from {
+		to[i] = To(number)
+	}
+	return to
+}
+
+// Offers says whether a live worker has an agent's program.
+func (c *Control) Offers(adapter houlev1.Adapter) bool {
+	return slices.ContainsFunc(c.workers.present(), func(id string) bool {
+		agents, _ := c.workerAgents.Load(id)
+		listed, _ := agents.([]houlev1.Adapter)
+		return slices.Contains(listed, adapter)
+	})
+}
+
+// needs returns the agent that a job should wait for a worker with. Where none has it, any may take the job, and say so.
+func (c *Control) needs(ctx context.Context, spec *houlev1.JobSpec) int32 {
+	if choice := spec.GetSession().GetAgent(); spec.GetSession() == nil || choice.GetCommand() != "" || c.workers.count() < 2 {
+		return 0
+	}
+	member, err := c.roster.Resolve(ctx, spec.ProjectId, spec.GetSession().Agent, nil)
+	if err != nil || member.Profile.Command != "" || !c.Offers(member.Profile.Adapter) {
+		return 0
+	}
+	return int32(member.Profile.Adapter)
 }
 
 func (c *Control) ListWorkers(ctx context.Context, _ *houlev1.ListWorkersRequest) (*houlev1.ListWorkersResponse, error) {
@@ -34,7 +65,10 @@ func (c *Control) ListWorkers(ctx context.Context, _ *houlev1.ListWorkersRequest
 	counts, jobsErr := c.db.JobsCount(ctx)
 	reply := &houlev1.ListWorkersResponse{}
 	for _, row := range rows {
-		reply.Workers = append(reply.Workers, &houlev1.Worker{Id: row.ID, Name: row.Name, Draining: row.Draining, Jobs: row.Jobs, Checkpoints: row.Checkpoints, Slots: row.Slots})
+		reply.Workers = append(reply.Workers, &houlev1.Worker{
+			Id: row.ID, Name: row.Name, Draining: row.Draining, Jobs: row.Jobs, Checkpoints: row.Checkpoints, Slots: row.Slots,
+			Agents: renumber[houlev1.Adapter](row.Agents),
+		})
 	}
 	for _, count := range counts {
 		if count.State == queued {

@@ -29,8 +29,9 @@ func (c *Control) StartJob(ctx context.Context, request *houlev1.StartJobRequest
 		return nil, err
 	}
 	var job store.Job
+	row := store.JobCreateParams{ID: request.JobId, Adapter: c.needs(ctx, request.Spec)}
 	err := c.transact(ctx, func(tx tx) (err error) {
-		job, err = tx.enqueue(ctx, store.JobCreateParams{ID: request.JobId}, request.Spec)
+		job, err = tx.enqueue(ctx, row, request.Spec)
 		return err
 	})
 	if errors.Is(err, pgx.ErrNoRows) {

@@ -32,7 +32,7 @@ func (c *Control) ClaimJob(ctx context.Context, request *houlev1.ClaimJobRequest
 	if errors.Is(err, pgx.ErrNoRows) && (!draining || request.JobId != "") { // a guest is part of its host's work
 		err = c.transact(ctx, func(tx tx) (err error) {
 			job, err = tx.JobClaim(ctx, store.JobClaimParams{
-				WorkerID: request.WorkerId, WorkerName: request.WorkerName, TokenHash: hash(request.Token), Lane: int32(request.Lane), Chosen: request.JobId,
+				WorkerID: request.WorkerId, WorkerName: request.WorkerName, TokenHash: hash(request.Token), Lane: int32(request.Lane), Agents: renumber[int32](request.Agents), Chosen: request.JobId,
 			})
 			if err != nil {
 				return err

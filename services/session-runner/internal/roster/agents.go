@@ -39,7 +39,7 @@ func (r *Roster) ListAgents(ctx context.Context, request *houlev1.ListAgentsRequ
 	for _, agent := range named {
 		add(described(agent, all.find(agent.Profile)))
 	}
-	for _, profile := range all.available(environ.Own()) {
+	for _, profile := range r.available(all, environ.Own()) {
 		add(implied(profile))
 	}
 	awake, err := r.DB.AgentsAwake(ctx, request.ProjectId)

@@ -39,7 +39,7 @@ func (r *Roster) Diagnose(ctx context.Context, request *houlev1.DiagnoseRequest)
 		probing.Go(func() { checkups[2+i] = r.checkProfile(ctx, profile, defaults, shell) })
 	}
 	probing.Wait()
-	only, _ := onlyOne(all.available(shell)) // with none or several, the checkups say so
+	only, _ := onlyOne(r.available(all, shell)) // with none or several, the checkups say so
 	return &houlev1.Diagnosis{Checkups: checkups, DefaultAgent: only}, nil
 }
 
@@ -82,7 +82,10 @@ func (r *Roster) checkProfile(ctx context.Context, profile *houlev1.Profile, def
 		return checkup
 	}
 	var err error
-	if checkup.Path, err = adapters.Find(profile, shell); err != nil && presets().find(profile.Name) != nil {
+	if checkup.Path, err = adapters.Find(profile, shell); err != nil && !r.Local && r.Offered(profile.Adapter) {
+		checkup.Detail = driver.Title + " is on a worker."
+		return checkup
+	} else if err != nil && presets().find(profile.Name) != nil {
 		return fail(houlev1.Health_HEALTH_ABSENT, err)
 	} else if checkup.Path != "" && !r.version(ctx, checkup, shell) {
 		return checkup

@@ -56,10 +56,10 @@ func (all profiles) find(name string) *houlev1.Profile {
 }
 
 // available leaves out the presets whose program is not installed.
-func (all profiles) available(shell environ.Variables) profiles {
+func (r *Roster) available(all profiles, shell environ.Variables) profiles {
 	return slices.DeleteFunc(slices.Clone(all), func(profile *houlev1.Profile) bool {
 		_, missing := adapters.Find(profile, shell)
-		return missing != nil && presets().find(profile.Name) != nil
+		return missing != nil && presets().find(profile.Name) != nil && (r.Local || !r.Offered(profile.Adapter))
 	})
 }
 

@@ -28,15 +28,18 @@ import (
 // commandName is the agent and the profile of a shell command.
 const commandName = "command"
 
-// Roster is the AgentService.
+// Roster is the AgentService and the AccountService.
 type Roster struct {
 	houlev1.UnimplementedAgentServiceServer
+	houlev1.UnimplementedAccountServiceServer
 	DB     *store.Queries
 	Vault  *vault.Vault
 	Bus    *events.Bus
 	Prober *probe.Prober
 	// Local says that sessions run on this machine, so that what it lacks is worth refusing them for.
 	Local bool
+	// Offered says whether a worker has an agent's program.
+	Offered func(houlev1.Adapter) bool
 	// Dismiss stops the conversation of an agent that has been replaced or removed.
 	Dismiss func(ctx context.Context, projectID, agent string) error
 }
@@ -47,6 +50,9 @@ type Member struct {
 	// Profile has the agent's own effort, and Key is its secret's value.
 	Profile *houlev1.Profile
 	Key     string
+	// Account is set if a user's own pays instead, and Payer is that user.
+	Account *houlev1.Account
+	Payer   string
 }
 
 // orOwn returns a person's shell, or the server's own variables if they gave none.
@@ -73,7 +79,7 @@ func (r *Roster) Resolve(ctx context.Context, projectID string, choice *houlev1.
 	}
 	name := choice.GetName()
 	if name == "" {
-		if name, err = onlyOne(profiles.available(orOwn(shell))); err != nil {
+		if name, err = onlyOne(r.available(profiles, orOwn(shell))); err != nil {
 			return Member{}, err
 		}
 	}
@@ -91,7 +97,7 @@ func (r *Roster) Resolve(ctx context.Context, projectID string, choice *houlev1.
 	}
 	profile.Effort = cmp.Or(chosen.Effort, profile.Effort)
 	key, err := r.secret(ctx, profile.Secret)
-	return Member{described(chosen, profile), profile, key}, err
+	return Member{Agent: described(chosen, profile), Profile: profile, Key: key}, err
 }
 
 func onlyOne(available profiles) (string, error) {
@@ -114,12 +120,17 @@ func (r *Roster) Vet(ctx context.Context, projectID string, member Member, shell
 		return nil, err
 	}
 	account, err := ready(member.Profile, member.Key, orOwn(shell))
+	if member.Account != nil {
+		_, err = adapters.Find(member.Profile, orOwn(shell))
+		account = adapters.Stored(member.Account)
+	}
 	if err != nil && r.Local {
 		return nil, err
 	}
 	return &houlev1.ResolvedAgent{
 		Name: member.Agent.Name, Profile: member.Profile.Name, Command: member.Profile.Adapter == houlev1.Adapter_ADAPTER_COMMAND,
 		Account: cmp.Or(account.Words, "the worker's own login"), Subscription: account.Subscription, Persona: member.Agent.Persona, Skills: member.Agent.Skills,
+		Payer: member.Payer,
 	}, nil
 }
 

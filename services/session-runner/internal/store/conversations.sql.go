@@ -54,7 +54,7 @@ func (q *Queries) ConversationSaveDraft(ctx context.Context, iD string, draft []
 }
 
 const conversationsList = `-- name: ConversationsList :many
-SELECT conversations.id, conversations.project_id, conversations.agent, conversations.kind, conversations.job_id, conversations.spec, conversations.draft, jobs.id, jobs.position, jobs.project_id, jobs.run_id, jobs.plan_id, jobs.task_key, jobs.agent, jobs.lane, jobs.priority, jobs.spec, jobs.trace, jobs.state, jobs.worker_id, jobs.worker_name, jobs.token_hash, jobs.stopping, jobs.waiting, jobs.reported, jobs.transcript, jobs.host_id, jobs.began, jobs.working, jobs.permissions, jobs.usage, jobs.continuation, jobs.result, jobs.created_at, jobs.started_at, jobs.ended_at, jobs.expired, EXISTS (SELECT FROM orders WHERE orders.job_id = jobs.id) AS ordered
+SELECT conversations.id, conversations.project_id, conversations.agent, conversations.kind, conversations.job_id, conversations.spec, conversations.draft, jobs.id, jobs.position, jobs.project_id, jobs.run_id, jobs.plan_id, jobs.task_key, jobs.agent, jobs.lane, jobs.priority, jobs.spec, jobs.trace, jobs.state, jobs.worker_id, jobs.worker_name, jobs.token_hash, jobs.stopping, jobs.waiting, jobs.reported, jobs.transcript, jobs.host_id, jobs.began, jobs.working, jobs.permissions, jobs.usage, jobs.continuation, jobs.result, jobs.created_at, jobs.started_at, jobs.ended_at, jobs.adapter, jobs.expired, EXISTS (SELECT FROM orders WHERE orders.job_id = jobs.id) AS ordered
 FROM conversations JOIN jobs ON jobs.id = conversations.job_id
 WHERE conversations.project_id = $1 AND $2::text IN ('', conversations.agent) ORDER BY conversations.agent
 `
@@ -112,6 +112,7 @@ func (q *Queries) ConversationsList(ctx context.Context, projectID string, agent
 			&i.Job.CreatedAt,
 			&i.Job.StartedAt,
 			&i.Job.EndedAt,
+			&i.Job.Adapter,
 			&i.Job.Expired,
 			&i.Ordered,
 		); err != nil {

@@ -108,11 +108,24 @@ func (q *Queries) WorkerIsDraining(ctx context.Context, id string) (bool, error)
 }
 
 const workerPut = `-- name: WorkerPut :exec
-INSERT INTO workers (id, name, slots) VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET name = excluded.name, slots = excluded.slots
+INSERT INTO workers (id, name, slots, agents) VALUES ($1, $2, $3, $4)
+ON CONFLICT (id) DO UPDATE SET name = excluded.name, slots = excluded.slots, agents = excluded.agents
 `
 
-func (q *Queries) WorkerPut(ctx context.Context, iD string, name string, slots int32) error {
-	_, err := q.db.Exec(ctx, workerPut, iD, name, slots)
+type WorkerPutParams struct {
+	ID     string
+	Name   string
+	Slots  int32
+	Agents []int32
+}
+
+func (q *Queries) WorkerPut(ctx context.Context, arg WorkerPutParams) error {
+	_, err := q.db.Exec(ctx, workerPut,
+		arg.ID,
+		arg.Name,
+		arg.Slots,
+		arg.Agents,
+	)
 	return err
 }
 
@@ -126,7 +139,7 @@ func (q *Queries) WorkerSetDraining(ctx context.Context, iD string, draining boo
 }
 
 const workersList = `-- name: WorkersList :many
-SELECT workers.id, workers.name, workers.slots, workers.draining, count(jobs.id)::integer AS jobs, count(bundles.id)::integer AS checkpoints FROM workers
+SELECT workers.id, workers.name, workers.slots, workers.agents, workers.draining, count(jobs.id)::integer AS jobs, count(bundles.id)::integer AS checkpoints FROM workers
 LEFT JOIN jobs ON jobs.state <> 'ended' AND jobs.state = 'running' AND worker_id = workers.id
 LEFT JOIN bundles ON job_id = jobs.id AND checkpoint <> ''
 WHERE workers.id = ANY($1::text[]) GROUP BY workers.id ORDER BY name, workers.id
@@ -136,6 +149,7 @@ type WorkersListRow struct {
 	ID          string
 	Name        string
 	Slots       int32
+	Agents      []int32
 	Draining    bool
 	Jobs        int32
 	Checkpoints int32
@@ -154,6 +168,7 @@ func (q *Queries) WorkersList(ctx context.Context, ids []string) ([]WorkersListR
 			&i.ID,
 			&i.Name,
 			&i.Slots,
+			&i.Agents,
 			&i.Draining,
 			&i.Jobs,
 			&i.Checkpoints,

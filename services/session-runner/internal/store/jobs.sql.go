@@ -89,11 +89,23 @@ func (q *Queries) EntriesDelete(ctx context.Context, transcript string) error {
 }
 
 const environmentCreate = `-- name: EnvironmentCreate :exec
-INSERT INTO environments (id, project_id, variables) VALUES ($1, $2, $3)
+INSERT INTO environments (id, project_id, user_id, variables) VALUES ($1, $2, $3, $4)
 `
 
-func (q *Queries) EnvironmentCreate(ctx context.Context, iD string, projectID string, variables []byte) error {
-	_, err := q.db.Exec(ctx, environmentCreate, iD, projectID, variables)
+type EnvironmentCreateParams struct {
+	ID        string
+	ProjectID string
+	UserID    string
+	Variables []byte
+}
+
+func (q *Queries) EnvironmentCreate(ctx context.Context, arg EnvironmentCreateParams) error {
+	_, err := q.db.Exec(ctx, environmentCreate,
+		arg.ID,
+		arg.ProjectID,
+		arg.UserID,
+		arg.Variables,
+	)
 	return err
 }
 
@@ -109,7 +121,7 @@ func (q *Queries) EnvironmentGet(ctx context.Context, iD string, projectID strin
 }
 
 const jobAskToStop = `-- name: JobAskToStop :one
-UPDATE jobs SET stopping = true WHERE id = $1 RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired
+UPDATE jobs SET stopping = true WHERE id = $1 RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, adapter, expired
 `
 
 func (q *Queries) JobAskToStop(ctx context.Context, id string) (Job, error) {
@@ -145,6 +157,7 @@ func (q *Queries) JobAskToStop(ctx context.Context, id string) (Job, error) {
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.EndedAt,
+		&i.Adapter,
 		&i.Expired,
 	)
 	return i, err
@@ -160,7 +173,7 @@ func (q *Queries) JobAssigned(ctx context.Context, agent string, permissions []b
 }
 
 const jobByToken = `-- name: JobByToken :one
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE token_hash = $1
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, adapter, expired FROM jobs WHERE token_hash = $1
 `
 
 func (q *Queries) JobByToken(ctx context.Context, tokenHash []byte) (Job, error) {
@@ -196,6 +209,7 @@ func (q *Queries) JobByToken(ctx context.Context, tokenHash []byte) (Job, error)
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.EndedAt,
+		&i.Adapter,
 		&i.Expired,
 	)
 	return i, err
@@ -205,9 +219,10 @@ const jobClaim = `-- name: JobClaim :one
 UPDATE jobs SET state = 'running', worker_id = $1, worker_name = $2, token_hash = $3, started_at = now()
 WHERE id = (
     SELECT id FROM jobs waiting WHERE waiting.state = 'queued' AND waiting.lane = $4 AND $5::text IN ('', waiting.id)
+        AND (waiting.adapter = 0 OR waiting.adapter = ANY($6::integer[]))
     ORDER BY priority DESC, position LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
 )
-RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired
+RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, adapter, expired
 `
 
 type JobClaimParams struct {
@@ -216,6 +231,7 @@ type JobClaimParams struct {
 	TokenHash  []byte
 	Lane       int32
 	Chosen     string
+	Agents     []int32
 }
 
 func (q *Queries) JobClaim(ctx context.Context, arg JobClaimParams) (Job, error) {
@@ -225,6 +241,7 @@ func (q *Queries) JobClaim(ctx context.Context, arg JobClaimParams) (Job, error)
 		arg.TokenHash,
 		arg.Lane,
 		arg.Chosen,
+		arg.Agents,
 	)
 	var i Job
 	err := row.Scan(
@@ -257,16 +274,17 @@ func (q *Queries) JobClaim(ctx context.Context, arg JobClaimParams) (Job, error)
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.EndedAt,
+		&i.Adapter,
 		&i.Expired,
 	)
 	return i, err
 }
 
 const jobCreate = `-- name: JobCreate :one
-INSERT INTO jobs (id, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, transcript, host_id, continuation)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, (SELECT earlier.continuation FROM jobs earlier WHERE earlier.id = $13 AND earlier.project_id = $2))
+INSERT INTO jobs (id, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, transcript, host_id, adapter, continuation)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, (SELECT earlier.continuation FROM jobs earlier WHERE earlier.id = $14 AND earlier.project_id = $2))
 ON CONFLICT (id) DO NOTHING
-RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired
+RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, adapter, expired
 `
 
 type JobCreateParams struct {
@@ -282,6 +300,7 @@ type JobCreateParams struct {
 	Trace      string
 	Transcript string
 	HostID     string
+	Adapter    int32
 	Resumes    string
 }
 
@@ -300,6 +319,7 @@ func (q *Queries) JobCreate(ctx context.Context, arg JobCreateParams) (Job, erro
 		arg.Trace,
 		arg.Transcript,
 		arg.HostID,
+		arg.Adapter,
 		arg.Resumes,
 	)
 	var i Job
@@ -333,6 +353,7 @@ func (q *Queries) JobCreate(ctx context.Context, arg JobCreateParams) (Job, erro
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.EndedAt,
+		&i.Adapter,
 		&i.Expired,
 	)
 	return i, err
@@ -341,7 +362,7 @@ func (q *Queries) JobCreate(ctx context.Context, arg JobCreateParams) (Job, erro
 const jobEnd = `-- name: JobEnd :one
 UPDATE jobs SET state = 'ended', result = $1, token_hash = NULL, spec = NULL, waiting = false, working = false, ended_at = now()
 WHERE id = $2 AND state <> 'ended'
-RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired
+RETURNING id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, adapter, expired
 `
 
 func (q *Queries) JobEnd(ctx context.Context, result []byte, iD string) (Job, error) {
@@ -377,13 +398,14 @@ func (q *Queries) JobEnd(ctx context.Context, result []byte, iD string) (Job, er
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.EndedAt,
+		&i.Adapter,
 		&i.Expired,
 	)
 	return i, err
 }
 
 const jobGet = `-- name: JobGet :one
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE id = $1
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, adapter, expired FROM jobs WHERE id = $1
 `
 
 func (q *Queries) JobGet(ctx context.Context, id string) (Job, error) {
@@ -419,6 +441,7 @@ func (q *Queries) JobGet(ctx context.Context, id string) (Job, error) {
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.EndedAt,
+		&i.Adapter,
 		&i.Expired,
 	)
 	return i, err
@@ -449,7 +472,7 @@ func (q *Queries) JobGuestsQueued(ctx context.Context, hostID string) ([]string,
 }
 
 const jobLock = `-- name: JobLock :one
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE id = $1 FOR NO KEY UPDATE
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, adapter, expired FROM jobs WHERE id = $1 FOR NO KEY UPDATE
 `
 
 // Whatever changes a job, its transcript or its orders holds this lock.
@@ -486,6 +509,7 @@ func (q *Queries) JobLock(ctx context.Context, id string) (Job, error) {
 		&i.CreatedAt,
 		&i.StartedAt,
 		&i.EndedAt,
+		&i.Adapter,
 		&i.Expired,
 	)
 	return i, err
@@ -521,7 +545,7 @@ func (q *Queries) JobProgress(ctx context.Context, arg JobProgressParams) error 
 }
 
 const jobsByID = `-- name: JobsByID :many
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE id = ANY($1::text[]) ORDER BY position
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, adapter, expired FROM jobs WHERE id = ANY($1::text[]) ORDER BY position
 `
 
 func (q *Queries) JobsByID(ctx context.Context, ids []string) ([]Job, error) {
@@ -563,6 +587,7 @@ func (q *Queries) JobsByID(ctx context.Context, ids []string) ([]Job, error) {
 			&i.CreatedAt,
 			&i.StartedAt,
 			&i.EndedAt,
+			&i.Adapter,
 			&i.Expired,
 		); err != nil {
 			return nil, err
@@ -576,7 +601,7 @@ func (q *Queries) JobsByID(ctx context.Context, ids []string) ([]Job, error) {
 }
 
 const jobsLatest = `-- name: JobsLatest :many
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE position > (SELECT max(position) FROM jobs) - 1000 ORDER BY position
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, adapter, expired FROM jobs WHERE position > (SELECT max(position) FROM jobs) - 1000 ORDER BY position
 `
 
 func (q *Queries) JobsLatest(ctx context.Context) ([]Job, error) {
@@ -618,6 +643,7 @@ func (q *Queries) JobsLatest(ctx context.Context) ([]Job, error) {
 			&i.CreatedAt,
 			&i.StartedAt,
 			&i.EndedAt,
+			&i.Adapter,
 			&i.Expired,
 		); err != nil {
 			return nil, err
@@ -631,7 +657,7 @@ func (q *Queries) JobsLatest(ctx context.Context) ([]Job, error) {
 }
 
 const jobsLive = `-- name: JobsLive :many
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE state <> 'ended' ORDER BY position
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, adapter, expired FROM jobs WHERE state <> 'ended' ORDER BY position
 `
 
 func (q *Queries) JobsLive(ctx context.Context) ([]Job, error) {
@@ -673,6 +699,7 @@ func (q *Queries) JobsLive(ctx context.Context) ([]Job, error) {
 			&i.CreatedAt,
 			&i.StartedAt,
 			&i.EndedAt,
+			&i.Adapter,
 			&i.Expired,
 		); err != nil {
 			return nil, err
@@ -686,7 +713,7 @@ func (q *Queries) JobsLive(ctx context.Context) ([]Job, error) {
 }
 
 const jobsOfRun = `-- name: JobsOfRun :many
-SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, expired FROM jobs WHERE run_id = $1 ORDER BY position
+SELECT id, position, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, state, worker_id, worker_name, token_hash, stopping, waiting, reported, transcript, host_id, began, working, permissions, usage, continuation, result, created_at, started_at, ended_at, adapter, expired FROM jobs WHERE run_id = $1 ORDER BY position
 `
 
 func (q *Queries) JobsOfRun(ctx context.Context, runID string) ([]Job, error) {
@@ -728,6 +755,7 @@ func (q *Queries) JobsOfRun(ctx context.Context, runID string) ([]Job, error) {
 			&i.CreatedAt,
 			&i.StartedAt,
 			&i.EndedAt,
+			&i.Adapter,
 			&i.Expired,
 		); err != nil {
 			return nil, err

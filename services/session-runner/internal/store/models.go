@@ -10,6 +10,14 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
+type Account struct {
+	UserID    string
+	Profile   string
+	Kind      int32
+	Secret    []byte
+	UpdatedAt time.Time
+}
+
 type BackgroundTask struct {
 	ID        string
 	Position  pgtype.Int8
@@ -77,6 +85,7 @@ type Job struct {
 	CreatedAt    time.Time
 	StartedAt    *time.Time
 	EndedAt      *time.Time
+	Adapter      int32
 	Expired      bool
 }
 

@@ -81,7 +81,7 @@ func (w *worker) run(working context.Context, assignment *houlev1.Assignment, to
 	if host != nil {
 		defer context.AfterFunc(host.guests.stay, func() { stop(context.Cause(host.guests.stay)) })()
 	}
-	if assignment.Spec.GetEnvironmentId() == "" {
+	if len(j.shell) == 0 {
 		j.shell = environ.Own()
 	}
 	go j.follow(lasting, working)

@@ -41,7 +41,7 @@ func (j *job) launch(ctx context.Context, brief string, cleanUp *closers) (l *ag
 	if l.Program, err = adapters.Find(j.Profile, j.shell); err != nil {
 		return nil, nil, err
 	}
-	if l.Account, err = adapters.Account(j.Profile, j.ApiKey, j.shell); err != nil {
+	if l.Account, err = j.account(cleanUp); err != nil {
 		return nil, nil, agent.Fail(houlev1.JobOutcome_JOB_OUTCOME_AUTHENTICATION, "%s", rpc.Message(err))
 	}
 	places, dir, err := j.site()
@@ -70,7 +70,7 @@ func (j *job) launch(ctx context.Context, brief string, cleanUp *closers) (l *ag
 	if err := cmp.Or(err, cell.enter(dir), os.WriteFile(briefFile, []byte(brief), 0o600)); err != nil {
 		return nil, nil, err
 	}
-	cell.env = cell.env.With(j.direct()).With(j.trust()).With(environ.Variables{
+	cell.env = cell.env.With(j.direct()).With(j.trust()).With(j.trust()).With(environ.Variables{
 		"HOULE_URL": j.URL, "HOULE_TOKEN": j.lease.Token, "HOULE_BRIEF": briefFile, "HOULE_TASK": j.Spec.TaskKey, "HOULE_ATTEMPT": fmt.Sprint(max(spec.Attempt, 1)),
 	})
 	if spec.Mode == houlev1.SessionMode_SESSION_MODE_TERMINAL {

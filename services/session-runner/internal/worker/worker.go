@@ -60,13 +60,15 @@ type worker struct {
 	logins      login.Keeper
 	models      localmodel.Host
 	// lasting ends a while after the worker is told to stop, so that it can save and report first.
-	lasting context.Context
-	running sync.WaitGroup
+	lasting      context.Context
+	running      sync.WaitGroup
+	agents       []houlev1.Adapter
+	storingLogin sync.Mutex
 }
 
 // Run works until ctx ends, then ends its jobs as interrupted, with their work saved.
 func Run(ctx context.Context, config Config, control houlev1.WorkerServiceClient, bus *events.Bus) (err error) {
-	w := &worker{Config: config, control: control, bus: bus}
+	w := &worker{Config: config, control: control, bus: bus, agents: installed()}
 	if w.folders, err = openFolders(ctx, config.Workspaces); err != nil {
 		return fmt.Errorf("open the workspaces in %s: %w", config.Workspaces, err)
 	}
@@ -109,7 +111,7 @@ func Run(ctx context.Context, config Config, control houlev1.WorkerServiceClient
 func (w *worker) serve(ctx context.Context, lane houlev1.Lane, slots *slots) {
 	var tickets jetstream.Consumer
 	for slots.awaitFree(ctx) {
-		request := &houlev1.ClaimJobRequest{WorkerId: w.id, WorkerName: w.name, Lane: lane, Token: ids.Secret("session"), Slots: int32(max(w.Sessions, 0) + max(w.Checks, 0))}
+		request := &houlev1.ClaimJobRequest{WorkerId: w.id, WorkerName: w.name, Lane: lane, Token: ids.Secret("session"), Agents: w.agents, Slots: int32(max(w.Sessions, 0) + max(w.Checks, 0))}
 		var assignment *houlev1.Assignment
 		err := persist(ctx, func() (err error) {
 			assignment, err = w.control.ClaimJob(ctx, request)

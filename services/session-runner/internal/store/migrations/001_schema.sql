@@ -2,6 +2,7 @@
 -- Columns of type bytea hold the protobuf message that their comment names. "Sealed" means encrypted by the vault.
 
 CREATE TABLE environments (
+    user_id    text NOT NULL, -- whose shell it is, and whose accounts pay for its jobs
     id         text PRIMARY KEY,
     project_id text NOT NULL,
     variables  bytea NOT NULL -- CreateEnvironmentRequest, sealed
@@ -37,6 +38,7 @@ CREATE TABLE jobs (
     created_at   timestamptz NOT NULL DEFAULT now(),
     started_at   timestamptz,
     ended_at     timestamptz,
+    adapter      integer NOT NULL DEFAULT 0, -- one whose program its worker must have
     expired      boolean NOT NULL DEFAULT false, -- its transcript has been removed
     CHECK ((state = 'running') = (token_hash IS NOT NULL)),
     CHECK ((state = 'ended') = (result IS NOT NULL))
@@ -64,6 +66,15 @@ CREATE TABLE secrets (
     name       text PRIMARY KEY,
     value      bytea NOT NULL, -- sealed
     updated_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE accounts (
+    user_id    text NOT NULL,
+    profile    text NOT NULL,
+    kind       integer NOT NULL, -- AccountKind
+    secret     bytea NOT NULL, -- sealed
+    updated_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (user_id, profile)
 );
 
 CREATE TABLE profiles (
@@ -168,6 +179,7 @@ CREATE TABLE workers (
     id       text PRIMARY KEY,
     name     text NOT NULL,
     slots    integer NOT NULL,
+    agents   integer[] NOT NULL, -- Adapter
     draining boolean NOT NULL DEFAULT false
 );
 

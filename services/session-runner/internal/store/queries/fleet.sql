@@ -1,5 +1,6 @@
 -- name: WorkerPut :exec
-INSERT INTO workers (id, name, slots) VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET name = excluded.name, slots = excluded.slots;
+INSERT INTO workers (id, name, slots, agents) VALUES ($1, $2, $3, $4)
+ON CONFLICT (id) DO UPDATE SET name = excluded.name, slots = excluded.slots, agents = excluded.agents;
 
 -- name: WorkerIsDraining :one
 SELECT EXISTS (SELECT FROM workers WHERE id = $1 AND draining);

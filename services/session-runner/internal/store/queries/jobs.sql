@@ -1,7 +1,7 @@
 -- name: JobCreate :one
 -- No row: the id is taken.
-INSERT INTO jobs (id, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, transcript, host_id, continuation)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, (SELECT earlier.continuation FROM jobs earlier WHERE earlier.id = @resumes AND earlier.project_id = $2))
+INSERT INTO jobs (id, project_id, run_id, plan_id, task_key, agent, lane, priority, spec, trace, transcript, host_id, adapter, continuation)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, (SELECT earlier.continuation FROM jobs earlier WHERE earlier.id = @resumes AND earlier.project_id = $2))
 ON CONFLICT (id) DO NOTHING
 RETURNING *;
 
@@ -34,6 +34,7 @@ SELECT id, worker_id FROM jobs WHERE state <> 'ended' AND state = 'running';
 UPDATE jobs SET state = 'running', worker_id = @worker_id, worker_name = @worker_name, token_hash = @token_hash, started_at = now()
 WHERE id = (
     SELECT id FROM jobs waiting WHERE waiting.state = 'queued' AND waiting.lane = @lane AND @chosen::text IN ('', waiting.id)
+        AND (waiting.adapter = 0 OR waiting.adapter = ANY(@agents::integer[]))
     ORDER BY priority DESC, position LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
 )
 RETURNING *;
@@ -88,7 +89,7 @@ DELETE FROM orders WHERE job_id = @job_id AND number = ANY(@numbers::bigint[]) R
 DELETE FROM orders WHERE job_id = $1 RETURNING body;
 
 -- name: EnvironmentCreate :exec
-INSERT INTO environments (id, project_id, variables) VALUES ($1, $2, $3);
+INSERT INTO environments (id, project_id, user_id, variables) VALUES ($1, $2, $3, $4);
 
 -- name: EnvironmentGet :one
 SELECT variables FROM environments WHERE id = $1 AND project_id = $2;
