@@ -77,7 +77,7 @@ func (u *user) runWith(code int, agent, plan string, flags ...string) *houlev1.R
 	u.t.Helper()
 	result := u.try(append([]string{"run", u.file("plan.yaml", "title: Test\n"+plan), "--agent", agent, "--json"}, flags...)...)
 	if result.code != code {
-		u.t.Fatalf("want exit %d, got %s\n%s", code, result, u.try("logs", "a"))
+		u.t.Fatalf("want exit %d, got %d:\n%s\n%s", code, result.code, result.stderr, u.try("logs", "a").stdout)
 	}
 	return decode[houlev1.Run](u.t, result.stdout)
 }

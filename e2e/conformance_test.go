@@ -58,7 +58,7 @@ echo "token $HOULE_TOKEN" && echo a >a.txt && git add a.txt && git commit -qm 'A
 	}
 
 	logs, run := u.logs("a"), ask[houlev1.Run](u, "runs", "show")
-	mentions(t, logs, "key hidden", "state hidden", "outside unwritable", "token [redacted]", "reasoning: Let me see.", "tool call step:", "tool result step:", "text: All done.")
+	mentions(t, logs, "key hidden", "state hidden", "outside unwritable", "token [redacted]", "reasoning: ", "Let me see.", "tool call step:", "tool result step:", "text: All done.")
 	equal(t, "deliveries of the hint", strings.Count(logs, "message: Use the script"), 1)
 	equal(t, "attempts", u.endings("a"), "landed")
 	mentions(t, u.repo.Git("log", "-1", run.Branch), "Add a")

@@ -16,7 +16,7 @@ var (
 	claude   = agentKind{name: "claude", model: "claude-sonnet-5-6", steers: true, greeting: "Claude Code"}
 	codex    = agentKind{name: "codex", model: "gpt-6.2-sol", path: "/v1", steers: true, greeting: "Codex"}
 	openCode = agentKind{name: "opencode", model: "scripted-1", path: "/v1", steers: true, greeting: "scripted-1"}
-	gemini   = agentKind{name: "gemini", model: "gemini-3-flash-preview", greeting: "Gemini CLI"}
+	gemini   = agentKind{name: "gemini", model: "gemini-3.1-pro-preview-customtools", greeting: "Gemini CLI"}
 )
 
 // installAgents puts on the user's PATH the pinned copies that scripts/agents has installed.
@@ -50,7 +50,31 @@ func TestRealAgents(t *testing.T) {
 }
 
 var realScenarios = map[string]func(*user){
-	"three tasks": claudeCompletesThreeTasks,
+	"three tasks":           claudeCompletesThreeTasks,
+	"unreported steps":      unreportedStepsAreAskedForOnce,
+	"budget":                aBudgetPausesMidTurnAndIsRaised,
+	"usage limit":           aUsageLimitSpendsNoRetryAndResumes,
+	"fallback and key":      aFallbackTakesOverAndARejectedKeyPauses,
+	"guard":                 theGuardHintsMidTurnThenStops,
+	"compaction in Claude":  theTaskIsRecalledAfterACompaction(claude),
+	"compaction in Codex":   theTaskIsRecalledAfterACompaction(codex),
+	"question":              aQuestionGoesToTheInboxAndFreesTheSlot,
+	"drafting in Claude":    draftsIsCorrectedOnceAndThePlanRuns(claude),
+	"drafting in Codex":     draftsIsCorrectedOnceAndThePlanRuns(codex),
+	"ticket":                aTicketsAssistantChangesOnlyItsTicket,
+	"login in Claude":       fourSessionsShareALogin(claude),
+	"login in Codex":        fourSessionsShareALogin(codex),
+	"delegation":            claudeAsksCodex,
+	"code mode":             codeModeCannotGetRoundThePolicy,
+	"no MCP":                aSessionWithoutHoulesToolsFails,
+	"the user's own Claude": theUsersOwnClaudeRunsAPlanOnceTheyApprove,
+	"terminal of Claude":    ownInterfaceStarts(claude),
+	"terminal of Codex":     ownInterfaceStarts(codex),
+	"terminal of OpenCode":  ownInterfaceStarts(openCode),
+	"terminal of Gemini":    ownInterfaceStarts(gemini),
+	"sandbox of Claude":     itsOwnSandboxGetsTheSamePolicy(claude),
+	"sandbox of Codex":      itsOwnSandboxGetsTheSamePolicy(codex),
+	"doctor and models":     theProgramsAreDetectedAndListTheirModels,
 }
 
 func claudeCompletesThreeTasks(u *user) {

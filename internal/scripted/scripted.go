@@ -15,6 +15,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/klauspost/compress/zstd"
 )
 
 // Script decides the model's next reply. It may be called by several sessions at once, and may block.
@@ -149,6 +151,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	body, _ := io.ReadAll(r.Body) // a request that was cut short has nobody to answer
+	if decoder, err := zstd.NewReader(nil); err == nil && r.Header.Get("Content-Encoding") == "zstd" { // Codex, on a subscription
+		body, _ = decoder.DecodeAll(body, nil)
+	}
 	request := spoken.read(body)
 	request.Context = r.Context()
 	request.Key = cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))

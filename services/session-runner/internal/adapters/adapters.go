@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
@@ -98,8 +99,12 @@ func Stored(account *houlev1.Account) agent.Account {
 }
 
 // Check refuses a policy that a profile's agent would not obey.
-func Check(profile *houlev1.Profile, compiled policy.Policy) error {
+func Check(profile *houlev1.Profile, compiled policy.Policy, inTerminal bool) error {
 	driver := Of(profile.Adapter)
+	if inTerminal && driver.TerminalNeverAsks {
+		driver.Title += "'s own interface"
+		driver.Gated = slices.DeleteFunc(driver.Gated, func(action policy.Action) bool { return compiled.Rule(action) == policy.Ask })
+	}
 	if rule := compiled.Unenforceable(driver.Gated); rule != "" {
 		return rpc.Refused("%s cannot be held to the rule %q. Change the rule with `houle permissions`, or use another agent.", driver.Title, rule)
 	}

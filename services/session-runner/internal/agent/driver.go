@@ -22,6 +22,8 @@ type Driver struct {
 
 	// Gated are the actions that it can be made to ask about or to refuse.
 	Gated []policy.Action
+	// TerminalNeverAsks says that its own interface can only be made to refuse them.
+	TerminalNeverAsks bool
 	// OwnSandbox says that its sandbox can take a policy.
 	OwnSandbox bool
 

@@ -107,7 +107,7 @@ func onlyOne(available profiles) (string, error) {
 	case 1:
 		return available[0].Name, nil
 	}
-	return "", rpc.Invalid("Several agents are installed (%s): choose one with --agent NAME, or for good with `houle config set agent NAME`.", strings.Join(available.names(), ", "))
+	return "", rpc.Invalid("Several agents are installed (%s): choose one with --agent NAME, or for good with `houle config --agent NAME`.", strings.Join(available.names(), ", "))
 }
 
 // Vet describes an agent, or says why it could not start.
@@ -135,7 +135,7 @@ func (r *Roster) Vet(ctx context.Context, projectID string, member Member, shell
 }
 
 func enforceable(profile *houlev1.Profile, defaults, own *houlev1.Permissions) error {
-	return adapters.Check(profile, policy.Compile(policy.Merge(defaults, own), profile.Confinement, policy.Places{}, false))
+	return adapters.Check(profile, policy.Compile(policy.Merge(defaults, own), profile.Confinement, policy.Places{}, false), false)
 }
 
 // ready returns who pays for a profile, if this machine has all that it needs.

@@ -90,15 +90,7 @@ func (j *job) charge(id string, usage *houlev1.Usage) {
 		j.costs.used = map[string]*houlev1.Usage{}
 	}
 	j.costs.used[id] = usage
-	total, unknown := &houlev1.Usage{}, false
-	for _, part := range j.costs.used {
-		total.InputTokens, total.OutputTokens = total.InputTokens+part.InputTokens, total.OutputTokens+part.OutputTokens
-		total.CachedTokens, unknown = total.CachedTokens+part.CachedTokens, unknown || part.CostUsd == nil || part.Partial
-		if part.CostUsd != nil {
-			total.CostUsd, total.Estimate = new(total.GetCostUsd()+*part.CostUsd), total.Estimate || part.Estimate
-		}
-	}
-	total.Partial = unknown && total.CostUsd != nil
+	total := agent.Total(j.costs.used)
 	j.recorder.Update(func(progress *houlev1.Progress) { progress.Usage = total })
 	if limit := j.Spec.GetSession().MaxCostUsd; limit != nil && total.CostUsd != nil && *total.CostUsd >= *limit {
 		j.stop(agent.Fail(houlev1.JobOutcome_JOB_OUTCOME_OVER_BUDGET, "The session cost $%.2f, and its budget was $%.2f.", *total.CostUsd, *limit))

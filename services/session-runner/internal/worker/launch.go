@@ -64,7 +64,7 @@ func (j *job) launch(ctx context.Context, brief string, cleanUp *closers) (l *ag
 	}
 	cleanUp.add(cell.close)
 	if spec.Mode != houlev1.SessionMode_SESSION_MODE_BACKGROUND { // whose one command has been permitted
-		err = adapters.Check(j.Profile, cell.policy)
+		err = adapters.Check(j.Profile, cell.policy, spec.Mode == houlev1.SessionMode_SESSION_MODE_TERMINAL)
 	}
 	briefFile := filepath.Join(j.scratch, "brief.md")
 	if err := cmp.Or(err, cell.enter(dir), os.WriteFile(briefFile, []byte(brief), 0o600)); err != nil {

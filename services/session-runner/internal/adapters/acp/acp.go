@@ -2,17 +2,14 @@
 package acp
 
 import (
-	"cmp"
 	"context"
-	"encoding/base64"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -38,8 +35,15 @@ type dialect struct {
 	served bool
 	// options are the values to choose, by their category.
 	options map[sdk.SessionConfigOptionCategory]string
-	// trouble has the provider's failures, for an agent that only logs them.
-	trouble <-chan *agent.Failure
+	// watch starts to follow what the agent tells only outside the protocol: its usage, and its provider's failures.
+	watch func(context.Context, chan<- trouble) error
+}
+
+// trouble is a provider's failure. Unless it is final the agent tries again after a while, if it is not made to give up.
+type trouble struct {
+	*agent.Failure
+	final, giveUp bool
+	after         time.Duration
 }
 
 // Any describes an agent that a profile's command starts.
@@ -61,12 +65,12 @@ type conversation struct {
 	conn *sdk.Connection
 	id   sdk.SessionId
 	// held are messages that wait for the turn's end, and prompts counts those under way.
-	held    []*agent.Message
-	prompts int
-	replies chan reply
-	// failure is why Houle cancelled the turn, if it did so by itself, and failures counts the provider's in this turn.
+	held     []*agent.Message
+	prompts  int
+	replies  chan reply
+	troubles chan trouble
+	// failure is what has ended the turn, as far as watch has told.
 	failure   *agent.Failure
-	failures  int32
 	connected bool
 	images    bool
 
@@ -105,7 +109,7 @@ func run(ctx context.Context, l *agent.Launch, d dialect) error {
 	}()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	c := &conversation{Launch: l, dialect: d, replies: make(chan reply), usage: &houlev1.Usage{}}
+	c := &conversation{Launch: l, dialect: d, replies: make(chan reply), troubles: make(chan trouble, 16), usage: &houlev1.Usage{}}
 	c.conn = sdk.NewConnection(c.handle, peer, lines)
 	c.conn.SetLogger(slog.New(slog.DiscardHandler))
 
@@ -146,6 +150,11 @@ func (c *conversation) open(ctx context.Context) error {
 	}
 	for _, category := range slices.Sorted(maps.Keys(c.options)) { // the model first, since the efforts depend on it
 		if options, err = c.choose(ctx, options, category); err != nil {
+			return err
+		}
+	}
+	if c.watch != nil {
+		if err := c.watch(ctx, c.troubles); err != nil {
 			return err
 		}
 	}
@@ -198,136 +207,4 @@ func (c *conversation) servers(able sdk.AgentCapabilities) []sdk.McpServer {
 		all = append(all, sdk.McpServer{Http: remote})
 	}
 	return all
-}
-
-func (c *conversation) converse(ctx context.Context) error {
-	for {
-		select {
-		case input, open := <-c.Inputs:
-			if !open {
-				return nil
-			}
-			if message, isMessage := input.(*agent.Message); !isMessage {
-				c.cancel(ctx)
-			} else if c.held = append(c.held, message); c.prompts == 0 || c.joins {
-				c.prompt(ctx)
-			}
-		case trouble := <-c.trouble:
-			c.suffer(ctx, trouble)
-		case reply := <-c.replies:
-			if c.prompts--; c.prompts > 0 {
-				continue
-			}
-			if _, refused := errors.AsType[*sdk.RequestError](reply.err); reply.err != nil && (!refused || c.closed()) {
-				return reply.err
-			}
-			// The protocol doesn't say whether a server connected, and these agents carry on without.
-			if c.connected = c.connected || c.Connected(ctx); !c.connected && reply.err == nil {
-				return c.NotConnected("it never called")
-			}
-			if c.Emit(c.conclude(reply)); len(c.held) > 0 {
-				c.prompt(ctx)
-			}
-		case <-c.conn.Done():
-			return io.EOF
-		}
-	}
-}
-
-func (c *conversation) closed() bool {
-	select {
-	case <-c.conn.Done():
-		return true
-	default:
-		return false
-	}
-}
-
-// prompt sends the messages that are held.
-func (c *conversation) prompt(ctx context.Context) {
-	var blocks []sdk.ContentBlock
-	if !c.instructed && c.Instructions != "" {
-		blocks, c.instructed = append(blocks, sdk.TextBlock(c.Instructions+"\n\n")), true
-	}
-	for _, message := range c.held {
-		if c.Emit(agent.Delivered{Message: message}); message.Text != "" {
-			blocks = append(blocks, sdk.TextBlock(message.Text))
-		}
-		if len(message.Images) > 0 && !c.images {
-			c.Emit(agent.Notice(c.title + " takes no images, so it has only the text."))
-			continue
-		}
-		for _, image := range message.Images {
-			blocks = append(blocks, sdk.ImageBlock(base64.StdEncoding.EncodeToString(image.Data), image.MediaType))
-		}
-	}
-	if c.held, c.prompts = nil, c.prompts+1; c.prompts == 1 {
-		c.mu.Lock()
-		c.turn, c.withdraw = context.WithCancel(ctx)
-		c.turnState, c.failure, c.failures = turnState{calls: map[sdk.ToolCallId]*call{}}, nil, 0
-		c.mu.Unlock()
-	}
-	go func() {
-		response, err := sdk.SendRequest[sdk.PromptResponse](c.conn, ctx, sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: c.id, Prompt: blocks})
-		select {
-		case c.replies <- reply{response, err}:
-		case <-ctx.Done():
-		}
-	}()
-}
-
-func (c *conversation) cancel(ctx context.Context) {
-	if c.prompts > 0 {
-		_ = c.conn.SendNotification(ctx, sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: c.id}) // a closed connection shows elsewhere
-		c.withdraw()
-	}
-}
-
-// suffer gives up on a turn whose agent would otherwise sleep through a usage limit, or retry more than it may.
-func (c *conversation) suffer(ctx context.Context, trouble *agent.Failure) {
-	if c.prompts == 0 || c.failure != nil {
-		return
-	}
-	if c.failures++; c.Profile.Retries != nil && c.failures > *c.Profile.Retries || agent.LimitIn(trouble.Message) != nil {
-		c.failure = trouble
-		c.cancel(ctx)
-	} else {
-		c.Emit(agent.Retrying{Why: trouble.Message})
-	}
-}
-
-func (c *conversation) conclude(r reply) agent.TurnEnded {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.withdraw()
-	c.flush()
-	if used := r.Usage; used != nil {
-		c.usage.InputTokens, c.usage.OutputTokens = c.usage.InputTokens+used.InputTokens, c.usage.OutputTokens+used.OutputTokens
-		c.usage.CachedTokens += *cmp.Or(used.CachedReadTokens, new(int64))
-		c.report()
-	}
-	switch {
-	case c.failure != nil:
-		return agent.TurnEnded{Failure: c.failure}
-	case r.err != nil:
-		return agent.TurnEnded{Failure: classify(r.err)}
-	case r.StopReason == sdk.StopReasonCancelled:
-		return agent.TurnEnded{Interrupted: true}
-	case r.StopReason != sdk.StopReasonEndTurn:
-		return agent.TurnEnded{Answer: c.answer, Failure: agent.Fail(houlev1.JobOutcome_JOB_OUTCOME_FAILED, "%s stopped short: %s.", c.title, r.StopReason)}
-	}
-	return agent.TurnEnded{Answer: c.answer}
-}
-
-func classify(err error) *agent.Failure {
-	refusal, refused := errors.AsType[*sdk.RequestError](err)
-	if !refused {
-		return agent.Classify(err.Error())
-	}
-	var data struct{ Details string }
-	if _ = json.Unmarshal(refusal.Data, &data); data.Details != "" {
-		refusal.Message += ": " + data.Details
-	}
-	// Gemini CLI gives the HTTP status as the code.
-	return agent.Classify(refusal.Message, fmt.Sprint(refusal.Code))
 }

@@ -5,15 +5,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
+	"fmt"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/houle-dev/houle/internal/ids"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/session-runner/internal/agent"
 	"github.com/houle-dev/houle/services/session-runner/internal/environ"
@@ -38,37 +38,23 @@ func OpenCode() agent.Driver {
 }
 
 func runOpenCode(ctx context.Context, l *agent.Launch) error {
-	command, err := prepareOpenCode(l, object{}, "acp", "--print-logs", "--log-level", "ERROR")
+	// It takes the last of the job's ports.
+	port, password := l.Env["HOULE_LAST_PORT"], ids.Secret("opencode")
+	last, _ := strconv.Atoi(port)
+	command, err := prepareOpenCode(l, object{}, "acp", "--port", port)
 	if err != nil {
 		return err
 	}
-	log, toLog := io.Pipe()
-	defer toLog.Close()
-	trouble := make(chan *agent.Failure, 16)
-	go agent.ReadLines(log, func(line []byte) {
-		if failure := loggedFailure(string(line)); failure != nil && len(trouble) < cap(trouble) {
-			trouble <- failure
-		}
-	})
-	command.Stderr = toLog
+	// Without one, anyone on this machine could drive it.
+	command.Env = append(command.Env, "OPENCODE_SERVER_PASSWORD="+password)
+	command.Env[slices.Index(command.Env, "HOULE_LAST_PORT="+port)] = fmt.Sprint("HOULE_LAST_PORT=", last-1)
 	return run(ctx, l, dialect{
-		title: "OpenCode", command: command, joins: true, instructed: true, trouble: trouble,
+		title: "OpenCode", command: command, joins: true, instructed: true,
 		options: map[sdk.SessionConfigOptionCategory]string{"model": openCodeModel(l.Profile), "thought_level": l.Profile.Effort},
+		watch: func(ctx context.Context, trouble chan<- trouble) error {
+			return watchOpenCode(ctx, l, port, password, trouble)
+		},
 	})
-}
-
-var streamError = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`message="stream error".* small=false .*error\.error=("(?:[^"\\]|\\.)*")`)
-})
-
-// loggedFailure reads a line of OpenCode's log, the only place where it mentions a request that it will retry.
-func loggedFailure(line string) *agent.Failure {
-	found := streamError().FindStringSubmatch(line)
-	if found == nil {
-		return nil
-	}
-	message, _ := strconv.Unquote(found[1])
-	return agent.Classify(strings.TrimPrefix(cmp.Or(message, found[1]), "AI_APICallError: "))
 }
 
 func openCodeModel(profile *houlev1.Profile) string {

@@ -56,7 +56,7 @@ func (c *conversation) update(u sdk.SessionUpdate) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
-	case u.UsageUpdate != nil && u.UsageUpdate.Cost != nil && u.UsageUpdate.Cost.Currency == "USD":
+	case c.watch == nil && u.UsageUpdate != nil && u.UsageUpdate.Cost != nil && u.UsageUpdate.Cost.Currency == "USD":
 		c.count(u.UsageUpdate.Cost.Amount)
 	case c.turn == nil: // a resumed conversation is being replayed
 	case u.AgentMessageChunk != nil && u.AgentMessageChunk.Content.Text != nil:
@@ -66,7 +66,7 @@ func (c *conversation) update(u sdk.SessionUpdate) {
 		c.text += u.AgentMessageChunk.Content.Text.Text
 		c.Emit(agent.Streaming(u.AgentMessageChunk.Content.Text.Text))
 	case u.AgentThoughtChunk != nil && u.AgentThoughtChunk.Content.Text != nil:
-		c.thought += u.AgentThoughtChunk.Content.Text.Text
+		c.thought += strings.TrimPrefix(u.AgentThoughtChunk.Content.Text.Text, "****\n") // Gemini CLI's heading for a thought that has none
 		c.Emit(agent.Streaming(""))
 	case u.ToolCall != nil:
 		made := u.ToolCall
@@ -79,7 +79,7 @@ func (c *conversation) update(u sdk.SessionUpdate) {
 		c.advance(sdk.ToolCallUpdate{
 			ToolCallId: more.ToolCallId, Title: more.Title, Kind: more.Kind, Status: more.Status, RawInput: more.RawInput, Locations: more.Locations, Content: more.Content,
 		})
-	case u.CompactionUpdate != nil && u.CompactionUpdate.Status == sdk.CompactionStatusCompleted:
+	case c.watch == nil && u.CompactionUpdate != nil && u.CompactionUpdate.Status == sdk.CompactionStatusCompleted:
 		c.Emit(agent.Compacted{})
 	}
 }

@@ -32,7 +32,7 @@ const (
 func Driver() agent.Driver {
 	return agent.Driver{
 		Title: "Codex", Program: "codex", Package: "@openai/codex", Tested: "0.177.4",
-		Run: run, Terminal: terminal, Gated: []policy.Action{policy.Write, policy.Delete, policy.Shell}, OwnSandbox: true,
+		Run: run, Terminal: terminal, Gated: []policy.Action{policy.Write, policy.Delete, policy.Shell}, TerminalNeverAsks: true, OwnSandbox: true,
 		KeyVariables: []string{"OPENAI_API_KEY"}, LogIn: "codex login",
 		Login:   func(shell environ.Variables) string { return filepath.Join(usersFolder(shell), "auth.json") },
 		Efforts: []string{"low", "medium", "high", "xhigh", "max"},
@@ -134,17 +134,18 @@ func servers(l *agent.Launch, own object) object {
 }
 
 func ownSandbox(p policy.Policy) object {
+	access := func(path string) string {
+		if p.Files.CanWrite(path) {
+			return "write"
+		}
+		return map[bool]string{true: "read", false: "deny"}[p.Files.CanRead(path)]
+	}
 	files := object{":root": "read"}
 	gitFolder := filepath.Join(p.Places.Work[0], ".git") // which it keeps read-only unless it is named
 	for _, path := range slices.Concat(p.Files.Hidden, p.Files.Read, p.Files.ReadOnly, p.Files.Write, []string{gitFolder}) {
-		if _, missing := os.Stat(path); missing != nil {
-			continue
-		}
-		switch files[path] = "deny"; {
-		case p.Files.CanWrite(path):
-			files[path] = "write"
-		case p.Files.CanRead(path):
-			files[path] = "read"
+		// It cannot hide what is missing, or already hidden.
+		if _, missing := os.Stat(path); missing == nil && (access(path) != access(filepath.Dir(path)) || path == gitFolder) {
+			files[path] = access(path)
 		}
 	}
 	return object{"filesystem": files, "network": object{"enabled": true}}
