@@ -43,7 +43,7 @@ func (l *Launch) Start(ctx context.Context, command supervisor.Command) *Peer {
 	close(p.written)
 	stdin, toStdin := io.Pipe()
 	fromStdout, stdout := io.Pipe()
-	p.stdin, command.Stdin, command.Stdout, command.Stderr = toStdin, stdin, stdout, io.MultiWriter(&p.stderr, cmp.Or(command.Stderr, io.Discard))
+	p.stdin, command.Stdin, command.Stdout, command.Stderr = toStdin, stdin, stdout, &p.stderr
 	go func() {
 		p.exit, p.err = l.Run(ctx, command)
 		_, _ = stdin.Close(), stdout.Close()

@@ -188,16 +188,13 @@ func (c *conversation) servers(able sdk.AgentCapabilities) []sdk.McpServer {
 		return all
 	}
 	for _, server := range c.Servers {
-		command, variables := server.Command, server.Variables
-		if server.Name == agent.ServerName && !able.McpCapabilities.Http {
-			command, variables = []string{c.Env.Find("houle"), "mcp"}, c.Env.Pick("HOULE_URL", "HOULE_TOKEN")
-		}
-		if len(command) > 0 {
-			local := &sdk.McpServerStdio{Name: server.Name, Command: command[0], Args: command[1:], Env: []sdk.EnvVariable{}}
-			for name, value := range variables {
-				local.Env = append(local.Env, sdk.EnvVariable{Name: name, Value: value})
-			}
-			all = append(all, sdk.McpServer{Stdio: local})
+		if !able.McpCapabilities.Http && server.Name == agent.ServerName {
+			all = append(all, sdk.McpServer{Stdio: &sdk.McpServerStdio{Name: server.Name, Command: c.Env.Find("houle"), Args: []string{"mcp"}, Env: []sdk.EnvVariable{
+				{Name: "HOULE_URL", Value: c.Env["HOULE_URL"]}, {Name: "HOULE_TOKEN", Value: c.Env["HOULE_TOKEN"]},
+			}}})
+			continue
+		} else if !able.McpCapabilities.Http {
+			c.Emit(agent.ServerFailed(server.Name, "this agent cannot reach one over HTTP"))
 			continue
 		}
 		remote := &sdk.McpServerHttpInline{Type: "http", Name: server.Name, Url: server.Url, Headers: []sdk.HttpHeader{}}

@@ -51,15 +51,11 @@ func prepareGemini(l *agent.Launch, args ...string) (supervisor.Command, error) 
 	// Its settings, unlike the protocol, can give a server a time-out.
 	servers := l.OwnServers(agent.Settings(filepath.Join(geminiFolder(l.Shell), "settings.json"), json.Unmarshal), "mcpServers")
 	for _, server := range l.Servers {
-		entry := object{"httpUrl": server.Url, "headers": agent.Table(server.Headers)}
-		if server.Url == "" {
-			entry = object{"command": server.Command[0], "args": server.Command[1:], "env": agent.Table(server.Variables)}
-		}
-		entry["timeout"], servers[server.Name] = l.ToolTimeout.Milliseconds(), entry
+		servers[server.Name] = object{"httpUrl": server.Url, "headers": agent.Table(server.Headers), "timeout": l.ToolTimeout.Milliseconds()}
 	}
 	general, method := object{"enableAutoUpdate": false, "enableAutoUpdateNotification": false}, "oauth-personal"
 	if l.Profile.Retries != nil {
-		general["maxAttempts"] = *l.Profile.Retries + 1
+		general["maxAttempts"] = *l.Profile.Retries + 1 // which its two flash models of last resort ignore
 	}
 	env := l.Env.With(l.Shell.Pick("GOOGLE_GEMINI_BASE_URL", "GOOGLE_CLOUD_PROJECT")).With(environ.Variables{
 		"GEMINI_CLI_HOME": l.Home.Path(), "GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true",

@@ -133,9 +133,6 @@ func openCodeTerminal(l *agent.Launch) (supervisor.Command, error) {
 	servers := object{}
 	for _, server := range l.Servers {
 		servers[server.Name] = object{"type": "remote", "url": server.Url, "headers": agent.Table(server.Headers), "oauth": false}
-		if server.Url == "" {
-			servers[server.Name] = object{"type": "local", "command": server.Command, "environment": agent.Table(server.Variables)}
-		}
 	}
 	if l.Home.Has("data/opencode/*.db") {
 		return prepareOpenCode(l, servers, "--continue")

@@ -67,7 +67,7 @@ func run(ctx context.Context, l *agent.Launch) error {
 	defer running.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	served, err := c.connect(ctx, &running)
+	served, err := c.connect(ctx)
 	if err != nil {
 		return err
 	}

@@ -4,9 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -14,7 +12,6 @@ import (
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/session-runner/internal/agent"
 	"github.com/houle-dev/houle/services/session-runner/internal/policy"
-	"github.com/houle-dev/houle/services/session-runner/internal/supervisor"
 )
 
 const (
@@ -24,9 +21,9 @@ const (
 )
 
 // connect returns the tools of the session's MCP servers, which last until ctx ends.
-func (c *conversation) connect(ctx context.Context, running *sync.WaitGroup) (all []tool, err error) {
+func (c *conversation) connect(ctx context.Context) (all []tool, err error) {
 	for _, server := range c.Servers {
-		tools, err := c.toolsOf(ctx, server, running)
+		tools, err := c.toolsOf(ctx, server)
 		if err != nil && server.Name == agent.ServerName {
 			return nil, c.NotConnected(err.Error())
 		} else if err != nil {
@@ -37,21 +34,9 @@ func (c *conversation) connect(ctx context.Context, running *sync.WaitGroup) (al
 	return all, nil
 }
 
-func (c *conversation) toolsOf(ctx context.Context, server *houlev1.McpServer, running *sync.WaitGroup) (tools []tool, err error) {
-	var transport mcp.Transport = &mcp.StreamableClientTransport{
+func (c *conversation) toolsOf(ctx context.Context, server *houlev1.McpServer) (tools []tool, err error) {
+	transport := &mcp.StreamableClientTransport{
 		Endpoint: server.Url, HTTPClient: &http.Client{Transport: withHeaders(server.Headers)}, MaxRetries: -1, DisableStandaloneSSE: true,
-	}
-	if server.Url == "" {
-		peer := c.Start(ctx, supervisor.Command{Args: append(supervisor.Shell(`exec "$0" "$@"`), server.Command...), Env: c.Env.With(server.Variables).List()})
-		lines, toLines := io.Pipe()
-		running.Go(func() {
-			for line := range peer.Lines {
-				_, _ = toLines.Write(line) // it fails once the client has closed
-			}
-			_ = toLines.CloseWithError(peer.Death("It"))
-		})
-		context.AfterFunc(ctx, func() { _ = lines.Close() })
-		transport = &mcp.IOTransport{Reader: lines, Writer: peer}
 	}
 	starting, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()

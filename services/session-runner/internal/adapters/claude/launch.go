@@ -107,12 +107,7 @@ func prepare(l *agent.Launch, settings object) (supervisor.Command, error) {
 func servers(l *agent.Launch) object {
 	all := object{}
 	for _, server := range l.Servers {
-		entry := object{"type": "http", "url": server.Url, "headers": agent.Table(server.Headers)}
-		if server.Url == "" {
-			entry = object{"type": "stdio", "command": server.Command[0], "args": server.Command[1:], "env": agent.Table(server.Variables)}
-		}
-		entry["timeout"], entry["alwaysLoad"] = l.ToolTimeout.Milliseconds(), true
-		all[server.Name] = entry
+		all[server.Name] = object{"type": "http", "url": server.Url, "headers": agent.Table(server.Headers), "timeout": l.ToolTimeout.Milliseconds(), "alwaysLoad": true}
 	}
 	return all
 }

@@ -111,11 +111,7 @@ func provide(l *agent.Launch, config object) error {
 func servers(l *agent.Launch, own object) object {
 	all := l.OwnServers(own, "mcp_servers")
 	for _, server := range l.Servers {
-		entry := object{"url": server.Url, "http_headers": agent.Table(server.Headers)}
-		if server.Url == "" {
-			entry = object{"command": server.Command[0], "args": server.Command[1:], "env": agent.Table(server.Variables)}
-		}
-		entry["tool_timeout_sec"], entry["startup_timeout_sec"] = int(l.ToolTimeout.Seconds()), 60
+		entry := object{"url": server.Url, "http_headers": agent.Table(server.Headers), "tool_timeout_sec": int(l.ToolTimeout.Seconds()), "startup_timeout_sec": 60}
 		if !l.Policy.Attended {
 			entry["default_tools_approval_mode"] = "approve"
 		}
