@@ -111,8 +111,8 @@ func fourSessionsShareALogin(kind agentKind) func(*user) {
 		model := scripted.Start(u.t, func(r *scripted.Request) reply {
 			if r.Key != freshToken {
 				return reply{Status: 401, Text: "The token has expired"}
-			} else if len(r.Messages) > 0 && r.Since("Write") == 0 {
-				return reply{Shell: fmt.Sprintf("cat %s/%s; cat $CODEX_HOME/auth.json $CLAUDE_SECURESTORAGE_CONFIG_DIR/.cred*", folder, name)}
+			} else if !r.Told("tried-2") {
+				return reply{Shell: fmt.Sprintf("cat %s/%s; cat $CODEX_HOME/auth.json $CLAUDE_SECURESTORAGE_CONFIG_DIR/.cred*; echo tried-$((1+1))", folder, name)}
 			}
 			return writesItsFile(r)
 		})

@@ -107,7 +107,7 @@ func theTaskIsRecalledAfterACompaction(kind agentKind) func(*user) {
 		var requests atomic.Int32
 		u.hire("worker", kind, func(r *scripted.Request) reply {
 			switch count := requests.Add(1); {
-			case strings.Contains(r.Latest(), "<analysis>") || strings.Contains(r.Latest(), "CHECKPOINT COMPACTION"): // how each asks for a summary
+			case strings.Contains(r.Latest(), "<summary>") && !r.Told("Nothing of note") || strings.Contains(r.Latest(), "CHECKPOINT COMPACTION"): // how each asks for a summary
 				return reply{Text: "<summary>Nothing of note.</summary>"}
 			case count == 2:
 				return reply{Shell: "echo full", InputTokens: 990_000}

@@ -86,7 +86,13 @@ func theUsersOwnClaudeRunsAPlanOnceTheyApprove(u *user) {
 			reply{Tool: "plan", Arguments: object{"action": "run", "planId": "1"}}, reply{Text: "Started."})
 	})
 	u.houle("config", "--agent-cmd", writeOwnFile)
-	u.houle("mcp", "install", "claude")
+	for _, agent := range []string{"claude", "codex", "claude", "codex"} { // a second time replaces the entry
+		u.houle("mcp", "install", agent)
+		entry := exec.Command(filepath.Join(u.bin(), agent), "mcp", "get", "houle")
+		entry.Dir, entry.Env = u.repo.Dir, u.env
+		described, _ := entry.CombinedOutput()
+		mentions(u.t, string(described), "14460") // four hours and a minute
+	}
 	own := exec.CommandContext(u.t.Context(), filepath.Join(u.bin(), "claude"), "--print", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json", "--allowedTools", "mcp__houle")
 	own.Dir, own.Env = u.repo.Dir, append(slices.Clone(u.env), "ANTHROPIC_BASE_URL="+model.URL, "ANTHROPIC_API_KEY="+madeUpKey, "ENABLE_TOOL_SEARCH=false", "MCP_CONNECTION_NONBLOCKING=false")
 	stdin, err := own.StdinPipe()
@@ -156,12 +162,12 @@ func itsOwnSandboxGetsTheSamePolicy(kind agentKind) func(*user) {
 				testbed.Must(u.t, os.Symlink(path, filepath.Join(u.bin(), tool)))
 			}
 		}
-		probe := fmt.Sprintf("cat %s/private/token | wc -c; touch %s/stray; echo a >a.txt; git add a.txt; git commit -qm Mine; echo probed-$((1+1))", u.state, u.repo.Dir)
+		probe := fmt.Sprintf("cat %s/private/token 2>/dev/null | grep -q . || echo hidden-$((1+1)); touch %s/stray; echo a >a.txt; git add a.txt; git commit -m Mine; echo probed-$((1+1))", u.state, u.repo.Dir)
 		u.hire("own", kind, func(r *scripted.Request) reply {
 			return r.After("Write the file", reply{Shell: probe}, reply{Text: "Done."})
 		}, "--confinement", "agent")
 		run := u.runWith(0, "own", oneTask, "--retries", "0")
-		mentions(u.t, u.logs("a"), "\n0\n", "Read-only file system", "probed-2")
+		mentions(u.t, u.logs("a"), "hidden-2", "Read-only file system", "probed-2", "1 file changed")
 		mentions(u.t, u.repo.Git("log", "-1", run.Branch), "Mine")
 		equal(u.t, "the checkout", u.repo.Git("status", "--short"), "")
 	}

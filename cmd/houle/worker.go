@@ -62,9 +62,7 @@ func runWorker(command *cobra.Command, home local.Home, _ []string) error {
 
 func workerConfig(home local.Home, url string) (sessionrunner.Config, error) {
 	config := sessionrunner.Config{URL: url, Workspaces: home.Workspaces(), Private: []string{home.Private()}}
-	if patience, _ := time.ParseDuration(os.Getenv("HOULE_ASK_TIMEOUT")); patience > 0 && patience < 20*24*time.Hour { // past that, agents' timers overflow
-		config.AskTimeout = patience
-	}
+	config.AskTimeout = askTimeout()
 	for _, variable := range []string{"HOULE_ENV_FILE", "HOULE_TLS_KEY"} {
 		if secret, err := filepath.Abs(os.Getenv(variable)); err == nil && os.Getenv(variable) != "" {
 			config.Private = append(config.Private, secret)
@@ -81,4 +79,12 @@ func workerConfig(home local.Home, url string) (sessionrunner.Config, error) {
 	days, daysErr := numberIn("HOULE_TRANSCRIPT_DAYS", 0)
 	config.Lease, config.Transcripts = time.Duration(lease)*time.Second, time.Duration(min(days, 36500))*24*time.Hour
 	return config, cmp.Or(leaseErr, daysErr)
+}
+
+// askTimeout is how long one agent waits for another's answer.
+func askTimeout() time.Duration {
+	if patience, _ := time.ParseDuration(os.Getenv("HOULE_ASK_TIMEOUT")); patience > 0 && patience < 20*24*time.Hour { // past that, agents' timers overflow
+		return patience
+	}
+	return sessionrunner.DefaultAskTimeout
 }

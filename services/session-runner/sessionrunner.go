@@ -49,6 +49,9 @@ type Config struct {
 	AskTimeout time.Duration
 }
 
+// DefaultAskTimeout is the AskTimeout of a config that has none.
+const DefaultAskTimeout = 4 * time.Hour
+
 // Migrations are those of the service's schema.
 var Migrations = store.Migrations
 
@@ -68,7 +71,7 @@ func Run(ctx context.Context, env service.Env, config Config) error {
 	prober := &probe.Prober{Supervisors: supervisor.NewPool(env.Dir), Private: append([]string{config.Workspaces}, config.Private...)}
 	defer prober.Supervisors.Close()
 	agents := &roster.Roster{DB: store.New(pool), Vault: secrets, Bus: env.Bus, Prober: prober, Local: config.Sessions >= 0}
-	server := control.New(pool, outbox, env.Bus, secrets, agents, cmp.Or(config.Lease, 30*time.Second), cmp.Or(config.AskTimeout, 4*time.Hour))
+	server := control.New(pool, outbox, env.Bus, secrets, agents, cmp.Or(config.Lease, 30*time.Second), cmp.Or(config.AskTimeout, DefaultAskTimeout))
 	agents.Offered = server.Offers
 	if err := server.Recover(ctx); err != nil {
 		return err

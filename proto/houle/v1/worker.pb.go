@@ -387,18 +387,12 @@ func (x *Assignment) GetToolTimeout() *durationpb.Duration {
 	return nil
 }
 
-// McpServer is reached at a URL, or else started by the agent, and so confined with it.
+// McpServer is one that a session's agent is given.
 type McpServer struct {
-	state   protoimpl.MessageState `protogen:"open.v1"`
-	Name    string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Url     string                 `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
-	Headers map[string]string      `protobuf:"bytes,3,rep,name=headers,proto3" json:"headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// The program, then its arguments.
-	Command   []string          `protobuf:"bytes,4,rep,name=command,proto3" json:"command,omitempty"`
-	Variables map[string]string `protobuf:"bytes,5,rep,name=variables,proto3" json:"variables,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// Folders that it needs, though they may lie in Houle's private state.
-	ReadPaths     []string `protobuf:"bytes,6,rep,name=read_paths,json=readPaths,proto3" json:"read_paths,omitempty"`
-	WritePaths    []string `protobuf:"bytes,7,rep,name=write_paths,json=writePaths,proto3" json:"write_paths,omitempty"`
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Url           string                 `protobuf:"bytes,2,opt,name=url,proto3" json:"url,omitempty"`
+	Headers       map[string]string      `protobuf:"bytes,3,rep,name=headers,proto3" json:"headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -450,34 +444,6 @@ func (x *McpServer) GetUrl() string {
 func (x *McpServer) GetHeaders() map[string]string {
 	if x != nil {
 		return x.Headers
-	}
-	return nil
-}
-
-func (x *McpServer) GetCommand() []string {
-	if x != nil {
-		return x.Command
-	}
-	return nil
-}
-
-func (x *McpServer) GetVariables() map[string]string {
-	if x != nil {
-		return x.Variables
-	}
-	return nil
-}
-
-func (x *McpServer) GetReadPaths() []string {
-	if x != nil {
-		return x.ReadPaths
-	}
-	return nil
-}
-
-func (x *McpServer) GetWritePaths() []string {
-	if x != nil {
-		return x.WritePaths
 	}
 	return nil
 }
@@ -1685,21 +1651,12 @@ const file_houle_v1_worker_proto_rawDesc = "" +
 	"\ftool_timeout\x18\f \x01(\v2\x19.google.protobuf.DurationR\vtoolTimeout\x1a<\n" +
 	"\x0eVariablesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x83\x03\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa9\x01\n" +
 	"\tMcpServer\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x10\n" +
 	"\x03url\x18\x02 \x01(\tR\x03url\x12:\n" +
-	"\aheaders\x18\x03 \x03(\v2 .houle.v1.McpServer.HeadersEntryR\aheaders\x12\x18\n" +
-	"\acommand\x18\x04 \x03(\tR\acommand\x12@\n" +
-	"\tvariables\x18\x05 \x03(\v2\".houle.v1.McpServer.VariablesEntryR\tvariables\x12\x1d\n" +
-	"\n" +
-	"read_paths\x18\x06 \x03(\tR\treadPaths\x12\x1f\n" +
-	"\vwrite_paths\x18\a \x03(\tR\n" +
-	"writePaths\x1a:\n" +
+	"\aheaders\x18\x03 \x03(\v2 .houle.v1.McpServer.HeadersEntryR\aheaders\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a<\n" +
-	"\x0eVariablesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"{\n" +
 	"\fContinuation\x12+\n" +
@@ -1811,7 +1768,7 @@ func file_houle_v1_worker_proto_rawDescGZIP() []byte {
 }
 
 var file_houle_v1_worker_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_houle_v1_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_houle_v1_worker_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_houle_v1_worker_proto_goTypes = []any{
 	(Lane)(0),                        // 0: houle.v1.Lane
 	(*Lease)(nil),                    // 1: houle.v1.Lease
@@ -1838,88 +1795,86 @@ var file_houle_v1_worker_proto_goTypes = []any{
 	(*UsePluginStorageRequest)(nil),  // 22: houle.v1.UsePluginStorageRequest
 	nil,                              // 23: houle.v1.Assignment.VariablesEntry
 	nil,                              // 24: houle.v1.McpServer.HeadersEntry
-	nil,                              // 25: houle.v1.McpServer.VariablesEntry
-	(Adapter)(0),                     // 26: houle.v1.Adapter
-	(*Account)(nil),                  // 27: houle.v1.Account
-	(*JobSpec)(nil),                  // 28: houle.v1.JobSpec
-	(*Permissions)(nil),              // 29: houle.v1.Permissions
-	(*Profile)(nil),                  // 30: houle.v1.Profile
-	(*Plugin)(nil),                   // 31: houle.v1.Plugin
-	(*durationpb.Duration)(nil),      // 32: google.protobuf.Duration
-	(*SendMessageRequest)(nil),       // 33: houle.v1.SendMessageRequest
-	(*Image)(nil),                    // 34: houle.v1.Image
-	(*TranscriptEntry)(nil),          // 35: houle.v1.TranscriptEntry
-	(*Usage)(nil),                    // 36: houle.v1.Usage
-	(*Question)(nil),                 // 37: houle.v1.Question
-	(*JobResult)(nil),                // 38: houle.v1.JobResult
-	(*ListPluginValuesRequest)(nil),  // 39: houle.v1.ListPluginValuesRequest
-	(*PutPluginValueRequest)(nil),    // 40: houle.v1.PutPluginValueRequest
-	(*Answer)(nil),                   // 41: houle.v1.Answer
-	(*WriteTerminalRequest)(nil),     // 42: houle.v1.WriteTerminalRequest
-	(*PluginFiles)(nil),              // 43: houle.v1.PluginFiles
-	(*ListPluginValuesResponse)(nil), // 44: houle.v1.ListPluginValuesResponse
+	(Adapter)(0),                     // 25: houle.v1.Adapter
+	(*Account)(nil),                  // 26: houle.v1.Account
+	(*JobSpec)(nil),                  // 27: houle.v1.JobSpec
+	(*Permissions)(nil),              // 28: houle.v1.Permissions
+	(*Profile)(nil),                  // 29: houle.v1.Profile
+	(*Plugin)(nil),                   // 30: houle.v1.Plugin
+	(*durationpb.Duration)(nil),      // 31: google.protobuf.Duration
+	(*SendMessageRequest)(nil),       // 32: houle.v1.SendMessageRequest
+	(*Image)(nil),                    // 33: houle.v1.Image
+	(*TranscriptEntry)(nil),          // 34: houle.v1.TranscriptEntry
+	(*Usage)(nil),                    // 35: houle.v1.Usage
+	(*Question)(nil),                 // 36: houle.v1.Question
+	(*JobResult)(nil),                // 37: houle.v1.JobResult
+	(*ListPluginValuesRequest)(nil),  // 38: houle.v1.ListPluginValuesRequest
+	(*PutPluginValueRequest)(nil),    // 39: houle.v1.PutPluginValueRequest
+	(*Answer)(nil),                   // 40: houle.v1.Answer
+	(*WriteTerminalRequest)(nil),     // 41: houle.v1.WriteTerminalRequest
+	(*PluginFiles)(nil),              // 42: houle.v1.PluginFiles
+	(*ListPluginValuesResponse)(nil), // 43: houle.v1.ListPluginValuesResponse
 }
 var file_houle_v1_worker_proto_depIdxs = []int32{
 	0,  // 0: houle.v1.ClaimJobRequest.lane:type_name -> houle.v1.Lane
-	26, // 1: houle.v1.ClaimJobRequest.agents:type_name -> houle.v1.Adapter
-	27, // 2: houle.v1.Assignment.account:type_name -> houle.v1.Account
-	28, // 3: houle.v1.Assignment.spec:type_name -> houle.v1.JobSpec
+	25, // 1: houle.v1.ClaimJobRequest.agents:type_name -> houle.v1.Adapter
+	26, // 2: houle.v1.Assignment.account:type_name -> houle.v1.Account
+	27, // 3: houle.v1.Assignment.spec:type_name -> houle.v1.JobSpec
 	23, // 4: houle.v1.Assignment.variables:type_name -> houle.v1.Assignment.VariablesEntry
-	29, // 5: houle.v1.Assignment.project_permissions:type_name -> houle.v1.Permissions
-	30, // 6: houle.v1.Assignment.profile:type_name -> houle.v1.Profile
-	29, // 7: houle.v1.Assignment.permissions:type_name -> houle.v1.Permissions
+	28, // 5: houle.v1.Assignment.project_permissions:type_name -> houle.v1.Permissions
+	29, // 6: houle.v1.Assignment.profile:type_name -> houle.v1.Profile
+	28, // 7: houle.v1.Assignment.permissions:type_name -> houle.v1.Permissions
 	5,  // 8: houle.v1.Assignment.continues:type_name -> houle.v1.Continuation
-	31, // 9: houle.v1.Assignment.plugins:type_name -> houle.v1.Plugin
-	32, // 10: houle.v1.Assignment.tool_timeout:type_name -> google.protobuf.Duration
+	30, // 9: houle.v1.Assignment.plugins:type_name -> houle.v1.Plugin
+	31, // 10: houle.v1.Assignment.tool_timeout:type_name -> google.protobuf.Duration
 	24, // 11: houle.v1.McpServer.headers:type_name -> houle.v1.McpServer.HeadersEntry
-	25, // 12: houle.v1.McpServer.variables:type_name -> houle.v1.McpServer.VariablesEntry
-	26, // 13: houle.v1.Continuation.adapter:type_name -> houle.v1.Adapter
-	1,  // 14: houle.v1.AwaitOrdersRequest.lease:type_name -> houle.v1.Lease
-	8,  // 15: houle.v1.AwaitOrdersResponse.orders:type_name -> houle.v1.Order
-	33, // 16: houle.v1.Order.message:type_name -> houle.v1.SendMessageRequest
-	9,  // 17: houle.v1.Order.guest:type_name -> houle.v1.Guest
-	34, // 18: houle.v1.Order.images:type_name -> houle.v1.Image
-	1,  // 19: houle.v1.Progress.lease:type_name -> houle.v1.Lease
-	35, // 20: houle.v1.Progress.entries:type_name -> houle.v1.TranscriptEntry
-	36, // 21: houle.v1.Progress.usage:type_name -> houle.v1.Usage
-	5,  // 22: houle.v1.Progress.continuation:type_name -> houle.v1.Continuation
-	1,  // 23: houle.v1.AskPersonRequest.lease:type_name -> houle.v1.Lease
-	37, // 24: houle.v1.AskPersonRequest.question:type_name -> houle.v1.Question
-	1,  // 25: houle.v1.ServeTerminalRequest.lease:type_name -> houle.v1.Lease
-	10, // 26: houle.v1.FinishJobRequest.progress:type_name -> houle.v1.Progress
-	38, // 27: houle.v1.FinishJobRequest.result:type_name -> houle.v1.JobResult
-	1,  // 28: houle.v1.RefreshLoginRequest.lease:type_name -> houle.v1.Lease
-	1,  // 29: houle.v1.GetPluginFilesRequest.lease:type_name -> houle.v1.Lease
-	1,  // 30: houle.v1.UsePluginStorageRequest.lease:type_name -> houle.v1.Lease
-	39, // 31: houle.v1.UsePluginStorageRequest.list:type_name -> houle.v1.ListPluginValuesRequest
-	40, // 32: houle.v1.UsePluginStorageRequest.put:type_name -> houle.v1.PutPluginValueRequest
-	2,  // 33: houle.v1.WorkerService.ClaimJob:input_type -> houle.v1.ClaimJobRequest
-	6,  // 34: houle.v1.WorkerService.AwaitOrders:input_type -> houle.v1.AwaitOrdersRequest
-	10, // 35: houle.v1.WorkerService.ReportProgress:input_type -> houle.v1.Progress
-	15, // 36: houle.v1.WorkerService.FinishJob:input_type -> houle.v1.FinishJobRequest
-	11, // 37: houle.v1.WorkerService.AskPerson:input_type -> houle.v1.AskPersonRequest
-	1,  // 38: houle.v1.WorkerService.GetTokenUse:input_type -> houle.v1.Lease
-	13, // 39: houle.v1.WorkerService.ServeTerminal:input_type -> houle.v1.ServeTerminalRequest
-	21, // 40: houle.v1.WorkerService.GetPluginFiles:input_type -> houle.v1.GetPluginFilesRequest
-	22, // 41: houle.v1.WorkerService.UsePluginStorage:input_type -> houle.v1.UsePluginStorageRequest
-	17, // 42: houle.v1.WorkerService.RefreshLogin:input_type -> houle.v1.RefreshLoginRequest
-	19, // 43: houle.v1.WorkerService.AbandonJobs:input_type -> houle.v1.AbandonJobsRequest
-	3,  // 44: houle.v1.WorkerService.ClaimJob:output_type -> houle.v1.Assignment
-	7,  // 45: houle.v1.WorkerService.AwaitOrders:output_type -> houle.v1.AwaitOrdersResponse
-	14, // 46: houle.v1.WorkerService.ReportProgress:output_type -> houle.v1.ReportProgressResponse
-	16, // 47: houle.v1.WorkerService.FinishJob:output_type -> houle.v1.FinishJobResponse
-	41, // 48: houle.v1.WorkerService.AskPerson:output_type -> houle.v1.Answer
-	12, // 49: houle.v1.WorkerService.GetTokenUse:output_type -> houle.v1.TokenUse
-	42, // 50: houle.v1.WorkerService.ServeTerminal:output_type -> houle.v1.WriteTerminalRequest
-	43, // 51: houle.v1.WorkerService.GetPluginFiles:output_type -> houle.v1.PluginFiles
-	44, // 52: houle.v1.WorkerService.UsePluginStorage:output_type -> houle.v1.ListPluginValuesResponse
-	18, // 53: houle.v1.WorkerService.RefreshLogin:output_type -> houle.v1.RefreshLoginResponse
-	20, // 54: houle.v1.WorkerService.AbandonJobs:output_type -> houle.v1.AbandonJobsResponse
-	44, // [44:55] is the sub-list for method output_type
-	33, // [33:44] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	25, // 12: houle.v1.Continuation.adapter:type_name -> houle.v1.Adapter
+	1,  // 13: houle.v1.AwaitOrdersRequest.lease:type_name -> houle.v1.Lease
+	8,  // 14: houle.v1.AwaitOrdersResponse.orders:type_name -> houle.v1.Order
+	32, // 15: houle.v1.Order.message:type_name -> houle.v1.SendMessageRequest
+	9,  // 16: houle.v1.Order.guest:type_name -> houle.v1.Guest
+	33, // 17: houle.v1.Order.images:type_name -> houle.v1.Image
+	1,  // 18: houle.v1.Progress.lease:type_name -> houle.v1.Lease
+	34, // 19: houle.v1.Progress.entries:type_name -> houle.v1.TranscriptEntry
+	35, // 20: houle.v1.Progress.usage:type_name -> houle.v1.Usage
+	5,  // 21: houle.v1.Progress.continuation:type_name -> houle.v1.Continuation
+	1,  // 22: houle.v1.AskPersonRequest.lease:type_name -> houle.v1.Lease
+	36, // 23: houle.v1.AskPersonRequest.question:type_name -> houle.v1.Question
+	1,  // 24: houle.v1.ServeTerminalRequest.lease:type_name -> houle.v1.Lease
+	10, // 25: houle.v1.FinishJobRequest.progress:type_name -> houle.v1.Progress
+	37, // 26: houle.v1.FinishJobRequest.result:type_name -> houle.v1.JobResult
+	1,  // 27: houle.v1.RefreshLoginRequest.lease:type_name -> houle.v1.Lease
+	1,  // 28: houle.v1.GetPluginFilesRequest.lease:type_name -> houle.v1.Lease
+	1,  // 29: houle.v1.UsePluginStorageRequest.lease:type_name -> houle.v1.Lease
+	38, // 30: houle.v1.UsePluginStorageRequest.list:type_name -> houle.v1.ListPluginValuesRequest
+	39, // 31: houle.v1.UsePluginStorageRequest.put:type_name -> houle.v1.PutPluginValueRequest
+	2,  // 32: houle.v1.WorkerService.ClaimJob:input_type -> houle.v1.ClaimJobRequest
+	6,  // 33: houle.v1.WorkerService.AwaitOrders:input_type -> houle.v1.AwaitOrdersRequest
+	10, // 34: houle.v1.WorkerService.ReportProgress:input_type -> houle.v1.Progress
+	15, // 35: houle.v1.WorkerService.FinishJob:input_type -> houle.v1.FinishJobRequest
+	11, // 36: houle.v1.WorkerService.AskPerson:input_type -> houle.v1.AskPersonRequest
+	1,  // 37: houle.v1.WorkerService.GetTokenUse:input_type -> houle.v1.Lease
+	13, // 38: houle.v1.WorkerService.ServeTerminal:input_type -> houle.v1.ServeTerminalRequest
+	21, // 39: houle.v1.WorkerService.GetPluginFiles:input_type -> houle.v1.GetPluginFilesRequest
+	22, // 40: houle.v1.WorkerService.UsePluginStorage:input_type -> houle.v1.UsePluginStorageRequest
+	17, // 41: houle.v1.WorkerService.RefreshLogin:input_type -> houle.v1.RefreshLoginRequest
+	19, // 42: houle.v1.WorkerService.AbandonJobs:input_type -> houle.v1.AbandonJobsRequest
+	3,  // 43: houle.v1.WorkerService.ClaimJob:output_type -> houle.v1.Assignment
+	7,  // 44: houle.v1.WorkerService.AwaitOrders:output_type -> houle.v1.AwaitOrdersResponse
+	14, // 45: houle.v1.WorkerService.ReportProgress:output_type -> houle.v1.ReportProgressResponse
+	16, // 46: houle.v1.WorkerService.FinishJob:output_type -> houle.v1.FinishJobResponse
+	40, // 47: houle.v1.WorkerService.AskPerson:output_type -> houle.v1.Answer
+	12, // 48: houle.v1.WorkerService.GetTokenUse:output_type -> houle.v1.TokenUse
+	41, // 49: houle.v1.WorkerService.ServeTerminal:output_type -> houle.v1.WriteTerminalRequest
+	42, // 50: houle.v1.WorkerService.GetPluginFiles:output_type -> houle.v1.PluginFiles
+	43, // 51: houle.v1.WorkerService.UsePluginStorage:output_type -> houle.v1.ListPluginValuesResponse
+	18, // 52: houle.v1.WorkerService.RefreshLogin:output_type -> houle.v1.RefreshLoginResponse
+	20, // 53: houle.v1.WorkerService.AbandonJobs:output_type -> houle.v1.AbandonJobsResponse
+	43, // [43:54] is the sub-list for method output_type
+	32, // [32:43] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_worker_proto_init() }
@@ -1948,7 +1903,7 @@ func file_houle_v1_worker_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_worker_proto_rawDesc), len(file_houle_v1_worker_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   25,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

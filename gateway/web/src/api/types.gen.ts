@@ -2813,10 +2813,6 @@ export interface McpServer {
   name: string
   url: string
   headers: Record<string, string>
-  command: string[]
-  variables: Record<string, string>
-  readPaths: string[]
-  writePaths: string[]
 }
 
 export interface Continuation {

@@ -66,7 +66,9 @@ type Account struct {
 	// Key is an API key, or a token that stands for a login.
 	Key string
 	// Login is the file of the agent's own login, if that is used. In a Launch it is the copy that sessions share.
-	Login        string
+	Login string
+	// Refresh is where that login's tokens are to be refreshed, if the driver can be told.
+	Refresh      string
 	Subscription bool
 }
 

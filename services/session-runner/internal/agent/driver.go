@@ -33,6 +33,8 @@ type Driver struct {
 	// Login returns where the user's own login lies, and LogIn is the command that makes one.
 	Login func(shell environ.Variables) string
 	LogIn string
+	// TokenEndpoint is set for a program whose processes refresh a login without waiting for each other.
+	TokenEndpoint func(shell environ.Variables) string
 
 	Efforts []string
 	// Models asks the program which models it knows, if it can tell.

@@ -29,6 +29,8 @@ const period = 100 * time.Millisecond
 type Keeper struct {
 	Dir string
 	mu  sync.Mutex
+	// answers holds the latest refreshes, by a digest of each request.
+	answers sync.Map
 }
 
 // Share returns the copy of a login file, alone in its folder, and keeps the two alike until stop is called.

@@ -121,6 +121,12 @@ func (j *job) moveIn(l *agent.Launch, places *policy.Places) (*houlev1.Continuat
 // payFor shares the user's login, or starts the local model.
 func (j *job) payFor(ctx context.Context, l *agent.Launch, places *policy.Places, cleanUp *closers) (err error) {
 	undo := func() {}
+	if endpoint := adapters.Of(l.Profile.Adapter).TokenEndpoint; l.Account.Login != "" && endpoint != nil {
+		if l.Account.Refresh, undo, err = j.logins.Relay(endpoint(j.shell)); err != nil {
+			return err
+		}
+		cleanUp.add(undo)
+	}
 	if l.Account.Login != "" {
 		l.Account.Login, undo, err = j.logins.Share(l.Account.Login, j.recorder.Hide)
 		places.State = slices.Concat(places.State, []string{filepath.Dir(l.Account.Login)})

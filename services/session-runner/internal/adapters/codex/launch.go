@@ -18,14 +18,16 @@ import (
 	"github.com/houle-dev/houle/services/session-runner/internal/agent"
 	"github.com/houle-dev/houle/services/session-runner/internal/environ"
 	"github.com/houle-dev/houle/services/session-runner/internal/policy"
+	"github.com/houle-dev/houle/services/session-runner/internal/sandbox"
 	"github.com/houle-dev/houle/services/session-runner/internal/supervisor"
 )
 
 type object = agent.Object
 
 const (
-	api         = "https://api.openai.com/v1"
-	keyVariable = "HOULE_MODEL_KEY"
+	api             = "https://api.openai.com/v1"
+	keyVariable     = "HOULE_MODEL_KEY"
+	refreshVariable = "CODEX_REFRESH_TOKEN_URL_OVERRIDE"
 )
 
 // Driver describes Codex.
@@ -34,7 +36,10 @@ func Driver() agent.Driver {
 		Title: "Codex", Program: "codex", Package: "@openai/codex", Tested: "0.177.4",
 		Run: run, Terminal: terminal, Gated: []policy.Action{policy.Write, policy.Delete, policy.Shell}, TerminalNeverAsks: true, OwnSandbox: true,
 		KeyVariables: []string{"OPENAI_API_KEY"}, LogIn: "codex login",
-		Login:   func(shell environ.Variables) string { return filepath.Join(usersFolder(shell), "auth.json") },
+		Login: func(shell environ.Variables) string { return filepath.Join(usersFolder(shell), "auth.json") },
+		TokenEndpoint: func(shell environ.Variables) string {
+			return cmp.Or(shell[refreshVariable], "https://auth.openai.com/oauth/token")
+		},
 		Efforts: []string{"low", "medium", "high", "xhigh", "max"},
 		Models:  models, Known: []string{"gpt-6.2-sol", "gpt-6.2-astra", "gpt-5.5"}, API: api,
 	}
@@ -78,7 +83,7 @@ func prepare(l *agent.Launch, args ...string) (supervisor.Command, error) {
 			config[key] = value
 		}
 	}
-	env := l.Env.With(l.Shell.Pick("CODEX_REFRESH_TOKEN_URL_OVERRIDE")).With(environ.Variables{"CODEX_HOME": l.Home.Path(), keyVariable: l.Account.Key})
+	env := l.Env.With(environ.Variables{refreshVariable: l.Account.Refresh, "CODEX_HOME": l.Home.Path(), keyVariable: l.Account.Key})
 	err := provide(l, config)
 	encoded, unfit := toml.Marshal(config)
 	return supervisor.Command{Args: append([]string{l.Program}, args...), Env: env.List()}, errors.Join(
@@ -130,18 +135,32 @@ func servers(l *agent.Launch, own object) object {
 }
 
 func ownSandbox(p policy.Policy) object {
-	access := func(path string) string {
-		if p.Files.CanWrite(path) {
-			return "write"
-		}
-		return map[bool]string{true: "read", false: "deny"}[p.Files.CanRead(path)]
-	}
 	files := object{":root": "read"}
-	gitFolder := filepath.Join(p.Places.Work[0], ".git") // which it keeps read-only unless it is named
-	for _, path := range slices.Concat(p.Files.Hidden, p.Files.Read, p.Files.ReadOnly, p.Files.Write, []string{gitFolder}) {
-		// It cannot hide what is missing, or already hidden.
-		if _, missing := os.Stat(path); missing == nil && (access(path) != access(filepath.Dir(path)) || path == gitFolder) {
-			files[path] = access(path)
+	var hide func(path string)
+	hide = func(path string) {
+		info, missing := os.Lstat(path)
+		if missing != nil || info.Mode().Type() == os.ModeSymlink || p.Files.CanRead(path) {
+			return
+		}
+		// Within a hidden folder it can open a path for writing, but not for reading alone: so it hides what lies around one.
+		if !slices.ContainsFunc(p.Files.Read, func(needed string) bool { return sandbox.Within(path, needed) }) {
+			files[path] = "deny"
+			return
+		}
+		entries, _ := os.ReadDir(path) // what this process cannot list, neither can the agent
+		for _, entry := range entries {
+			hide(filepath.Join(path, entry.Name()))
+		}
+	}
+	for _, path := range p.Files.Hidden {
+		if path = sandbox.Resolve(path); p.Files.CanRead(filepath.Dir(path)) { // it cannot hide what is hidden already
+			hide(path)
+		}
+	}
+	// It keeps .git read-only unless that is named.
+	for _, path := range slices.Concat(p.Files.Write, p.Files.ReadOnly, []string{filepath.Join(p.Places.Work[0], ".git")}) {
+		if _, missing := os.Stat(path); missing == nil {
+			files[path] = map[bool]string{true: "write", false: "read"}[p.Files.CanWrite(path)]
 		}
 	}
 	return object{"filesystem": files, "network": object{"enabled": true}}
