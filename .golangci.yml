@@ -6,6 +6,10 @@ linters:
   default: standard
   enable: [errorlint, misspell, modernize, nilnesserr, unconvert]
   settings:
+    errcheck:
+      exclude-functions: ["(*github.com/coder/websocket.Conn).CloseNow"]
+    modernize:
+      disable: [stringsbuilder] # for a few lines of output, += reads better
     misspell:
       locale: ""
     staticcheck:
@@ -13,5 +17,8 @@ linters:
       checks: [all, -ST1000, -ST1003, -ST1005, -ST1020, -ST1021, -ST1022]
   exclusions:
     presets: [std-error-handling]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
 formatters:
   enable: [gofmt]

@@ -47,9 +47,10 @@ func TestTheBasesOwnHooksJudgeEachCommitConfined(t *testing.T) {
 				place + "/pre-commit": "#!/bin/sh\ntouch " + u.home + "/escaped 2>&-\n! git diff --cached | grep '^+DEBUG' || exit 1\n[ ! -e ugly ] || echo pretty > ugly\n",
 				place + "/commit-msg": "#!/bin/sh\nhead -n 1 $1 | grep -q '^feat: ' && ! grep -q WIP $1\n",
 			}
-			if name == "tracked" {
+			switch name {
+			case "tracked":
 				u.repo.Git("config", "core.hooksPath", place)
-			} else if name == "husky" {
+			case "husky":
 				u.repo.Git("config", "core.hooksPath", ".husky/_")
 				relay := "#!/bin/sh\nexec sh \"$(dirname $0)/../${0##*/}\" \"$@\"\n"
 				files[".husky/_/.gitignore"], files[".husky/_/pre-commit"], files[".husky/_/commit-msg"] = "*", relay, relay

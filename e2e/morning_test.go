@@ -60,7 +60,7 @@ tasks: [{key: a, title: "Fixes #1 | ![x](http://example.com/x)", steps: [{do: Wr
 func TestASyncOrADropThatBreaksTheResultGoesToAnAgentAndNeverLandsBroken(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, testbed.Files{"houle.yaml": "test: sh -e uses.sh", "old-name": "", "uses.sh": ""})
-	run := u.run(0, `tasks:
+	u.run(0, `tasks:
 - {key: use, title: Use it, steps: [{do: Use, check: grep -q name uses.sh}]}
 - {key: base, title: Add a base}
 - {key: undeclared, title: Lean on it, needs: [use], steps: [{do: Lean, check: test -e base.txt}]}`, `
@@ -72,7 +72,7 @@ func TestASyncOrADropThatBreaksTheResultGoesToAnAgentAndNeverLandsBroken(t *test
 		esac`)
 	u.repo.Git("mv", "old-name", "new-name")
 	u.repo.Commit("Rename", nil)
-	run = ask[houlev1.Run](u, "runs", "sync")
+	run := ask[houlev1.Run](u, "runs", "sync")
 	u.verified(run)
 	equal(t, "the sync", u.endings("sync@1")+": "+u.onBranch(run.Branch, "uses.sh"), "sent back, landed: cat new-name")
 

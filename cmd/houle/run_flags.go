@@ -84,7 +84,7 @@ func setCount(field **int32) func(string) error {
 		if err != nil {
 			return errors.New("give a whole number")
 		}
-		*field = proto.Int32(int32(count))
+		*field = new(int32(count))
 		return nil
 	}
 }

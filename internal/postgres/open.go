@@ -54,7 +54,7 @@ func open(ctx context.Context, url, schema string, files fs.FS, version int64) (
 	config.MinConns = max(config.MinConns, 1) // by which a restore sees that the service runs
 	config.ConnConfig.RuntimeParams["search_path"] = schema
 	config.ConnConfig.RuntimeParams["application_name"] = "houle " + schema
-	config.ConnConfig.Tracer = otelpgx.NewTracer(otelpgx.WithTrimSQLInSpanName())
+	config.ConnConfig.Tracer = otelpgx.NewTracer()
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err

@@ -50,7 +50,8 @@ func (s *Errands) review(ctx context.Context, e errand, run bool) (*houlev1.Plan
 	// What is left of a plan that has run starts from its branch, unless the user has merged that.
 	project := s.Hubs.Of(e.projectID)
 	tip, err := project.PlanTip(ctx, e.plan.Id)
-	if merged := true; err == nil && tip != "" {
+	if err == nil && tip != "" {
+		var merged bool
 		if merged, err = project.Contains(ctx, view.Base, tip); !merged {
 			view.Base = tip
 		}

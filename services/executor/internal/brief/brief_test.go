@@ -22,7 +22,7 @@ func TestABriefFitsItsBudgetAndKeepsWhatMatters(t *testing.T) {
 		plan := &houlev1.Plan{Goal: filler("goal"), Tasks: []*houlev1.Task{
 			{Key: "own", Title: "Own", Description: filler("description"), Steps: []*houlev1.Step{{Do: "First step", Check: "make check"}}},
 		}}
-		record := &runs.Record{Run: &houlev1.Run{Options: runs.Defaults().With(&houlev1.RunOptions{BriefTokens: proto.Int32(tokens)})}}
+		record := &runs.Record{Run: &houlev1.Run{Options: runs.Defaults().With(&houlev1.RunOptions{BriefTokens: new(tokens)})}}
 		record.Attempts = []*houlev1.Attempt{{TaskKey: "own", Number: 1, State: runs.Rejected, Error: "what failed " + filler("error") + "how it failed"}}
 		for i := range rapid.IntRange(0, 200).Draw(t, "earlier") {
 			plan.Tasks = append(plan.Tasks, &houlev1.Task{Key: fmt.Sprint(i), Title: "Earlier", Status: runs.TaskDone})

@@ -187,9 +187,10 @@ func (r Runner) execute(ctx context.Context, view *runs.View, request Request, c
 // Describe says what failed and how, in the tool's own words.
 func Describe(failure *houlev1.CheckResult) string {
 	name := "The " + houlev1.Word(failure.Check.Kind) + " command"
-	if failure.Check.Kind == houlev1.CheckKind_CHECK_KIND_STEP {
+	switch failure.Check.Kind {
+	case houlev1.CheckKind_CHECK_KIND_STEP:
 		name = "The check"
-	} else if failure.Check.Kind == gates.Hook {
+	case gates.Hook:
 		name = "The check of the repository's hooks"
 	}
 	where := ""

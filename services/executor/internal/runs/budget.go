@@ -20,7 +20,7 @@ func Total(attempts []*houlev1.Attempt) *houlev1.Usage {
 		total.OutputTokens += usage.GetOutputTokens()
 		total.CachedTokens += usage.GetCachedTokens()
 		if usage != nil && usage.CostUsd != nil {
-			total.CostUsd = proto.Float64(total.GetCostUsd() + usage.GetCostUsd())
+			total.CostUsd = new(total.GetCostUsd() + usage.GetCostUsd())
 			total.Estimate = total.Estimate || isEstimate(attempt)
 		} else if !hasSession(attempt) && attempt.JobId != "" {
 			unknown = true

@@ -58,7 +58,7 @@ func (v *View) estimate(preview *houlev1.RunPreview, open []*Task, past []*houle
 	}
 	preview.EstimatedTime = durationpb.New(spent / time.Duration(preview.Samples) * time.Duration(v.rounds(open)))
 	if cost := Total(past).CostUsd; cost != nil {
-		preview.EstimatedCostUsd = proto.Float64(*cost / float64(preview.Samples) * float64(len(open)))
+		preview.EstimatedCostUsd = new(*cost / float64(preview.Samples) * float64(len(open)))
 	}
 }
 

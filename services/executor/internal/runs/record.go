@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
@@ -81,9 +80,9 @@ type Message struct {
 // Defaults returns the options of a run for which nobody has chosen any.
 func Defaults() *houlev1.RunOptions {
 	return &houlev1.RunOptions{
-		Parallel: proto.Int32(4), Pace: houlev1.Pace_PACE_WAVES, Retries: proto.Int32(1), BriefTokens: proto.Int32(8000),
+		Parallel: new(int32(4)), Pace: houlev1.Pace_PACE_WAVES, Retries: new(int32(1)), BriefTokens: new(int32(8000)),
 		Timeout: durationpb.New(time.Hour), CheckTimeout: durationpb.New(30 * time.Minute),
-		Guard: &houlev1.GuardSettings{Inactivity: durationpb.New(180 * time.Second), Repeats: proto.Int32(3)},
+		Guard: &houlev1.GuardSettings{Inactivity: durationpb.New(180 * time.Second), Repeats: new(int32(3))},
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 	"pgregory.net/rapid"
 
@@ -73,7 +72,7 @@ func randomTasks(t *rapid.T) (tasks []*houlev1.Task) {
 func TestOnAnyGraphTasksStartOnlyWhenTheyMayAndTheRunEnds(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		options := &houlev1.RunOptions{
-			Parallel: proto.Int32(rapid.Int32Range(1, 5).Draw(t, "parallel")), Retries: proto.Int32(rapid.Int32Range(0, 2).Draw(t, "retries")),
+			Parallel: new(rapid.Int32Range(1, 5).Draw(t, "parallel")), Retries: new(rapid.Int32Range(0, 2).Draw(t, "retries")),
 			Pace: rapid.SampledFrom([]houlev1.Pace{houlev1.Pace_PACE_WAVES, houlev1.Pace_PACE_FLOW}).Draw(t, "pace"),
 		}
 		w := newWorld(options, randomTasks(t)...)
@@ -136,7 +135,7 @@ func checkStart(t *rapid.T, w *world, task *Task) {
 }
 
 func TestTheLongestPathAheadGoesFirstAndAWaitingSessionFreesItsSlot(t *testing.T) {
-	w := newWorld(&houlev1.RunOptions{Parallel: proto.Int32(1)},
+	w := newWorld(&houlev1.RunOptions{Parallel: new(int32(1))},
 		&houlev1.Task{Key: "leaf"}, &houlev1.Task{Key: "root"}, &houlev1.Task{Key: "trunk", Needs: []string{"root"}})
 	first := w.next().Start
 	attempt := w.start(first[0], nil)
@@ -161,7 +160,7 @@ func endings(w *world, sessions int, play func(*houlev1.Attempt)) string {
 }
 
 func TestSendingBackIsFreeThreeTimes(t *testing.T) {
-	w := newWorld(&houlev1.RunOptions{Retries: proto.Int32(0)}, &houlev1.Task{Key: "a"})
+	w := newWorld(&houlev1.RunOptions{Retries: new(int32(0))}, &houlev1.Task{Key: "a"})
 	if got := endings(w, 9, func(a *houlev1.Attempt) { w.SendBack(a, "conflict", nil) }); got != "sent back, sent back, sent back, failed" {
 		t.Fatal(got)
 	}
@@ -181,12 +180,12 @@ func TestBudgets(t *testing.T) {
 		subscription bool
 		want         string
 	}{
-		"the default":                     {nil, proto.Float64(50), false, "budget is $50.00"},
-		"under the default":               {nil, proto.Float64(49), false, ""},
-		"an unknown cost":                 {&houlev1.RunOptions{BudgetUsd: proto.Float64(1)}, nil, false, ""},
-		"a subscription":                  {nil, proto.Float64(500), true, ""},
-		"a subscription with a budget":    {&houlev1.RunOptions{BudgetUsd: proto.Float64(5)}, proto.Float64(6), true, "budget is $5.00"},
-		"a task's, well within the run's": {&houlev1.RunOptions{TaskBudgetUsd: proto.Float64(2)}, proto.Float64(3), false, "Task a has cost $3.00"},
+		"the default":                     {nil, new(50.0), false, "budget is $50.00"},
+		"under the default":               {nil, new(49.0), false, ""},
+		"an unknown cost":                 {&houlev1.RunOptions{BudgetUsd: new(1.0)}, nil, false, ""},
+		"a subscription":                  {nil, new(500.0), true, ""},
+		"a subscription with a budget":    {&houlev1.RunOptions{BudgetUsd: new(5.0)}, new(6.0), true, "budget is $5.00"},
+		"a task's, well within the run's": {&houlev1.RunOptions{TaskBudgetUsd: new(2.0)}, new(3.0), false, "Task a has cost $3.00"},
 	} {
 		w := newWorld(c.options, &houlev1.Task{Key: "a"})
 		w.start(w.next().Start[0], &houlev1.ResolvedAgent{Subscription: c.subscription}).Usage = &houlev1.Usage{CostUsd: c.cost}
@@ -194,7 +193,7 @@ func TestBudgets(t *testing.T) {
 		if paused := w.Move(next.Trigger, next.Reason); paused != (c.want != "") || paused != (len(next.Stop) == 1) || !strings.Contains(w.Reason, c.want) {
 			t.Errorf("%s: %+v", name, next)
 		} else if paused {
-			raised := &houlev1.RunOptions{BudgetUsd: proto.Float64(100), TaskBudgetUsd: proto.Float64(100)}
+			raised := &houlev1.RunOptions{BudgetUsd: new(100.0), TaskBudgetUsd: new(100.0)}
 			if w.view().Resume(nil, w.now) == nil || w.view().Resume(raised, w.now) != nil || w.next().Trigger != 0 {
 				t.Errorf("%s: it should resume with a higher budget, and only then", name)
 			}
@@ -208,7 +207,7 @@ func TestBudgets(t *testing.T) {
 func TestWorkThatIsPaidForLandsThoughItUsedUpTheBudget(t *testing.T) {
 	w := newWorld(nil, &houlev1.Task{Key: "a"})
 	attempt := w.start(w.next().Start[0], nil)
-	attempt.Usage = &houlev1.Usage{CostUsd: proto.Float64(60)}
+	attempt.Usage = &houlev1.Usage{CostUsd: new(60.0)}
 	w.end(attempt, houlev1.JobOutcome_JOB_OUTCOME_SUCCEEDED)
 	if next := w.next(); len(next.Turn.Land) != 1 {
 		t.Fatalf("%+v", next)
@@ -216,7 +215,7 @@ func TestWorkThatIsPaidForLandsThoughItUsedUpTheBudget(t *testing.T) {
 }
 
 func TestATotalWithSomeCostsUnknownIsMarkedPartial(t *testing.T) {
-	total := Total([]*houlev1.Attempt{{State: Landed, Usage: &houlev1.Usage{CostUsd: proto.Float64(2)}}, {State: Landed, JobId: "job"}})
+	total := Total([]*houlev1.Attempt{{State: Landed, Usage: &houlev1.Usage{CostUsd: new(2.0)}}, {State: Landed, JobId: "job"}})
 	if total.GetCostUsd() != 2 || !total.Partial {
 		t.Fatal(total)
 	}

@@ -85,8 +85,9 @@ func checkIDs(what string, ids ...string) error {
 	if len(ids) > maxParts {
 		return rpc.Invalid("%s: a plugin may have %d servers and %[2]d panels.", manifestName, maxParts)
 	}
+	valid := regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]{0,199}$`)
 	for i, id := range ids {
-		if valid, _ := regexp.MatchString(`^[a-zA-Z0-9][a-zA-Z0-9._-]{0,199}$`, id); !valid || slices.Contains(ids[:i], id) {
+		if !valid.MatchString(id) || slices.Contains(ids[:i], id) {
 			return rpc.Invalid("%s: %s has the id %q, and needs one of its own, made of letters, digits, \".\", \"_\" and \"-\".", manifestName, what, id)
 		}
 	}

@@ -32,7 +32,7 @@ func (j *job) checkpoint(ctx context.Context, sent string) (tree string, err err
 		return sent, err
 	}
 	saved, err := j.pack(ctx, j.workspace, j.JobId, work)
-	defer saved.file.Close()
+	defer saved.discard()
 	if err != nil {
 		return sent, err
 	}

@@ -68,6 +68,6 @@ func (w *worker) saveIdle(idle *workspace.Workspace) bool {
 		return true
 	}
 	saved, err := w.save(w.lasting, idle, job)
-	defer saved.file.Close()
+	defer saved.discard()
 	return err == nil && (saved.id == "" || w.finish(w.lasting, &houlev1.Progress{Lease: &houlev1.Lease{JobId: job}}, nil, saved))
 }

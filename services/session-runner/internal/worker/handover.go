@@ -34,6 +34,9 @@ type bundle struct {
 	submodules []string
 }
 
+// discard is safe on a bundle that has no file.
+func (b bundle) discard() { _ = b.file.Close() }
+
 // handOver saves what a session left in its workspace, ends its job with that, and frees the workspace. unchanged is
 // called first if the session changed nothing. It returns false if the workspace could not be freed.
 func (w *worker) handOver(ctx, working context.Context, held *workspace.Workspace, last *houlev1.Progress, result *houlev1.JobResult, unchanged func()) bool {
@@ -45,7 +48,7 @@ func (w *worker) handOver(ctx, working context.Context, held *workspace.Workspac
 		return true
 	}
 	saved, err := w.save(ctx, held, last.Lease.JobId)
-	defer saved.file.Close()
+	defer saved.discard()
 	switch {
 	case ctx.Err() != nil: // the next start takes it up
 	case rpc.IsDiskFull(err):
@@ -91,7 +94,7 @@ func (w *worker) save(ctx context.Context, held *workspace.Workspace, jobID stri
 		saved, err = w.pack(ctx, held, jobID, work)
 	}
 	if errors.Is(err, supervisor.ErrKilled) {
-		_ = saved.file.Close()
+		saved.discard()
 		return w.save(ctx, held, jobID)
 	}
 	return saved, err

@@ -72,7 +72,7 @@ func Run(ctx context.Context, config Config, control houlev1.WorkerServiceClient
 	if w.folders, err = openFolders(ctx, config.Workspaces); err != nil {
 		return fmt.Errorf("open the workspaces in %s: %w", config.Workspaces, err)
 	}
-	defer w.folders.close()
+	defer w.close()
 	w.name, _ = os.Hostname()
 	w.logins.Dir = filepath.Join(w.root, "logins")
 	w.Private = append([]string{w.root, w.temp}, config.Private...)
