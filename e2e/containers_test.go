@@ -37,8 +37,7 @@ type composeService struct {
 
 // installed returns a program that scripts/test --all puts in its own folder.
 func installed(name string) string {
-	cache, _ := os.UserCacheDir()
-	return filepath.Join(cache, "houle-tools", name, "bin", name)
+	return testbed.Tool(name + "/bin/" + name)
 }
 
 // engine stands in for Docker's. Each container has its own user, network, processes and files, in namespaces that

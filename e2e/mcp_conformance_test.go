@@ -3,11 +3,9 @@
 package e2e
 
 import (
-	"cmp"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -29,7 +27,7 @@ func TestMCPConformanceSuitePasses(t *testing.T) {
 	front := httptest.NewServer(proxy)
 	defer front.Close()
 
-	tools := filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(os.Getenv("HOME"), ".cache")), "houle-tools")
+	tools := testbed.Tool("")
 	for _, scenario := range []string{"server-initialize", "ping", "tools-list", "server-sse-multiple-streams", "dns-rebinding-protection"} {
 		suite := exec.CommandContext(t.Context(), filepath.Join(tools, "node/bin/node"), filepath.Join(tools, "conformance/node_modules/.bin/conformance"),
 			"server", "--url", front.URL+"/mcp", "--scenario", scenario)

@@ -17,9 +17,7 @@ import (
 // withModel gives the user's server the default embedding model, or the one that HOULE_EMBEDDINGS names. It is
 // downloaded once, into the cache of whoever runs the tests.
 func (u *user) withModel() *user {
-	cache, err := os.UserCacheDir()
-	testbed.Must(u.t, err)
-	models := filepath.Join(cache, "houle-tools", "models")
+	models := testbed.Tool("models")
 	testbed.Must(u.t, os.MkdirAll(models, 0o755))
 	testbed.Must(u.t, os.MkdirAll(filepath.Join(u.home, ".cache", "houle"), 0o755))
 	testbed.Must(u.t, os.Symlink(models, filepath.Join(u.home, ".cache", "houle", "models")))

@@ -31,7 +31,7 @@ func TestEachWayToInstallRunsTheDemoForAnOrdinaryUser(t *testing.T) {
 		return string(output)
 	}
 	// With no flags of its own, the build reuses what the other tests have compiled.
-	described := shell(`GOFLAGS= ../scripts/package "$0/dist"; ../scripts/install "$0/installed"; cd "$0"
+	described := shell(`GOFLAGS=$(go env GOFLAGS) ../scripts/package "$0/dist"; ../scripts/install "$0/installed"; cd "$0"
 		(cd dist && sha256sum --check SHA256SUMS); mkdir archive; tar -xzf dist/*.tar.gz -C archive --strip-components=1
 		dpkg-deb --extract dist/*.deb deb; dpkg-deb --field dist/*.deb`, func(*exec.Cmd) {})
 	mentions(t, described, "Package: houle", "Recommends: postgresql")

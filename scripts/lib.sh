@@ -58,7 +58,7 @@ need_test_tools() {
 need_generators() {
   if ! cmp -s scripts/tools/go.mod "$tools/bin/go.mod"; then
     say "Building the pinned code generators."
-    (cd scripts/tools && GOWORK=off CGO_ENABLED=0 GOBIN="$tools/bin" go install tool)
+    (cd scripts/tools && GOWORK=off CGO_ENABLED=0 GOBIN="$tools/bin" go install -gcflags="all=-N -l -dwarf=false" tool) # unoptimised, they build sooner
     cp scripts/tools/go.mod "$tools/bin/go.mod"
   fi
   [ -x "$tools/buf/node_modules/.bin/buf" ] || npm install --silent --prefix "$tools/buf" --save-exact @bufbuild/buf@1.75.0
@@ -139,4 +139,11 @@ build_app() {
 need_chromium() {
   [ -n "${HOULE_TEST_CHROMIUM:-}" ] || have chromium || have chromium-browser || have google-chrome || system_install chromium ||
     die "The app's tests need Chromium: install it, or name it in HOULE_TEST_CHROMIUM."
+}
+
+# What the tests tagged "full" need.
+need_downloads() {
+  scripts/agents
+  need_mcp_conformance
+  need_deployment_tools
 }

@@ -80,7 +80,7 @@ func timed(do func()) time.Duration {
 // rather than an hour, the notes share 200 real vectors, which does not change the work of a search.
 func BenchmarkRecallSpeed(b *testing.B) {
 	config := memory.ConfigFromEnv()
-	config.Cache = filepath.Join(ok(os.UserCacheDir()), "houle-tools", "models")
+	config.Cache = testbed.Tool("models")
 	embedder, text := embedding.New(config), newProse()
 	defer embedder.Close()
 	testbed.Must(b, embedder.Load(b.Context()))

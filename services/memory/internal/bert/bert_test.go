@@ -4,7 +4,6 @@ package bert_test
 
 import (
 	"math"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -16,10 +15,8 @@ import (
 // The numbers are the first of each text's vector as ONNX Runtime and Hugging Face's tokenizer give it, with the
 // publisher's own export of the model.
 func TestTheDefaultModelGivesItsPublishersVectors(t *testing.T) {
-	cache, err := os.UserCacheDir()
-	testbed.Must(t, err)
 	config := embedding.ConfigFromEnv()
-	config.Source, config.Cache = embedding.DefaultModel, filepath.Join(cache, "houle-tools", "models")
+	config.Source, config.Cache = embedding.DefaultModel, testbed.Tool("models")
 	downloader := embedding.New(config)
 	defer downloader.Close()
 	testbed.Must(t, downloader.Load(t.Context()))
