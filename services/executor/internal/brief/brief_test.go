@@ -6,7 +6,6 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"google.golang.org/protobuf/proto"
 	"pgregory.net/rapid"
 
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"google.golang.org/protobuf/proto"
-
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
