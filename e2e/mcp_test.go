@@ -97,7 +97,7 @@ func TestToolsWorkOnPlansTicketsAndMemory(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, testbed.Files{"order.go": "package shop\nfunc Total() {}"})
 	b := u.tools(u.overStdio(), "", nil)
-	mentions(t, b.listing(16_000), "code* decision note plan project_context recall* scheduled_task_create scheduled_task_delete scheduled_task_list* scheduled_task_read*")
+	mentions(t, b.listing(16_000), "ask_agent background_task code* decision list_agents* note plan project_context recall* scheduled_task_create scheduled_task_delete scheduled_task_list* scheduled_task_read*")
 	mentions(t, b.InitializeResult().Instructions, "recall")
 	for _, call := range [][3]string{
 		{"plan", createGreeting, `"createdBy":"helper for `},

@@ -133,3 +133,32 @@ func (p *Peer) Death(title string) error {
 	failure.Message = title + " " + p.exit.String() + " before it had answered:\n" + cmp.Or(text.Tail(said, transcript.TailBytes), "(it printed nothing)")
 	return failure
 }
+
+// Converse gives take each input while the program is ready for one, and see each line of JSON that it prints, until
+// the inputs close, the program goes or see fails.
+func Converse[Line any](l *Launch, p *Peer, title string, ready func() bool, take func(Input), see func(Line) error) error {
+	for {
+		inputs := l.Inputs
+		if !ready() {
+			inputs = nil
+		}
+		select {
+		case input, open := <-inputs:
+			if !open {
+				return p.Finish()
+			}
+			take(input)
+		case line, open := <-p.Lines:
+			if !open {
+				return p.Death(title)
+			}
+			var next Line
+			// A field of an unexpected type spoils only itself.
+			if err := json.Unmarshal(line, &next); err == nil || errors.As(err, new(*json.UnmarshalTypeError)) {
+				if err := see(next); err != nil {
+					return err
+				}
+			}
+		}
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -63,31 +62,7 @@ func run(ctx context.Context, l *agent.Launch) error {
 	defer c.peer.Stop()
 	// The hook sees every call, even one that the program or a repository's settings would let through.
 	c.request("initialize", object{"hooks": object{"PreToolUse": []object{{"hookCallbackIds": []string{"vet"}}}}})
-
-	for {
-		inputs := l.Inputs
-		if !c.ready {
-			inputs = nil
-		}
-		select {
-		case input, open := <-inputs:
-			if !open {
-				return c.peer.Finish()
-			}
-			c.take(input)
-		case line, open := <-c.peer.Lines:
-			if !open {
-				return c.peer.Death("Claude Code")
-			}
-			var next event
-			// A field of an unexpected type spoils only itself.
-			if err := json.Unmarshal(line, &next); err == nil || errors.As(err, new(*json.UnmarshalTypeError)) {
-				if err := c.see(ctx, next); err != nil {
-					return err
-				}
-			}
-		}
-	}
+	return agent.Converse(l, c.peer, "Claude Code", func() bool { return c.ready }, c.take, func(e event) error { return c.see(ctx, e) })
 }
 
 // request sends a control request, whose answer comes back under the same name.

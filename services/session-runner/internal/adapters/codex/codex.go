@@ -3,7 +3,6 @@ package codex
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -61,31 +60,8 @@ func run(ctx context.Context, l *agent.Launch) error {
 	c.prompts, c.withdraw = context.WithCancel(ctx)
 	defer func() { c.withdraw() }()
 	c.call("initialize", object{"clientInfo": object{"name": "houle", "version": "1"}, "capabilities": object{"experimentalApi": true}}, c.open)
-
-	for {
-		inputs := l.Inputs
-		if c.thread == "" || c.starting {
-			inputs = nil
-		}
-		select {
-		case input, open := <-inputs:
-			if !open {
-				return c.peer.Finish()
-			}
-			c.take(input)
-		case line, open := <-c.peer.Lines:
-			if !open {
-				return c.peer.Death("Codex")
-			}
-			var next message
-			// A field of an unexpected type spoils only itself.
-			if err := json.Unmarshal(line, &next); err == nil || errors.As(err, new(*json.UnmarshalTypeError)) {
-				if err := c.receive(ctx, next); err != nil {
-					return err
-				}
-			}
-		}
-	}
+	ready := func() bool { return c.thread != "" && !c.starting }
+	return agent.Converse(l, c.peer, "Codex", ready, c.take, func(m message) error { return c.receive(ctx, m) })
 }
 
 // call sends a request. then, if there is one, gets the reply.
