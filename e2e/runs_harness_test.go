@@ -135,7 +135,13 @@ func (u *user) dial() *grpc.ClientConn {
 		url = ask[houlev1.ServerStatus](u, "up").Url
 	}
 	_, address, _ := strings.Cut(url, "http://")
-	conn, err := rpc.Dial(address, ask[houlev1.Token](u, "token").Token)
+	token := ask[houlev1.Token](u, "token").Token
+	for _, variable := range u.env {
+		if given, isToken := strings.CutPrefix(variable, "HOULE_TOKEN="); isToken {
+			token = given
+		}
+	}
+	conn, err := rpc.Dial(address, token)
 	testbed.Must(u.t, err)
 	u.t.Cleanup(func() { _ = conn.Close() })
 	return conn
