@@ -18,8 +18,10 @@ import (
 
 const (
 	pageEntries = 200
-	pageBytes   = 2 << 20
-	maxOrders   = 100
+	// followEntries is larger, since a reader who starts at the first entry may have 50,000 to catch up on.
+	followEntries = 2000
+	pageBytes     = 2 << 20
+	maxOrders     = 100
 )
 
 func (c *Control) ListTranscript(ctx context.Context, request *houlev1.ListTranscriptRequest) (*houlev1.ListTranscriptResponse, error) {
@@ -41,8 +43,8 @@ func (c *Control) ListTranscript(ctx context.Context, request *houlev1.ListTrans
 
 // entriesAfter returns a page of a transcript, and whether there is more.
 func (c *Control) entriesAfter(ctx context.Context, transcript string, after int32) (entries []*houlev1.TranscriptEntry, more bool, err error) {
-	rows, err := c.db.EntriesAfter(ctx, transcript, after, pageEntries+1)
-	for size := 0; len(entries) < min(len(rows), pageEntries) && size <= pageBytes; {
+	rows, err := c.db.EntriesAfter(ctx, transcript, after, followEntries+1)
+	for size := 0; len(entries) < min(len(rows), followEntries) && size <= pageBytes; {
 		row := rows[len(entries)]
 		entries, size = append(entries, numbered(row.Entry, row.Number)), size+len(row.Entry)
 	}

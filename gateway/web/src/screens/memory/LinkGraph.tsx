@@ -55,7 +55,7 @@ function arrange(notes: Note[]) {
       forceLink<Dot, (typeof links)[number]>(links).distance(({ weight }) => 260 - 110 * weight),
     )
     .force("apart", forceManyBody().strength(-900))
-    .force("room", forceCollide(72))
+    .force("room", forceCollide(84))
     .force("x", forceX().strength(0.03))
     .force("y", forceY().strength(0.14))
     .stop()

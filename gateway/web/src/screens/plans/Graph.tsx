@@ -36,7 +36,7 @@ const nodeTypes = {
   }),
 };
 
-/** The part of the graph that is drawn: the view and a little more, in steps, so that most frames of a pan draw nothing new. */
+/** The part of the graph that React Flow is given: the view and a little more, in steps, so that few frames of a pan change it. */
 function areaOf({ x, y, zoom }: Viewport) {
   const step = columnWidth;
   const from = (offset: number) => step * (Math.floor(-offset / zoom / step) - 1);
@@ -98,6 +98,7 @@ export default function Graph({ plan, tasks, criticalPath, selected, select }: V
           defaultViewport={start}
           minZoom={minZoom}
           maxZoom={1.5}
+          onlyRenderVisibleElements
           panOnScroll
           nodesDraggable={false}
           nodesFocusable={false}
@@ -109,11 +110,7 @@ export default function Graph({ plan, tasks, criticalPath, selected, select }: V
           onPaneClick={() => select("")}
           onConnect={addNeed}
           onMove={(_, viewport) => setArea(replaceEqualDeep(area, areaOf(viewport)))}
-          onMoveStart={() => frame.current?.classList.add("moving")}
-          onMoveEnd={(_, viewport) => {
-            frame.current?.classList.remove("moving");
-            keep(viewport);
-          }}
+          onMoveEnd={(_, viewport) => keep(viewport)}
         >
           <Waves count={tasks.reduce((most, { wave }) => Math.max(most, wave), 0)} />
           <Tools fitted={fitted} />
@@ -159,15 +156,18 @@ function useStable<T extends { id: string }>(items: T[]): T[] {
 /** The headings stay in view as the graph scrolls. */
 function Waves({ count }: { count: number }) {
   const { x, zoom } = useViewport();
-  const first = Math.max(0, Math.floor(-x / zoom / columnWidth));
-  const shown = Math.max(0, Math.min(count - first, Math.ceil(window.innerWidth / zoom / columnWidth) + 1));
+  const { left, width } = areaOf({ x, y: 0, zoom });
+  const first = Math.max(0, left / columnWidth);
+  const shown = Math.max(0, Math.min(count - first, width / columnWidth));
   return (
     <div className="waves" aria-hidden>
-      {Array.from({ length: shown }, (_, index) => first + index).map((wave) => (
-        <span key={wave} style={{ translate: `${x + wave * columnWidth * zoom}px` }}>
-          {t("Wave {n}", { n: wave + 1 })}
-        </span>
-      ))}
+      <div style={{ transform: `translateX(${x}px)` }}>
+        {Array.from({ length: shown }, (_, index) => first + index).map((wave) => (
+          <span key={wave} style={{ left: wave * columnWidth * zoom }}>
+            {t("Wave {n}", { n: wave + 1 })}
+          </span>
+        ))}
+      </div>
     </div>
   );
 }
