@@ -150,7 +150,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	body, _ := io.ReadAll(r.Body) // a request that was cut short has nobody to answer
+	body, _ := io.ReadAll(r.Body)                                                                      // a request that was cut short has nobody to answer
 	if decoder, err := zstd.NewReader(nil); err == nil && r.Header.Get("Content-Encoding") == "zstd" { // Codex, on a subscription
 		body, _ = decoder.DecodeAll(body, nil)
 	}

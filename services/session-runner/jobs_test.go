@@ -2,6 +2,7 @@ package sessionrunner_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,9 +21,7 @@ import (
 
 func TestACommandAgentGetsItsBriefAndOnlyAllowedVariables(t *testing.T) {
 	r := newRig(t, nil, func(r *rig) {
-		for name, value := range map[string]string{"NODE_OPTIONS": "kept", "AWS_SECRET_ACCESS_KEY": "x", "ANTHROPIC_API_KEY": "x", "NODE_AUTH_TOKEN": "x"} {
-			r.shell[name] = value
-		}
+		maps.Copy(r.shell, map[string]string{"NODE_OPTIONS": "kept", "AWS_SECRET_ACCESS_KEY": "x", "ANTHROPIC_API_KEY": "x", "NODE_AUTH_TOKEN": "x"})
 	})
 	job := r.command(`cat >stdin; cp "$HOULE_BRIEF" brief; echo "$HOULE_TASK $HOULE_ATTEMPT $HOULE_URL" >facts; test -x "$(command -v houle)" && env`)
 	r.wantOutcome(job, succeeded)

@@ -177,7 +177,7 @@ func (c *conversation) choose(ctx context.Context, options []sdk.SessionConfigOp
 		ValueId: &sdk.SetSessionConfigOptionValueId{SessionId: c.id, ConfigId: options[i].Select.Id, Value: sdk.SessionConfigValueId(value)},
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%s refused the %s %q: %s", c.title, category, value, classify(err))
+		return nil, fmt.Errorf("%s refused the %s %q: %w", c.title, category, value, classify(err))
 	}
 	return chosen.ConfigOptions, nil
 }
