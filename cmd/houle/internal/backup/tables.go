@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -44,11 +45,11 @@ func describe(ctx context.Context, tx pgx.Tx, name string) (s schema, err error)
 func (s schema) quote(table string) string { return pgx.Identifier{s.Name, table}.Sanitize() }
 
 func (s schema) copyOf(t table) string {
-	columns := ""
+	var columns []string
 	for _, column := range t.Columns {
-		columns += "," + pgx.Identifier{column}.Sanitize()
+		columns = append(columns, pgx.Identifier{column}.Sanitize())
 	}
-	return fmt.Sprintf("COPY %s (%s)", s.quote(t.Name), columns[min(1, len(columns)):])
+	return fmt.Sprintf("COPY %s (%s)", s.quote(t.Name), strings.Join(columns, ", "))
 }
 
 func (s schema) dump(ctx context.Context, tx pgx.Tx, t table, to io.Writer) (rows int64, err error) {

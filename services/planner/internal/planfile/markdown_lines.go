@@ -171,7 +171,7 @@ func under(lines []line, stop func(line) bool) []line {
 		if first.level > 0 && l.level > 0 && l.level <= first.level {
 			break
 		}
-		if first.level == 0 && !l.blank() && l.indent <= first.indent && !(l.quoted && lines[end-1].quoted) {
+		if first.level == 0 && !l.blank() && l.indent <= first.indent && (!l.quoted || !lines[end-1].quoted) {
 			break
 		}
 	}
