@@ -1,7 +1,7 @@
 version: "2"
 run:
   allow-parallel-runners: true
-  build-tags: [full]
+  build-tags: [full, release]
 linters:
   default: standard
   enable: [errorlint, misspell, modernize, nilnesserr, unconvert]

@@ -1,4 +1,4 @@
-//go:build full && linux
+//go:build release && linux
 
 package e2e
 

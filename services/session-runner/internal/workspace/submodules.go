@@ -116,12 +116,10 @@ func (w *Workspace) saveSubmodule(ctx context.Context, inner module) (commit str
 	if len(changed) == 0 {
 		return "", nil
 	}
-	// In a copy of the index, so that a save which is cut short leaves the next one as much to find.
+	// In another index, so that a save which is cut short leaves the next one as much to find. A link keeps the
+	// index's age, by which git knows that a file of the same size and second may still have changed.
 	draft := module{Path: inner.Path + "/."}
-	index, err := os.ReadFile(w.index(inner))
-	if err == nil {
-		err = errors.Join(RemoveAll(w.index(draft)+".lock"), os.WriteFile(w.index(draft), index, 0o600))
-	}
+	err = errors.Join(RemoveAll(w.index(draft)+".lock"), RemoveAll(w.index(draft)), os.Link(w.index(inner), w.index(draft)))
 	if err == nil {
 		err = w.updateIndex(ctx, w.in(draft), changed, "--add", "--remove", "--replace")
 	}
