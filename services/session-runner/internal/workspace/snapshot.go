@@ -2,8 +2,6 @@ package workspace
 
 import (
 	"context"
-	"errors"
-	"os"
 	"strings"
 
 	"github.com/houle-dev/houle/internal/git"
@@ -13,17 +11,10 @@ import (
 // Unlike Save it leaves out the session's own commits, nested repositories and submodules. Its tree tells whether
 // anything has changed since the last one; both are empty if nothing has since the start.
 func (w *Workspace) Snapshot(ctx context.Context) (work Work, tree string, err error) {
-	own, draft := w.index(module{}), w.index(module{Path: "."})
-	index, readErr := os.ReadFile(own)
-	written, statErr := os.Stat(own)
-	if err := errors.Join(readErr, statErr, RemoveAll(draft+".lock"), os.WriteFile(draft, index, 0o600)); err != nil {
+	call, err := w.inDraft(module{})
+	if err != nil {
 		return work, "", err
 	}
-	// By the index's age git knows which files may have changed in the second that it was written.
-	if err := os.Chtimes(draft, written.ModTime(), written.ModTime()); err != nil {
-		return work, "", err
-	}
-	call := gitCall{env: []string{"GIT_INDEX_FILE=" + draft, "GIT_CONFIG_PARAMETERS='core.fsync=none'"}}
 	listed, err := w.git(ctx, call, "ls-files", "--modified", "--others", "--exclude-standard", "-z")
 	var changed []string
 	for _, path := range git.Fields(listed) {

@@ -38,6 +38,14 @@ func (w *Workspace) in(m module) gitCall {
 	return gitCall{dir: filepath.Join(w.Dir, m.Path), env: []string{"GIT_INDEX_FILE=" + w.index(m)}}
 }
 
+// inDraft is in, with a copy of the module's index. A link keeps that index's age, by which git knows that a file of
+// the same size and second may still have changed; git replaces an index rather than write to it.
+func (w *Workspace) inDraft(m module) (gitCall, error) {
+	call, draft := w.in(m), w.index(m)+".draft"
+	call.env = []string{"GIT_INDEX_FILE=" + draft, "GIT_CONFIG_PARAMETERS='core.fsync=none'"}
+	return call, errors.Join(RemoveAll(draft+".lock"), RemoveAll(draft), os.Link(w.index(m), draft))
+}
+
 // checkOutSubmodules fills the submodules of a module that has just been checked out, and theirs, from the store.
 func (w *Workspace) checkOutSubmodules(ctx context.Context, parent module) error {
 	if _, absent := os.Lstat(filepath.Join(w.Dir, parent.Path, ".gitmodules")); absent != nil || parent.Commit == "" {
@@ -116,15 +124,12 @@ func (w *Workspace) saveSubmodule(ctx context.Context, inner module) (commit str
 	if len(changed) == 0 {
 		return "", nil
 	}
-	// In another index, so that a save which is cut short leaves the next one as much to find. A link keeps the
-	// index's age, by which git knows that a file of the same size and second may still have changed.
-	draft := module{Path: inner.Path + "/."}
-	err = errors.Join(RemoveAll(w.index(draft)+".lock"), RemoveAll(w.index(draft)), os.Link(w.index(inner), w.index(draft)))
+	call, err := w.inDraft(inner) // so that a save which is cut short leaves the next one as much to find
 	if err == nil {
-		err = w.updateIndex(ctx, w.in(draft), changed, "--add", "--remove", "--replace")
+		err = w.updateIndex(ctx, call, changed, "--add", "--remove", "--replace")
 	}
 	if err != nil {
 		return "", err
 	}
-	return w.commitIndex(ctx, w.in(draft), "Save the changes to the submodule "+inner.Path, inner.Commit)
+	return w.commitIndex(ctx, call, "Save the changes to the submodule "+inner.Path, inner.Commit)
 }
