@@ -17,6 +17,7 @@ import type { Which } from "./chatLog";
 export default function Terminal({ which, conversation }: { which: Which; conversation: Conversation | undefined }) {
   const isTerminal = conversation?.kind === "CONVERSATION_KIND_TERMINAL";
   const isRunning = conversation?.state === "CONVERSATION_STATE_RUNNING";
+  const hasEnded = !isRunning && conversation?.state !== "CONVERSATION_STATE_STOPPING";
   const open = (
     <Button look="primary" onClick={() => send("OpenConversation", { ...which, kind: "CONVERSATION_KIND_TERMINAL" })}>
       {t("Open the terminal")}
@@ -38,7 +39,7 @@ export default function Terminal({ which, conversation }: { which: Which; conver
       <Screen key={conversation.jobId} {...which} />
       <div className="composer">
         <Waiting jobId={conversation.jobId} />
-        {!isRunning && (
+        {hasEnded && (
           <Notice tone={conversation.error ? "bad" : "neutral"} text={conversation.error || t("This terminal's session has ended.")}>
             {open}
           </Notice>
