@@ -3,8 +3,8 @@ package api
 
 import (
 	"context"
-	"sync"
 
+	"github.com/houle-dev/houle/internal/keyed"
 	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/executor/internal/driver"
@@ -15,14 +15,8 @@ import (
 type Server struct {
 	houlev1.UnimplementedExecutorServiceServer
 	driver.Parts
-	// projects holds a mutex for each project id, for its hub's user refs and for choosing its branches' names.
-	projects sync.Map
-}
-
-func (s *Server) lockProject(id string) (unlock func()) {
-	stored, _ := s.projects.LoadOrStore(id, &sync.Mutex{})
-	stored.(*sync.Mutex).Lock()
-	return stored.(*sync.Mutex).Unlock
+	// projects is locked by id, for a hub's user refs and for choosing branches' names.
+	projects keyed.Mutex
 }
 
 type runRequest interface {

@@ -136,7 +136,7 @@ func (s *Server) RecoverWork(ctx context.Context, request *houlev1.AttemptReques
 
 // publishAll gives each commit a branch of its own, unless an earlier call has.
 func (s *Server) publishAll(ctx context.Context, record *runs.Record, folder, name string, commits []string) (names []string, err error) {
-	defer s.lockProject(record.ProjectId)()
+	defer s.projects.Lock(record.ProjectId)()
 	user := checkout.At(record.Checkout)
 	branches, err := user.Branches(ctx)
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 // steer applies a person's request to a run.
 func (s *Server) steer(ctx context.Context, request runRequest, apply func(*runs.View) error) (*houlev1.Run, error) {
 	// No other run of the plan starts while this one may be coming back to life.
-	defer s.lockProject(request.GetProjectId())()
+	defer s.projects.Lock(request.GetProjectId())()
 	view, err := s.latestView(ctx, request)
 	if err != nil {
 		return nil, err

@@ -70,7 +70,7 @@ func (s *Errands) publishChore(ctx context.Context, request *houlev1.RunChoreReq
 	if err != nil {
 		return err
 	}
-	defer s.lockProject(project.Id)()
+	defer s.projects.Lock(project.Id)()
 	hub, user, base := s.Hubs.Of(project.Id), checkout.At(s.checkoutOf(project)), "refs/houle/starts/"+request.JobId
 	change, err := screening.Screen(ctx, hub, base, work, project.Settings.GetAllowedFindings())
 	if err != nil || len(change.Files) == 0 {

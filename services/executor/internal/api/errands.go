@@ -50,7 +50,7 @@ func (s *Errands) prepare(ctx context.Context, e errand) (*runs.View, error) {
 	if record.Base, err = checkout.At(s.checkoutOf(project)).Commit(ctx, e.revision); err != nil {
 		return nil, err
 	}
-	unlock := s.lockProject(project.Id)
+	unlock := s.projects.Lock(project.Id)
 	_, err = s.sync(ctx, project, record.Base)
 	unlock()
 	if err != nil {

@@ -34,7 +34,7 @@ func (s *Server) ListGates(ctx context.Context, request *houlev1.ListGatesReques
 	if record.Base, err = checkout.At(s.checkoutOf(project)).Commit(ctx, ""); err != nil {
 		return nil, err
 	}
-	defer s.lockProject(project.Id)()
+	defer s.projects.Lock(project.Id)()
 	if _, err := s.sync(ctx, project, record.Base); err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (s *Server) CollectGarbage(ctx context.Context, request *houlev1.CollectGar
 	if err := s.Jobs.Collect(ctx, ""); err != nil {
 		return nil, err
 	}
-	defer s.lockProject(project.Id)()
+	defer s.projects.Lock(project.Id)()
 	return cleaned, s.Hubs.Of(project.Id).Compact(ctx)
 }
 

@@ -87,7 +87,7 @@ func (s *Server) SyncProject(ctx context.Context, request *houlev1.SyncProjectRe
 }
 
 func (s *Server) syncTo(ctx context.Context, project *houlev1.Project, commit string) error {
-	defer s.lockProject(project.Id)()
+	defer s.projects.Lock(project.Id)()
 	_, err := s.sync(ctx, project, commit)
 	return err
 }

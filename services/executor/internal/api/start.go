@@ -22,7 +22,7 @@ import (
 )
 
 func (s *Server) StartRun(ctx context.Context, request *houlev1.StartRunRequest) (*houlev1.Run, error) {
-	defer s.lockProject(request.ProjectId)()
+	defer s.projects.Lock(request.ProjectId)()
 	if id, err := s.Store.StartedWith(ctx, request.ProjectId, request.IdempotencyKey); id != "" || err != nil {
 		if err != nil {
 			return nil, err
@@ -72,7 +72,7 @@ func (s *Server) StartRun(ctx context.Context, request *houlev1.StartRunRequest)
 }
 
 func (s *Server) PreviewRun(ctx context.Context, request *houlev1.StartRunRequest) (*houlev1.RunPreview, error) {
-	defer s.lockProject(request.ProjectId)()
+	defer s.projects.Lock(request.ProjectId)()
 	view, err := s.draft(ctx, request)
 	if err != nil {
 		return nil, err

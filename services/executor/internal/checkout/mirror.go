@@ -11,11 +11,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"github.com/google/renameio/v2"
 
 	"github.com/houle-dev/houle/internal/git"
+	"github.com/houle-dev/houle/internal/keyed"
 	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
@@ -25,8 +25,8 @@ import (
 
 const mirrorSuffix = ".houle-mirror"
 
-// mirrors has a mutex for each, since two fetches would fight over its refs.
-var mirrors sync.Map
+// mirrors is locked by folder, since two fetches would fight over the refs.
+var mirrors keyed.Mutex
 
 // Folder returns where a project's checkout is: at its path, or for a URL in a mirror under root.
 func Folder(root, location string) string {
@@ -38,12 +38,6 @@ func Folder(root, location string) string {
 
 // IsMirror says whether a checkout's folder is a mirror, with no files of a person's.
 func IsMirror(dir string) bool { return strings.HasSuffix(dir, mirrorSuffix) }
-
-func (c Checkout) lock() (unlock func()) {
-	stored, _ := mirrors.LoadOrStore(c.repo.Dir, &sync.Mutex{})
-	stored.(*sync.Mutex).Lock()
-	return stored.(*sync.Mutex).Unlock
-}
 
 func (c Checkout) remote(ctx context.Context, args ...string) (string, error) {
 	c.repo.Env = git.NetworkEnv()
@@ -59,7 +53,7 @@ func Mirror(ctx context.Context, root, location string, credential *houlev1.GitC
 		}
 	}
 	c := At(Folder(root, location))
-	defer c.lock()()
+	defer mirrors.Lock(c.repo.Dir)()
 	_, absent := os.Stat(filepath.Join(c.repo.Dir, "FETCH_HEAD"))
 	err := cmp.Or(os.MkdirAll(c.repo.Dir, 0o700), c.configure(ctx, location))
 	undo := func() {}
@@ -141,7 +135,7 @@ func (c Checkout) refresh(ctx context.Context) error {
 	if !IsMirror(c.repo.Dir) {
 		return nil
 	}
-	defer c.lock()()
+	defer mirrors.Lock(c.repo.Dir)()
 	return c.fetch(ctx)
 }
 
@@ -163,7 +157,7 @@ func (c Checkout) Name(ctx context.Context) string {
 
 // push never forces, so what someone else pushed to the branch stays.
 func (c Checkout) push(ctx context.Context, hub, commit, branch string) error {
-	defer c.lock()()
+	defer mirrors.Lock(c.repo.Dir)()
 	if err := c.repo.FetchFromHub(ctx, hub, "", "+"+commit+":refs/houle/outgoing"); err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func (h Hub) takeSubmodule(ctx context.Context, dir, commit string) (lacks []str
 
 // addAssets adds files, as paths to blobs, and commits.
 func (h Hub) addAssets(ctx context.Context, files map[string]string, commits ...string) error {
-	defer h.lock()()
+	defer locks.Lock(h.Dir)()
 	index := filepath.Join(h.Dir, "assets.index")
 	h.Env = []string{"GIT_INDEX_FILE=" + index}
 	start := "--empty"

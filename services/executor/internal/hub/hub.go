@@ -19,9 +19,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"github.com/houle-dev/houle/internal/git"
+	"github.com/houle-dev/houle/internal/keyed"
 	"github.com/houle-dev/houle/internal/rpc"
 )
 
@@ -76,14 +76,8 @@ func (h Hubs) RemoveLocks() error {
 	})
 }
 
-// locks has a mutex for each hub, for the changes that take several steps.
-var locks sync.Map
-
-func (h Hub) lock() (unlock func()) {
-	stored, _ := locks.LoadOrStore(h.Dir, &sync.Mutex{})
-	stored.(*sync.Mutex).Lock()
-	return stored.(*sync.Mutex).Unlock
-}
+// locks is held by folder, for the changes that take several steps.
+var locks keyed.Mutex
 
 func (h Hub) exists() bool {
 	_, err := os.Stat(h.Dir)
@@ -108,7 +102,7 @@ func (h Hub) create(ctx context.Context, objectFormat string) error {
 // TakeIn fetches commits of the user's repository, each to the name under user/ that maps to it. It creates the hub
 // the first time.
 func (h Hub) TakeIn(ctx context.Context, checkout string, commits map[string]string) error {
-	defer h.lock()()
+	defer locks.Lock(h.Dir)()
 	args := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--update-shallow", "--", checkout}
 	format := "sha1"
 	for name, commit := range commits {

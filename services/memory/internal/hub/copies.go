@@ -8,14 +8,16 @@ import (
 	"sync"
 
 	"github.com/houle-dev/houle/internal/git"
+	"github.com/houle-dev/houle/internal/keyed"
 	"github.com/houle-dev/houle/internal/rpc"
 )
 
 // Copies are this process's clones of the hubs that it can only reach over HTTP. They may be deleted at any stop.
 type Copies struct {
 	Dir, ServiceToken string
-	// fetching has a mutex for each project.
-	fetching sync.Map
+	// Both are by project. A copy that has been opened may have readers, so it is never deleted.
+	fetching keyed.Mutex
+	opened   sync.Map
 }
 
 // Open returns a project's hub, with commits and the tips of all its plans in it.
@@ -23,9 +25,8 @@ func (c *Copies) Open(ctx context.Context, projectID, address string, commits ..
 	if !git.IsURL(address) {
 		return Hub{git.Repo{Dir: address}}, nil
 	}
-	lock, used := c.fetching.LoadOrStore(projectID, &sync.Mutex{})
-	lock.(*sync.Mutex).Lock()
-	defer lock.(*sync.Mutex).Unlock()
+	defer c.fetching.Lock(projectID)()
+	_, used := c.opened.LoadOrStore(projectID, true)
 	h := Hub{git.Repo{Dir: filepath.Join(c.Dir, filepath.Base(projectID)+".git")}}
 	missing := slices.DeleteFunc(slices.Clone(commits), func(commit string) bool { return commit == "" || h.Has(ctx, commit) })
 	if len(missing) == 0 {

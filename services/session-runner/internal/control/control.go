@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/houle-dev/houle/internal/events"
+	"github.com/houle-dev/houle/internal/keyed"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/session-runner/internal/roster"
 	"github.com/houle-dev/houle/services/session-runner/internal/store"
@@ -43,8 +44,8 @@ type Control struct {
 	// or answers. orders rings when there is something for a job's worker.
 	changes, orders bells
 	live            liveJobs
-	// conversations holds a mutex for each, which keeps it to one session. asking orders requests between agents.
-	conversations sync.Map
+	// conversations keeps each to one session. asking orders requests between agents.
+	conversations keyed.Mutex
 	asking        sync.Mutex
 }
 

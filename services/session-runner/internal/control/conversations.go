@@ -3,7 +3,6 @@ package control
 import (
 	"cmp"
 	"context"
-	"sync"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -44,9 +43,7 @@ func (c *Control) conversation(ctx context.Context, request addressed) (conversa
 }
 
 func (c *Control) lockConversation(request addressed) (unlock func()) {
-	stored, _ := c.conversations.LoadOrStore(request.GetProjectId()+"/"+request.GetAgent(), &sync.Mutex{})
-	stored.(*sync.Mutex).Lock()
-	return stored.(*sync.Mutex).Unlock
+	return c.conversations.Lock(request.GetProjectId() + "/" + request.GetAgent())
 }
 
 func isOpen(row conversation) bool {
