@@ -271,7 +271,7 @@ func TestWhatCannotRunIsRefusedInOneSentence(t *testing.T) {
 	refused("no commit yet", "-C", empty, "run", plan, "--agent-cmd", "true")
 
 	u.repo.Commit("Misspell", testbed.Files{"houle.yaml": "build: make\ntset: make test\n"})
-	refused(`houle.yaml:2: there is no setting "tset" here. Did you mean "test"?`, "run", plan, "--agent-cmd", "true")
+	refused(`houle.yaml:2: There is no setting "tset" here. Did you mean "test"?`, "run", plan, "--agent-cmd", "true")
 	equal(t, "runs stored", len(ask[houlev1.ListRunsResponse](u, "runs", "list").Runs), 0)
 }
 

@@ -10,14 +10,13 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"strings"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/houle-dev/houle/cmd/houle/internal/screen"
+	"github.com/houle-dev/houle/internal/handwritten"
 	"github.com/houle-dev/houle/internal/rpc"
-	"github.com/houle-dev/houle/internal/text"
 )
 
 // readInput reads a file, or the standard input for "-", of at most limit bytes.
@@ -46,11 +45,11 @@ func readText(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	prose := text.Decode(content)
-	if prose != text.Valid(prose) {
-		return "", rpc.Invalid("%s is not UTF-8 text. Save it as UTF-8.", path)
+	prose, err := handwritten.Text(content)
+	if err != nil {
+		return "", handwritten.Refuse(path, err)
 	}
-	return strings.ReplaceAll(prose, "\r\n", "\n"), nil
+	return prose, nil
 }
 
 // editText lets a person edit a text in a file named after pattern, which store then reads. If the result is

@@ -28,6 +28,8 @@ func TestABadNoteIsRefusedWithItsLimit(t *testing.T) {
 	}
 	_, err := p.CreateNote(p.ctx, &houlev1.CreateNoteRequest{ProjectId: p.id, Note: &houlev1.Note{Title: "x"}, Supersedes: "nothing"})
 	refused(t, err, codes.NotFound, "nothing")
+	_, err := p.tryImport("[\n{\"title\": \"x\"}\n]")
+	refused(t, err, codes.InvalidArgument, "this is a JSON list", "jq -c")
 	equal(t, "what was stored", p.export(), "")
 
 	p.add(&houlev1.Note{Key: "long", Title: "x", Text: strings.Repeat("é", 20000)})
@@ -66,10 +68,13 @@ func TestAFileImportsTheSameHoweverItWasSaved(t *testing.T) {
 	clean := `{"key":"a","kind":"gotcha","title":"Été","createdAt":"2024-03-01T00:00:00Z"}` + "\n" + `{"title":"No key"}` + "\n" + `{"title":"No key"}` + "\n"
 	equal(t, "added", ok(p.tryImport(clean)).Added, 3)
 	for name, saved := range map[string]string{
-		"Windows": "\uFEFF" + strings.ReplaceAll(strings.TrimSpace(clean), "\n", "\r\n\r\n"),
-		"UTF-16":  ok(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
-		"by hand": strings.NewReplacer("gotcha", "Gotcha", "T00:00:00Z", "").Replace(clean),
-		"the API": strings.NewReplacer("gotcha", "NOTE_KIND_GOTCHA", "createdAt", "created_at").Replace(clean),
+		"Windows":  "\uFEFF" + strings.ReplaceAll(strings.TrimSpace(clean), "\n", "\r\n\r\n"),
+		"UTF-16":   ok(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
+		"old Mac":  strings.ReplaceAll(clean, "\n", "\r"),
+		"a chat":   "```json\n" + clean + "```\n",
+		"strftime": strings.ReplaceAll(clean, "T00:00:00Z", "T01:00:00+0100"),
+		"by hand":  strings.NewReplacer("gotcha", "Gotcha", "T00:00:00Z", "").Replace(clean),
+		"the API":  strings.NewReplacer("gotcha", "NOTE_KIND_GOTCHA", "createdAt", "created_at").Replace(clean),
 	} {
 		equal(t, name, ok(p.tryImport(saved)).Unchanged, 3)
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/houle-dev/houle/internal/handwritten"
 	"github.com/houle-dev/houle/internal/rpc"
-	"github.com/houle-dev/houle/internal/settings"
 )
 
 // FileName is the optional file at a repository's top.
@@ -52,7 +52,7 @@ func parse(tree Tree) (parsed file, err error) {
 	if tree.has("houle.yml") && !tree.has(FileName) {
 		return parsed, rpc.Invalid("The repository has houle.yml, but Houle reads %s: rename it and commit.", FileName)
 	}
-	if err := settings.Read(FileName, tree.read(FileName), &parsed, "setup build lint test copy areas dir commit hooks"); err != nil {
+	if err := handwritten.Settings(FileName, []byte(tree.read(FileName)), &parsed, "setup build lint test copy areas dir commit hooks"); err != nil {
 		return parsed, err
 	}
 	bare := strings.NewReplacer("{title}", "", "{key}", "", "{plan}", "", "{author}", "").Replace(parsed.Commit)

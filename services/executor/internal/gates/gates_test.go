@@ -72,8 +72,8 @@ func TestDetection(t *testing.T) {
 
 func TestABadSettingsFileNamesThePlace(t *testing.T) {
 	for content, want := range map[string]string{
-		"build: x\nbiuld: y":            `houle.yaml:2: there is no setting "biuld" here. Did you mean "build"?`,
-		"permissions: {shell: allow}":   `houle.yaml:1: there is no setting "permissions"`,
+		"build: x\nbiuld: y":            `houle.yaml:2: There is no setting "biuld" here. Did you mean "build"?`,
+		"permissions: {shell: allow}":   `houle.yaml:1: There is no setting "permissions"`,
 		"test: a\ntest: b":              "houle.yaml:2:",
 		"commit: 'feat: {name}'":        "commit has {name}",
 		"test: [a, b]":                  "houle.yaml:1:",

@@ -90,7 +90,7 @@ func (s *Server) ExportNotes(ctx context.Context, request *houlev1.ExportNotesRe
 
 func (s *Server) ImportNotes(ctx context.Context, request *houlev1.ImportNotesRequest) (response *houlev1.ImportNotesResponse, err error) {
 	refuse := func(err error) error {
-		return rpc.Invalid("%s: %v. Nothing was imported.", cmp.Or(request.FileName, "The file"), err)
+		return rpc.Invalid("%s: %v. Nothing was imported.", cmp.Or(request.FileName, "The file"), strings.TrimSuffix(err.Error(), "."))
 	}
 	lines, err := exchange.Read(request.Content)
 	if err != nil {

@@ -3,6 +3,7 @@ package api
 
 import (
 	"context"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -35,7 +36,7 @@ func invalid(err error) error {
 		return nil
 	}
 	first, size := utf8.DecodeRuneInString(err.Error())
-	return rpc.Invalid("%c%s.", unicode.ToUpper(first), err.Error()[size:])
+	return rpc.Invalid("%c%s.", unicode.ToUpper(first), strings.TrimSuffix(err.Error()[size:], "."))
 }
 
 func (s *Server) GetRecallStatus(context.Context, *houlev1.GetRecallStatusRequest) (*houlev1.RecallStatus, error) {

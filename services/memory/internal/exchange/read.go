@@ -2,7 +2,6 @@
 package exchange
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -10,12 +9,12 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/houle-dev/houle/internal/handwritten"
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/memory/internal/notes"
@@ -39,13 +38,20 @@ func Read(content []byte) (lines []Line, err error) {
 	if len(content) > houlev1.MaxMemoryFileBytes {
 		return nil, fmt.Errorf("the limit is %d MiB: split the file between lines", houlev1.MaxMemoryFileBytes>>20)
 	}
+	source, err := handwritten.Data(content)
+	if err != nil {
+		return nil, err
+	}
+	if strings.HasPrefix(strings.TrimSpace(source), "[") {
+		return nil, errors.New("this is a JSON list, and notes come one JSON object a line: `jq -c '.[]'` converts it")
+	}
 	number, firstAt := 0, map[string]int{}
-	for raw := range bytes.Lines([]byte(text.Decode(content))) {
-		if number++; len(bytes.TrimSpace(raw)) == 0 {
+	for raw := range strings.Lines(source) {
+		if number++; strings.TrimSpace(raw) == "" {
 			continue
 		}
 		line := Line{number: number}
-		if err := line.read(raw); err != nil {
+		if err := line.read([]byte(raw)); err != nil {
 			return nil, line.wrong(err)
 		}
 		if key := line.note.GetKey(); key != "" {
@@ -63,13 +69,10 @@ func Read(content []byte) (lines []Line, err error) {
 }
 
 func (l *Line) read(raw []byte) error {
-	if !utf8.Valid(raw) {
-		return errors.New("it is not UTF-8: save the file as UTF-8")
-	}
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(raw, &fields); err != nil {
 		if _, syntax := errors.AsType[*json.SyntaxError](err); syntax {
-			return fmt.Errorf("each line must be one whole JSON object (%w)", err)
+			return fmt.Errorf("each line must be one whole JSON object, with no comment and no comma after its last field (%w)", err)
 		}
 		return errors.New("each line must be one JSON object, not a list or a value")
 	}

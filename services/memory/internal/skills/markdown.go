@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/houle-dev/houle/internal/handwritten"
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/memory/internal/notes"
@@ -50,22 +51,11 @@ type frontMatter struct {
 const kindKey, filesKey, tagsKey = "houle-kind", "houle-files", "houle-tags"
 
 // Read parses a SKILL.md file.
-func Read(content []byte) (_ *houlev1.Skill, err error) {
-	source := text.Decode(content)
-	if text.Valid(source) != source {
-		return nil, errors.New("the file is not UTF-8 text: save it as UTF-8")
-	}
-	lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(source, "\r\n", "\n")), "\n")
-	end := 1
-	for end < len(lines) && strings.TrimRight(lines[end], " \t") != "---" {
-		end++
-	}
-	if strings.TrimSpace(lines[0]) != "---" || end == len(lines) {
-		return nil, errors.New("a SKILL.md starts with its name and description between two lines of ---")
-	}
+func Read(content []byte) (*houlev1.Skill, error) {
 	var front frontMatter
-	if err := yaml.Unmarshal([]byte(strings.Join(lines[:end], "\n")), &front); err != nil {
-		return nil, fmt.Errorf("%w; a value that holds \": \" needs quotes", err)
+	body, err := handwritten.FrontMatter(content, &front)
+	if err != nil {
+		return nil, err
 	}
 	take := func(key string) []string {
 		defer delete(front.Metadata, key)
@@ -73,7 +63,7 @@ func Read(content []byte) (_ *houlev1.Skill, err error) {
 		return strings.FieldsFunc(value, func(r rune) bool { return r == '\n' })
 	}
 	skill := &houlev1.Skill{
-		Name: front.Name, Description: front.Description, Instructions: strings.Join(lines[end+1:], "\n"),
+		Name: front.Name, Description: front.Description, Instructions: body,
 		Files: take(filesKey), Tags: take(tagsKey),
 	}
 	if kind := take(kindKey); len(kind) > 0 {

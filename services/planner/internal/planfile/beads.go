@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/houle-dev/houle/internal/handwritten"
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
@@ -17,7 +18,7 @@ func (f *file) readBeads(records []*node) error {
 		id, status := record.get("id").word(), record.get("status").word()
 		switch kind := record.get("_type").word(); {
 		case !record.is(mapping):
-			return faultAt(record.line, "This is not an issue, which has an id and a title.")
+			return handwritten.FaultAt(record.line, "This is not an issue, which has an id and a title.")
 		case (kind != "" && kind != "issue") || (id == "" && record.get("title") == nil):
 			remarks = append(remarks, describe(record)) // an export also holds memories and a header
 			continue
@@ -45,7 +46,7 @@ func (f *file) readBeads(records []*node) error {
 		f.warn(0, "Left out %s: %s.", text.Count(len(deleted), "deleted issue"), text.List(deleted, 10))
 	}
 	if len(f.tasks) == 0 {
-		return faultAt(0, "The file has no issues that are not deleted, so there is nothing to import.")
+		return handwritten.FaultAt(0, "The file has no issues that are not deleted, so there is nothing to import.")
 	}
 	f.head.Title, f.head.Goal = "Beads issues", paragraphs(remarks...)
 	f.adopt()

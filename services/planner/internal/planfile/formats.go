@@ -2,8 +2,11 @@ package planfile
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/houle-dev/houle/internal/handwritten"
 )
 
 // parse recognises the file's format by what it holds. Its name only settles a doubt.
@@ -13,11 +16,9 @@ func (f *file) parse(source string) error {
 	extension := strings.ToLower(path.Ext(f.name))
 	yamlName := extension == ".yaml" || extension == ".yml"
 	read := f.readYAML
-	source = unfenced(source)
-	start := strings.TrimLeft(source, " \t\n")
-	if strings.HasPrefix(strings.TrimLeft(strings.TrimPrefix(start, "["), " \t\n"), "{") || (start != "" && strings.HasPrefix(extension, ".json")) {
+	if startsAsJSON(source) || (strings.TrimSpace(source) != "" && strings.HasPrefix(extension, ".json")) {
 		documents, err := parseJSON(source)
-		if err != nil && !yamlName {
+		if err != nil && (!yamlName || strings.HasSuffix(err.Error(), noComments)) { // YAML would take a comment for a field's name
 			return err
 		}
 		if lists := taskMasterLists(documents); err == nil && len(lists) > 0 {
@@ -32,16 +33,12 @@ func (f *file) parse(source string) error {
 	if err := read(source); err != nil || tag == "" {
 		return err
 	}
-	return faultAt(0, "Only Task Master's files have tags, and this is not one. Import it without a tag.")
+	return handwritten.FaultAt(0, "Only Task Master's files have tags, and this is not one. Import it without a tag.")
 }
 
-// unfenced returns what is inside a code fence that holds the whole file, as when it is copied from a chat.
-func unfenced(source string) string {
-	first, inside, _ := strings.Cut(strings.TrimRight(source, " \n"), "\n")
-	if inside, closed := strings.CutSuffix(inside, "\n```"); closed && strings.HasPrefix(first, "```") && !strings.Contains(inside, "\n```") {
-		return "\n" + inside + "\n"
-	}
-	return source
+// startsAsJSON looks for an object or a list of objects, after any comments of the kind that people put in JSON.
+func startsAsJSON(source string) bool {
+	return regexp.MustCompile(`\A(?:\s|//.*\n|/\*(?s:.*?)\*/)*(?:\[\s*)?\{`).MatchString(source)
 }
 
 func (f *file) readYAML(source string) error {
@@ -69,7 +66,7 @@ func (f *file) readOne(documents []*node) error {
 	if err := f.readHoule(documents[0]); err != nil || len(documents) == 1 {
 		return err
 	}
-	return faultAt(documents[1].line, "A second plan starts here. Keep one in each file.")
+	return handwritten.FaultAt(documents[1].line, "A second plan starts here. Keep one in each file.")
 }
 
 func isChecklist(source string) (found bool) {

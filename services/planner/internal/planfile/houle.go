@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/houle-dev/houle/internal/handwritten"
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
@@ -101,7 +102,7 @@ func suggestField(typed string, names []string) string {
 
 func (f form) fail(at *node, format string, args ...any) {
 	if *f.err == nil {
-		*f.err = faultAt(at.line, format, args...)
+		*f.err = handwritten.FaultAt(at.line, format, args...)
 	}
 }
 

@@ -101,6 +101,8 @@ func TestBadFilesNameThePlaceAndTheRemedy(t *testing.T) {
 		`p:1: This is not UTF-8 text.`:                                                    edit("é", "\xe9"),
 		`p:17: A second plan starts here.`:                                                clean + "---\n" + clean,
 		`p:16: The file has merge conflict markers`:                                       clean + "<<<<<<< HEAD\n=======\n>>>>>>> other\n",
+		`p:1: JSON has no comments.`:                                                      "// Mine\n" + `{"title": "x", "tasks": [{"key": "a", "title": "y"}]}`,
+		`p:2: JSON has no comments.`:                                                      "{\"title\": \"x\",\n/* Later */ \"tasks\": []}",
 		`p:3: This is not valid JSON`:                                                     "{\n\"title\": \"x\",\n\"tasks\": [}",
 		`p:1: There is no field "id" in a task. Did you mean "key"?`:                      `{"title": "x", "tasks": [{"id": 1, "title": "y"}]}`,
 		`p: The plan is empty.`:                                                           "# to do\n",
@@ -111,6 +113,16 @@ func TestBadFilesNameThePlaceAndTheRemedy(t *testing.T) {
 	} {
 		if _, _, err := Read("p", []byte(content), ""); !strings.Contains(rpc.Message(err), want) {
 			t.Errorf("got %q, want %q", rpc.Message(err), want)
+		}
+	}
+}
+
+func TestACommentInJSONIsNamedWhateverTheFileIsCalled(t *testing.T) {
+	for _, name := range []string{"", "p.json", "p.yaml", "p.txt"} {
+		for _, content := range []string{`/* Mine */ {"title":"x"}`, "// Mine\n{\"title\":\"x\"}", "{ // Mine\n\"title\":\"x\"}", `{"title":"x"} // Mine`} {
+			if _, _, err := Read(name, []byte(content), ""); !strings.Contains(rpc.Message(err), ":1: JSON has no comments.") {
+				t.Errorf("%q as %q gives %q", content, name, rpc.Message(err))
+			}
 		}
 	}
 }

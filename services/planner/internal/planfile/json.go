@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/houle-dev/houle/internal/handwritten"
 	"github.com/houle-dev/houle/internal/text"
 )
 
@@ -24,7 +25,7 @@ func parseJSON(source string) (documents []*node, err error) {
 	for {
 		document, err := parser.value()
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-			return documents, faultAt(parser.lineAt(syntax.ByteOffset), "This is not valid JSON: %v. JSON allows neither comments nor a comma after the last item.", syntax.Err)
+			return documents, parser.explain(syntax)
 		} else if errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
@@ -32,6 +33,16 @@ func parseJSON(source string) (documents []*node, err error) {
 		}
 		documents = append(documents, document)
 	}
+}
+
+const noComments = "JSON has no comments. Remove this one, or write the plan in YAML, where they start with #."
+
+func (p *jsonParser) explain(syntax *jsontext.SyntacticError) error {
+	line := p.lineAt(syntax.ByteOffset)
+	if rest := p.source[min(int(syntax.ByteOffset), len(p.source)):]; strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*") {
+		return handwritten.FaultAt(line, noComments)
+	}
+	return handwritten.FaultAt(line, "This is not valid JSON: %v. JSON allows neither comments nor a comma after the last item.", syntax.Err)
 }
 
 func (p *jsonParser) value() (*node, error) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/houle-dev/houle/internal/handwritten"
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/planner/internal/plan"
@@ -58,7 +59,7 @@ func (f *file) readMarkdown(source string) error {
 		}
 	}
 	if len(f.tasks) == 0 {
-		return faultAt(0, "The file has no checkboxes such as `- [ ] Write the encoder`. To have an agent plan from it: houle do --from FILE")
+		return handwritten.FaultAt(0, "The file has no checkboxes such as `- [ ] Write the encoder`. To have an agent plan from it: houle do --from FILE")
 	}
 	return m.finish(lines)
 }

@@ -1,6 +1,7 @@
 package planfile
 
 import (
+	"github.com/houle-dev/houle/internal/handwritten"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/planner/internal/plan"
 )
@@ -16,7 +17,7 @@ func (m *markdown) order() error {
 	total := 0
 	for _, group := range m.groups {
 		if total += len(group) * len(before); total > plan.MaxNeeds {
-			return faultAt(0, "The [P] groups make more than %d dependencies. Put a task without [P] between two large groups.", plan.MaxNeeds)
+			return handwritten.FaultAt(0, "The [P] groups make more than %d dependencies. Put a task without [P] between two large groups.", plan.MaxNeeds)
 		}
 		var keys, left []string
 		for _, task := range group {

@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/houle-dev/houle/internal/rpc"
-	"github.com/houle-dev/houle/internal/text"
+	"github.com/houle-dev/houle/internal/handwritten"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/planner/internal/plan"
 )
@@ -34,28 +32,16 @@ type place struct {
 	needs *node
 }
 
-// fault is something wrong at a line of the file, or with all of it for line 0.
-type fault struct {
-	line    int
-	message string
-}
-
-func (f *fault) Error() string { return f.message }
-
-func faultAt(line int, format string, args ...any) error {
-	return &fault{line, fmt.Sprintf(format, args...)}
-}
-
 // Read returns the sound plan that a file holds, whatever its format, or an error that says where it is at fault.
 // For a Task Master file it also returns the tag that it took, unless that is the default.
 func Read(name string, content []byte, tag string) (*plan.Plan, string, error) {
 	f := &file{name: cmp.Or(name, "the plan"), tag: tag, head: &houlev1.Plan{}}
 	read, err := f.read(content)
 	if err == nil && len(read.Tasks) == 0 {
-		err = faultAt(0, "The plan has no tasks. Add one under `tasks:`, with a key and a title.")
+		err = handwritten.FaultAt(0, "The plan has no tasks. Add one under `tasks:`, with a key and a title.")
 	}
 	if err != nil {
-		return nil, "", rpc.Invalid("%s", f.locate(err))
+		return nil, "", f.refuse(err)
 	}
 	read.Notices = f.warnings
 	return read, f.tag, nil
@@ -66,41 +52,26 @@ func ReadOwn(name string, content []byte) (*plan.Plan, error) {
 	f := &file{name: cmp.Or(name, "the plan"), head: &houlev1.Plan{}}
 	read, err := f.read(content)
 	if err != nil {
-		return nil, rpc.Invalid("%s", f.locate(err))
+		return nil, f.refuse(err)
 	}
 	return read, nil
 }
 
 func (f *file) read(content []byte) (*plan.Plan, error) {
 	if len(content) > houlev1.MaxPlanFileBytes {
-		return nil, faultAt(0, "A plan file takes at most %d MiB. Split this one.", houlev1.MaxPlanFileBytes>>20)
+		return nil, handwritten.FaultAt(0, "A plan file takes at most %d MiB. Split this one.", houlev1.MaxPlanFileBytes>>20)
 	}
-	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text.Decode(content))
-	if err := checkText(source); err != nil {
+	source, err := handwritten.Data(content)
+	if err != nil {
 		return nil, err
 	}
 	if err := f.parse(source); err != nil {
 		return nil, err
 	}
 	if f.head.Title == "" && len(f.tasks) == 0 {
-		return nil, faultAt(0, "The plan is empty. Give it a `title:`, and `tasks:` that each have a key and a title.")
+		return nil, handwritten.FaultAt(0, "The plan is empty. Give it a `title:`, and `tasks:` that each have a key and a title.")
 	}
 	return plan.New(f.head, f.tasks)
-}
-
-func checkText(source string) error {
-	number, opened := 0, 0
-	for line := range strings.Lines(source) {
-		switch number++; {
-		case !utf8.ValidString(line) || strings.Contains(line, "\x00"):
-			return faultAt(number, "This is not UTF-8 text. Save the file as UTF-8.")
-		case strings.HasPrefix(line, "<<<<<<<"):
-			opened = number
-		case strings.HasPrefix(line, ">>>>>>>") && opened > 0:
-			return faultAt(opened, "The file has merge conflict markers, from here to line %d. Resolve the conflict first.", number)
-		}
-	}
-	return nil
 }
 
 func (f *file) add(task *houlev1.Task, at place) error {
@@ -111,24 +82,18 @@ func (f *file) add(task *houlev1.Task, at place) error {
 	return nil
 }
 
-// locate puts the file's name and the line before an error.
-func (f *file) locate(err error) string {
-	line, message := 0, err.Error()
-	if fault, ok := errors.AsType[*fault](err); ok {
-		line = fault.line
-	}
+// refuse finds the line of a problem that was only seen in the whole plan.
+func (f *file) refuse(err error) error {
 	if problem, ok := errors.AsType[*plan.Problem](err); ok && problem.Task >= 0 {
 		at := f.places[problem.Task]
-		line = at.line
+		fault := &handwritten.Fault{Line: at.line, Message: err.Error()}
 		if i := slices.IndexFunc(at.needs.list(), func(need *node) bool { return strings.Contains(need.text, problem.Need) }); i >= 0 && problem.Need != "" {
-			line = at.needs.list()[i].line
+			fault.Line = at.needs.list()[i].line
 		}
 		if problem.Twin >= 0 {
-			message += fmt.Sprintf(" The first is at line %d.", f.places[problem.Twin].line)
+			fault.Message += fmt.Sprintf(" The first is at line %d.", f.places[problem.Twin].line)
 		}
+		err = fault
 	}
-	if line == 0 {
-		return f.name + ": " + message
-	}
-	return fmt.Sprintf("%s:%d: %s", f.name, line, message)
+	return handwritten.Refuse(f.name, err)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/houle-dev/houle/internal/handwritten"
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
@@ -70,7 +71,7 @@ func (f *file) readTaskMaster(lists []taskList, tag string) error {
 	}
 	for _, record := range records {
 		if !record.is(mapping) {
-			return faultAt(record.line, "This is not a task, which has an id and a title.")
+			return handwritten.FaultAt(record.line, "This is not a task, which has an id and a title.")
 		}
 		if err := f.add(f.taskMasterTask(record, ids), place{record.line, record.get("dependencies")}); err != nil {
 			return err
@@ -90,14 +91,14 @@ func (f *file) chooseList(lists []taskList, tag string) (taskList, error) {
 	case tag == "" && len(lists) == 1:
 		at = 0
 	case at < 0 && tag != "":
-		return taskList{}, faultAt(0, "There is no tag %q. Choose one of %s.", tag, choices)
+		return taskList{}, handwritten.FaultAt(0, "There is no tag %q. Choose one of %s.", tag, choices)
 	case at < 0:
-		return taskList{}, faultAt(0, "The file has several tags, and none is master. Choose one with --tag: %s.", choices)
+		return taskList{}, handwritten.FaultAt(0, "The file has several tags, and none is master. Choose one with --tag: %s.", choices)
 	case tag == "":
 		f.warn(0, "Took the tag master. Choose another with --tag: %s.", choices)
 	}
 	if len(lists[at].body.get("tasks").items) == 0 {
-		return taskList{}, faultAt(lists[at].body.line, "The tag %s has no tasks. Add some, or choose a tag with --tag: %s.", tags[at], choices)
+		return taskList{}, handwritten.FaultAt(lists[at].body.line, "The tag %s has no tasks. Add some, or choose a tag with --tag: %s.", tags[at], choices)
 	}
 	return lists[at], nil
 }

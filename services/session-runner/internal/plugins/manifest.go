@@ -11,10 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
+	"github.com/houle-dev/houle/internal/handwritten"
 	"github.com/houle-dev/houle/internal/rpc"
-	"github.com/houle-dev/houle/internal/settings"
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
@@ -41,7 +39,7 @@ func Read(files []*houlev1.PluginFile) (*houlev1.Plugin, error) {
 		return nil, rpc.Invalid("A plugin is a folder with %s at its top, and this one has none.", manifestName)
 	}
 	var m manifest
-	if err := settings.Read(manifestName, text.Decode(source), &m, "id name version description servers command panels title module"); err != nil {
+	if err := handwritten.Settings(manifestName, source, &m, "id name version description servers command panels title module"); err != nil {
 		return nil, err
 	}
 	plugin := &houlev1.Plugin{Id: m.ID, Name: cmp.Or(m.Name, m.ID), Version: m.Version, Description: m.Description, Digest: digest}
@@ -101,9 +99,10 @@ func skills(files []*houlev1.PluginFile) (found []*houlev1.PluginSkill, err erro
 			continue
 		}
 		var front struct{ Name, Description string }
-		head, _, closed := strings.Cut(strings.TrimPrefix(strings.TrimSpace(text.Decode(file.Content)), "---"), "\n---")
-		if err := yaml.Unmarshal([]byte(head), &front); err != nil || !closed || front.Description == "" {
-			return nil, rpc.Invalid("%s must start with its name and description between two lines of ---.", file.Path)
+		if _, err := handwritten.FrontMatter(file.Content, &front); err != nil {
+			return nil, handwritten.Refuse(file.Path, err)
+		} else if front.Description == "" {
+			return nil, rpc.Invalid("%s needs a description, which says when to use it.", file.Path)
 		}
 		found = append(found, &houlev1.PluginSkill{
 			Name: text.Line(cmp.Or(front.Name, path.Base(path.Dir(file.Path)))), Description: text.Head(text.Line(front.Description), 1024), Path: file.Path,

@@ -41,13 +41,13 @@ func TestWholeToolNamesFitEveryProviderAndNeverClash(t *testing.T) {
 func TestABadPluginIsRefusedWithItsCause(t *testing.T) {
 	for want, files := range map[string]map[string]string{
 		"has none":                         {"README.md": ""},
-		`:2: there is no setting "server"`: {manifestName: "id: a\nserver: x"},
+		`:2: There is no setting "server"`: {manifestName: "id: a\nserver: x"},
 		"the plugin has the id":            {manifestName: "name: A"},
 		`a server has the id "s"`:          {manifestName: "id: a\nservers: [{id: s, command: x}, {id: s, command: y}]"},
 		"needs a command":                  {manifestName: "id: a\nservers: [{id: s}]"},
 		`the module "../index.js"`:         {manifestName: "id: a\npanels: [{id: p, module: ../index.js}]"},
 		"within the plugin":                {manifestName: "id: a", "../escape": ""},
-		"skills/s/SKILL.md must":           {manifestName: "id: a", "skills/s/SKILL.md": "# No front matter"},
+		"skills/s/SKILL.md: A SKILL.md":    {manifestName: "id: a", "skills/s/SKILL.md": "# No front matter"},
 		"which is the limit":               {manifestName: "id: a", "big": strings.Repeat("x", houlev1.MaxPluginBytes)},
 		"a 1.10 Use: it":                   {manifestName: "\uFEFFid: a\r\nversion: 1.10\r\n", "skills/s/SKILL.md": "\uFEFF---\r\ndescription: 'Use: it'\r\n---\r\nBody"},
 	} {
