@@ -55,6 +55,21 @@ func IsPublic(method protoreflect.MethodDescriptor) bool {
 	return role != houlev1.Role_ROLE_UNSPECIFIED && role != houlev1.Role_ROLE_SERVICE
 }
 
+// Who says in words who may call a public method.
+func Who(method protoreflect.MethodDescriptor) string {
+	declared := Declared(method)
+	person := "a project's " + houlev1.Word(declared.Role)
+	if hasProject := method.Input().Fields().ByName("project_id") != nil; !hasProject && declared.AnyUser {
+		person = "any user"
+	} else if !hasProject {
+		person = "a server admin"
+	}
+	if declared.Agents {
+		return person + ", or an agent"
+	}
+	return person
+}
+
 // Changes says whether a method may change or start something.
 func Changes(method protoreflect.MethodDescriptor) bool {
 	return Declared(method).GetRole() >= houlev1.Role_ROLE_MEMBER && Route(method).GetGet() == ""

@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"github.com/houle-dev/houle/gateway/internal/access"
-	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
 var (
@@ -38,7 +37,7 @@ var document = sync.OnceValue(func() (document object) {
 			if err != nil {
 				continue
 			}
-			operation["x-access"] = who(access.Declared(method), method.Input().Fields().ByName("project_id") != nil)
+			operation["x-access"] = access.Who(method)
 			if parameters, _ := operation["parameters"].([]any); access.Changes(method) {
 				operation["parameters"] = append(parameters, object{
 					"name": "Idempotency-Key", "in": "header", "type": "string", "maxLength": 200, "description": "A repeat with the same key gets the first call's reply.",
@@ -48,19 +47,6 @@ var document = sync.OnceValue(func() (document object) {
 	}
 	return document
 })
-
-func who(declared *houlev1.Access, hasProject bool) string {
-	person := "a project's " + houlev1.Word(declared.Role)
-	if !hasProject && declared.AnyUser {
-		person = "any user"
-	} else if !hasProject {
-		person = "a server admin"
-	}
-	if declared.Agents {
-		return person + ", or an agent"
-	}
-	return person
-}
 
 // ServeDocument serves OpenAPI 2.0.
 func ServeDocument(w http.ResponseWriter, _ *http.Request) error {

@@ -1,5 +1,5 @@
 // Protoc-gen-types writes the app's view of the API: the JSON form of each message exactly as the gateway sends it,
-// and the route of each public RPC. Nothing of it but the routes reaches the browser.
+// and the route and the role of each public RPC. Only those last reach the browser.
 package main
 
 import (
@@ -28,7 +28,7 @@ func main() {
 				methods = append(methods, service.Methods...)
 			}
 		}
-		writeMethods(out, methods)
+		writeMethods(out, plugin, methods)
 		return nil
 	})
 }
@@ -93,21 +93,41 @@ func messageType(message *protogen.Message) string {
 	return message.GoIdent.GoName
 }
 
-// writeMethods lists the RPCs that have a route, and those that stream, which a socket can reach.
-func writeMethods(out *protogen.GeneratedFile, methods []*protogen.Method) {
+// writeMethods lists the RPCs that have a route, which are the public ones.
+func writeMethods(out *protogen.GeneratedFile, plugin *protogen.Plugin, methods []*protogen.Method) {
 	var types, routes []string
 	for _, method := range methods {
 		rule, _ := proto.GetExtension(method.Desc.Options(), annotations.E_Http).(*annotations.HttpRule)
-		route := ""
-		if rule != nil {
-			pattern := rule.ProtoReflect().WhichOneof(rule.ProtoReflect().Descriptor().Oneofs().ByName("pattern"))
-			route = strings.ToUpper(string(pattern.Name())) + " " + rule.ProtoReflect().Get(pattern).String()
-		} else if !method.Desc.IsStreamingServer() || method.Parent.GoName == "WorkerService" {
+		if rule == nil {
 			continue
 		}
+		pattern := rule.ProtoReflect().WhichOneof(rule.ProtoReflect().Descriptor().Oneofs().ByName("pattern"))
+		route := strings.ToUpper(string(pattern.Name())) + " " + rule.ProtoReflect().Get(pattern).String()
 		types = append(types, fmt.Sprintf("  %s: [%s, %s]", method.GoName, messageType(method.Input), messageType(method.Output)))
-		routes = append(routes, fmt.Sprintf("  %s: [%q, %q],", method.GoName, method.Parent.GoName, route))
+		routes = append(routes, fmt.Sprintf("  %s: [%q, %q, %d],", method.GoName, method.Parent.GoName, route, leastRank(plugin, method)))
 	}
 	out.P("export interface Methods {\n", strings.Join(types, "\n"), "\n}\n")
-	out.P("export const routes: Record<keyof Methods, [service: string, route: string]> = {\n", strings.Join(routes, "\n"), "\n}")
+	out.P("/** A rank is a role's number, or ", serverAdmin, " for a server admin. */")
+	out.P("export const routes: Record<keyof Methods, [service: string, route: string, leastRank: number]> = {\n", strings.Join(routes, "\n"), "\n}")
+}
+
+const serverAdmin = 4
+
+// leastRank reads the access option by name, since this program must build while the generated Go does not.
+func leastRank(plugin *protogen.Plugin, method *protogen.Method) (rank protoreflect.EnumNumber) {
+	// Only a file's own message has the options that this program was not compiled with.
+	service := plugin.FilesByPath[method.Location.SourceFile].Proto.Service[method.Parent.Desc.Index()]
+	service.Method[method.Desc.Index()].Options.ProtoReflect().Range(func(option protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+		if option.FullName() != "houle.v1.access" {
+			return true
+		}
+		switch access, fields := value.Message(), option.Message().Fields(); {
+		case method.Input.Desc.Fields().ByName("project_id") != nil:
+			rank = access.Get(fields.ByName("role")).Enum()
+		case !access.Get(fields.ByName("any_user")).Bool():
+			rank = serverAdmin
+		}
+		return false
+	})
+	return rank
 }

@@ -39,6 +39,7 @@ const (
 // AccessService keeps users, their tokens and their roles, and the audit log. Wherever a user is asked for, their
 // name or id will do, and "me" is the caller.
 type AccessServiceClient interface {
+	// Adds a user, who has no role in any project yet.
 	CreateUser(ctx context.Context, in *CreateUserRequest, opts ...grpc.CallOption) (*User, error)
 	// Lists users by name.
 	ListUsers(ctx context.Context, in *ListUsersRequest, opts ...grpc.CallOption) (*ListUsersResponse, error)
@@ -56,6 +57,7 @@ type AccessServiceClient interface {
 	ListMembers(ctx context.Context, in *ListMembersRequest, opts ...grpc.CallOption) (*ListMembersResponse, error)
 	// Adds a user to a project, or changes their role.
 	SetMember(ctx context.Context, in *SetMemberRequest, opts ...grpc.CallOption) (*Member, error)
+	// Takes a user out of a project.
 	RemoveMember(ctx context.Context, in *RemoveMemberRequest, opts ...grpc.CallOption) (*Member, error)
 	// Lists who changed what, newest first: in a project or, for a server admin who names none, everywhere.
 	ListAuditEntries(ctx context.Context, in *ListAuditEntriesRequest, opts ...grpc.CallOption) (*ListAuditEntriesResponse, error)
@@ -186,6 +188,7 @@ func (c *accessServiceClient) ListAuditEntries(ctx context.Context, in *ListAudi
 // AccessService keeps users, their tokens and their roles, and the audit log. Wherever a user is asked for, their
 // name or id will do, and "me" is the caller.
 type AccessServiceServer interface {
+	// Adds a user, who has no role in any project yet.
 	CreateUser(context.Context, *CreateUserRequest) (*User, error)
 	// Lists users by name.
 	ListUsers(context.Context, *ListUsersRequest) (*ListUsersResponse, error)
@@ -203,6 +206,7 @@ type AccessServiceServer interface {
 	ListMembers(context.Context, *ListMembersRequest) (*ListMembersResponse, error)
 	// Adds a user to a project, or changes their role.
 	SetMember(context.Context, *SetMemberRequest) (*Member, error)
+	// Takes a user out of a project.
 	RemoveMember(context.Context, *RemoveMemberRequest) (*Member, error)
 	// Lists who changed what, newest first: in a project or, for a server admin who names none, everywhere.
 	ListAuditEntries(context.Context, *ListAuditEntriesRequest) (*ListAuditEntriesResponse, error)

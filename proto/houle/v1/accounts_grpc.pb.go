@@ -31,9 +31,11 @@ const (
 // AccountService keeps what each user pays their agents with. Work that they start uses it in place of the
 // profile's own. No call returns a key or a login, and none reaches another user's.
 type AccountServiceClient interface {
+	// Lists the caller's own accounts, without their secrets.
 	ListAccounts(ctx context.Context, in *ListAccountsRequest, opts ...grpc.CallOption) (*ListAccountsResponse, error)
 	// Stores or replaces the caller's account for a profile.
 	PutAccount(ctx context.Context, in *Account, opts ...grpc.CallOption) (*Account, error)
+	// Forgets the caller's account for a profile.
 	DeleteAccount(ctx context.Context, in *DeleteAccountRequest, opts ...grpc.CallOption) (*Account, error)
 }
 
@@ -82,9 +84,11 @@ func (c *accountServiceClient) DeleteAccount(ctx context.Context, in *DeleteAcco
 // AccountService keeps what each user pays their agents with. Work that they start uses it in place of the
 // profile's own. No call returns a key or a login, and none reaches another user's.
 type AccountServiceServer interface {
+	// Lists the caller's own accounts, without their secrets.
 	ListAccounts(context.Context, *ListAccountsRequest) (*ListAccountsResponse, error)
 	// Stores or replaces the caller's account for a profile.
 	PutAccount(context.Context, *Account) (*Account, error)
+	// Forgets the caller's account for a profile.
 	DeleteAccount(context.Context, *DeleteAccountRequest) (*Account, error)
 	mustEmbedUnimplementedAccountServiceServer()
 }

@@ -51,6 +51,7 @@ type AgentServiceClient interface {
 	ListModels(ctx context.Context, in *ListModelsRequest, opts ...grpc.CallOption) (*ModelCatalogue, error)
 	// Lists the secrets' names. No call returns a value.
 	ListSecrets(ctx context.Context, in *ListSecretsRequest, opts ...grpc.CallOption) (*ListSecretsResponse, error)
+	// Stores a secret, or replaces its value. No call returns it.
 	PutSecret(ctx context.Context, in *PutSecretRequest, opts ...grpc.CallOption) (*Secret, error)
 	// Removes a secret that no profile uses.
 	DeleteSecret(ctx context.Context, in *DeleteSecretRequest, opts ...grpc.CallOption) (*Secret, error)
@@ -62,6 +63,7 @@ type AgentServiceClient interface {
 	PutAgent(ctx context.Context, in *PutAgentRequest, opts ...grpc.CallOption) (*Agent, error)
 	// Removes a named agent and stops its conversation, whose transcript stays.
 	DeleteAgent(ctx context.Context, in *DeleteAgentRequest, opts ...grpc.CallOption) (*Agent, error)
+	// Returns the project's default permissions.
 	GetPermissions(ctx context.Context, in *GetPermissionsRequest, opts ...grpc.CallOption) (*Permissions, error)
 	// Replaces a project's default permissions.
 	SetPermissions(ctx context.Context, in *SetPermissionsRequest, opts ...grpc.CallOption) (*Permissions, error)
@@ -222,6 +224,7 @@ type AgentServiceServer interface {
 	ListModels(context.Context, *ListModelsRequest) (*ModelCatalogue, error)
 	// Lists the secrets' names. No call returns a value.
 	ListSecrets(context.Context, *ListSecretsRequest) (*ListSecretsResponse, error)
+	// Stores a secret, or replaces its value. No call returns it.
 	PutSecret(context.Context, *PutSecretRequest) (*Secret, error)
 	// Removes a secret that no profile uses.
 	DeleteSecret(context.Context, *DeleteSecretRequest) (*Secret, error)
@@ -233,6 +236,7 @@ type AgentServiceServer interface {
 	PutAgent(context.Context, *PutAgentRequest) (*Agent, error)
 	// Removes a named agent and stops its conversation, whose transcript stays.
 	DeleteAgent(context.Context, *DeleteAgentRequest) (*Agent, error)
+	// Returns the project's default permissions.
 	GetPermissions(context.Context, *GetPermissionsRequest) (*Permissions, error)
 	// Replaces a project's default permissions.
 	SetPermissions(context.Context, *SetPermissionsRequest) (*Permissions, error)

@@ -47,7 +47,9 @@ const (
 type ConversationServiceClient interface {
 	// Starts a conversation's session, or returns the one of that kind that runs.
 	StartConversation(ctx context.Context, in *StartConversationRequest, opts ...grpc.CallOption) (*Conversation, error)
+	// Lists the project's conversations: at most one for each agent.
 	ListConversations(ctx context.Context, in *ListConversationsRequest, opts ...grpc.CallOption) (*ListConversationsResponse, error)
+	// Returns an agent's conversation, with its state and its unsent draft.
 	GetConversation(ctx context.Context, in *ConversationRequest, opts ...grpc.CallOption) (*Conversation, error)
 	// Ends the session and all its processes, and returns once they have gone. Repeating it is harmless.
 	StopConversation(ctx context.Context, in *ConversationRequest, opts ...grpc.CallOption) (*Conversation, error)
@@ -57,9 +59,11 @@ type ConversationServiceClient interface {
 	SendChatMessage(ctx context.Context, in *SendChatMessageRequest, opts ...grpc.CallOption) (*Conversation, error)
 	// Ends the turn under way, and leaves the agent ready for another.
 	InterruptChat(ctx context.Context, in *ConversationRequest, opts ...grpc.CallOption) (*Conversation, error)
+	// Keeps what has been typed in a chat but not sent.
 	SaveDraft(ctx context.Context, in *SaveDraftRequest, opts ...grpc.CallOption) (*Conversation, error)
 	// Keeps an image for a message or a draft.
 	AddImage(ctx context.Context, in *AddImageRequest, opts ...grpc.CallOption) (*Image, error)
+	// Returns an image that was added to a chat.
 	GetImage(ctx context.Context, in *GetImageRequest, opts ...grpc.CallOption) (*Image, error)
 	// Returns the page of a transcript that ends before an entry, or its last page.
 	ListChatEntries(ctx context.Context, in *ListChatEntriesRequest, opts ...grpc.CallOption) (*ListChatEntriesResponse, error)
@@ -282,7 +286,9 @@ func (c *conversationServiceClient) PermitTool(ctx context.Context, in *PermitTo
 type ConversationServiceServer interface {
 	// Starts a conversation's session, or returns the one of that kind that runs.
 	StartConversation(context.Context, *StartConversationRequest) (*Conversation, error)
+	// Lists the project's conversations: at most one for each agent.
 	ListConversations(context.Context, *ListConversationsRequest) (*ListConversationsResponse, error)
+	// Returns an agent's conversation, with its state and its unsent draft.
 	GetConversation(context.Context, *ConversationRequest) (*Conversation, error)
 	// Ends the session and all its processes, and returns once they have gone. Repeating it is harmless.
 	StopConversation(context.Context, *ConversationRequest) (*Conversation, error)
@@ -292,9 +298,11 @@ type ConversationServiceServer interface {
 	SendChatMessage(context.Context, *SendChatMessageRequest) (*Conversation, error)
 	// Ends the turn under way, and leaves the agent ready for another.
 	InterruptChat(context.Context, *ConversationRequest) (*Conversation, error)
+	// Keeps what has been typed in a chat but not sent.
 	SaveDraft(context.Context, *SaveDraftRequest) (*Conversation, error)
 	// Keeps an image for a message or a draft.
 	AddImage(context.Context, *AddImageRequest) (*Image, error)
+	// Returns an image that was added to a chat.
 	GetImage(context.Context, *GetImageRequest) (*Image, error)
 	// Returns the page of a transcript that ends before an entry, or its last page.
 	ListChatEntries(context.Context, *ListChatEntriesRequest) (*ListChatEntriesResponse, error)

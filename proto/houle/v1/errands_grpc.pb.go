@@ -40,6 +40,7 @@ type ErrandServiceClient interface {
 	StartDrafting(ctx context.Context, in *StartDraftingRequest, opts ...grpc.CallOption) (*Job, error)
 	// Returns the latest turn of a plan's conversation.
 	GetDrafting(ctx context.Context, in *DraftingRequest, opts ...grpc.CallOption) (*Job, error)
+	// Stops a plan's planning session.
 	StopDrafting(ctx context.Context, in *DraftingRequest, opts ...grpc.CallOption) (*Job, error)
 	// A planning agent hands in its plan, which is stored once it is sound and every finding has an answer.
 	SubmitDraft(ctx context.Context, in *SubmitDraftRequest, opts ...grpc.CallOption) (*PlanReview, error)
@@ -141,6 +142,7 @@ type ErrandServiceServer interface {
 	StartDrafting(context.Context, *StartDraftingRequest) (*Job, error)
 	// Returns the latest turn of a plan's conversation.
 	GetDrafting(context.Context, *DraftingRequest) (*Job, error)
+	// Stops a plan's planning session.
 	StopDrafting(context.Context, *DraftingRequest) (*Job, error)
 	// A planning agent hands in its plan, which is stored once it is sound and every finding has an answer.
 	SubmitDraft(context.Context, *SubmitDraftRequest) (*PlanReview, error)

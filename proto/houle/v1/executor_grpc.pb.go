@@ -68,6 +68,7 @@ type ExecutorServiceClient interface {
 	StartRun(ctx context.Context, in *StartRunRequest, opts ...grpc.CallOption) (*Run, error)
 	// Says what StartRun would do, and starts nothing.
 	PreviewRun(ctx context.Context, in *StartRunRequest, opts ...grpc.CallOption) (*RunPreview, error)
+	// Returns a run, with where each of its tasks stands.
 	GetRun(ctx context.Context, in *GetRunRequest, opts ...grpc.CallOption) (*Run, error)
 	// Lists runs, newest first, without their tasks.
 	ListRuns(ctx context.Context, in *ListRunsRequest, opts ...grpc.CallOption) (*ListRunsResponse, error)
@@ -77,6 +78,7 @@ type ExecutorServiceClient interface {
 	ListVerifications(ctx context.Context, in *ListVerificationsRequest, opts ...grpc.CallOption) (*ListVerificationsResponse, error)
 	// Lists a run's attempts, oldest first, with little more than when and where each ran.
 	ListAttempts(ctx context.Context, in *ListAttemptsRequest, opts ...grpc.CallOption) (*ListAttemptsResponse, error)
+	// Pauses a run: nothing more starts or lands.
 	PauseRun(ctx context.Context, in *PauseRunRequest, opts ...grpc.CallOption) (*Run, error)
 	// Goes on with a paused run, or with a failed one, whose failed tasks get their retries back.
 	ResumeRun(ctx context.Context, in *ResumeRunRequest, opts ...grpc.CallOption) (*Run, error)
@@ -92,7 +94,9 @@ type ExecutorServiceClient interface {
 	ReportStep(ctx context.Context, in *ReportStepRequest, opts ...grpc.CallOption) (*ReportStepResponse, error)
 	// Returns a task with its attempts and their evidence.
 	GetTaskReport(ctx context.Context, in *AttemptRequest, opts ...grpc.CallOption) (*TaskReport, error)
+	// Returns what an attempt's agent was told.
 	GetBrief(ctx context.Context, in *AttemptRequest, opts ...grpc.CallOption) (*Brief, error)
+	// Returns what an attempt changed, landed or not.
 	GetDiff(ctx context.Context, in *AttemptRequest, opts ...grpc.CallOption) (*Diff, error)
 	// Puts an attempt's saved work, unverified, on a new branch of the user's repository.
 	RecoverWork(ctx context.Context, in *AttemptRequest, opts ...grpc.CallOption) (*RecoveredWork, error)
@@ -378,6 +382,7 @@ type ExecutorServiceServer interface {
 	StartRun(context.Context, *StartRunRequest) (*Run, error)
 	// Says what StartRun would do, and starts nothing.
 	PreviewRun(context.Context, *StartRunRequest) (*RunPreview, error)
+	// Returns a run, with where each of its tasks stands.
 	GetRun(context.Context, *GetRunRequest) (*Run, error)
 	// Lists runs, newest first, without their tasks.
 	ListRuns(context.Context, *ListRunsRequest) (*ListRunsResponse, error)
@@ -387,6 +392,7 @@ type ExecutorServiceServer interface {
 	ListVerifications(context.Context, *ListVerificationsRequest) (*ListVerificationsResponse, error)
 	// Lists a run's attempts, oldest first, with little more than when and where each ran.
 	ListAttempts(context.Context, *ListAttemptsRequest) (*ListAttemptsResponse, error)
+	// Pauses a run: nothing more starts or lands.
 	PauseRun(context.Context, *PauseRunRequest) (*Run, error)
 	// Goes on with a paused run, or with a failed one, whose failed tasks get their retries back.
 	ResumeRun(context.Context, *ResumeRunRequest) (*Run, error)
@@ -402,7 +408,9 @@ type ExecutorServiceServer interface {
 	ReportStep(context.Context, *ReportStepRequest) (*ReportStepResponse, error)
 	// Returns a task with its attempts and their evidence.
 	GetTaskReport(context.Context, *AttemptRequest) (*TaskReport, error)
+	// Returns what an attempt's agent was told.
 	GetBrief(context.Context, *AttemptRequest) (*Brief, error)
+	// Returns what an attempt changed, landed or not.
 	GetDiff(context.Context, *AttemptRequest) (*Diff, error)
 	// Puts an attempt's saved work, unverified, on a new branch of the user's repository.
 	RecoverWork(context.Context, *AttemptRequest) (*RecoveredWork, error)

@@ -39,6 +39,7 @@ type GatewayServiceClient interface {
 	CreateSignInLink(ctx context.Context, in *CreateSignInLinkRequest, opts ...grpc.CallOption) (*SignInLink, error)
 	// Returns how the caller likes the app.
 	GetPreferences(ctx context.Context, in *GetPreferencesRequest, opts ...grpc.CallOption) (*Preferences, error)
+	// Replaces the caller's preferences.
 	SetPreferences(ctx context.Context, in *Preferences, opts ...grpc.CallOption) (*Preferences, error)
 	// Lists what needs a person, oldest first.
 	ListInbox(ctx context.Context, in *ListInboxRequest, opts ...grpc.CallOption) (*ListInboxResponse, error)
@@ -135,6 +136,7 @@ type GatewayServiceServer interface {
 	CreateSignInLink(context.Context, *CreateSignInLinkRequest) (*SignInLink, error)
 	// Returns how the caller likes the app.
 	GetPreferences(context.Context, *GetPreferencesRequest) (*Preferences, error)
+	// Replaces the caller's preferences.
 	SetPreferences(context.Context, *Preferences) (*Preferences, error)
 	// Lists what needs a person, oldest first.
 	ListInbox(context.Context, *ListInboxRequest) (*ListInboxResponse, error)

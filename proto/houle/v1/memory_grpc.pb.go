@@ -54,6 +54,7 @@ type MemoryServiceClient interface {
 	ComposeContext(ctx context.Context, in *ComposeContextRequest, opts ...grpc.CallOption) (*ComposeContextResponse, error)
 	// Shows what memory would put in the brief of a task.
 	PreviewContext(ctx context.Context, in *PreviewContextRequest, opts ...grpc.CallOption) (*ComposeContextResponse, error)
+	// Returns the text that starts every brief.
 	GetProjectContext(ctx context.Context, in *GetProjectContextRequest, opts ...grpc.CallOption) (*ProjectContext, error)
 	// Replaces the text that every brief starts with.
 	SetProjectContext(ctx context.Context, in *SetProjectContextRequest, opts ...grpc.CallOption) (*ProjectContext, error)
@@ -65,9 +66,11 @@ type MemoryServiceClient interface {
 	GetRecallStatus(ctx context.Context, in *GetRecallStatusRequest, opts ...grpc.CallOption) (*RecallStatus, error)
 	// Stores a note or a decision, linked to its near-duplicates.
 	CreateNote(ctx context.Context, in *CreateNoteRequest, opts ...grpc.CallOption) (*Note, error)
+	// Returns a note, with its links.
 	GetNote(ctx context.Context, in *GetNoteRequest, opts ...grpc.CallOption) (*Note, error)
 	// Lists notes, decisions and episodes, newest first.
 	ListNotes(ctx context.Context, in *ListNotesRequest, opts ...grpc.CallOption) (*ListNotesResponse, error)
+	// Changes the fields of a note that the request names.
 	UpdateNote(ctx context.Context, in *UpdateNoteRequest, opts ...grpc.CallOption) (*Note, error)
 	// Confirms, supersedes, invalidates or revives a note.
 	ReviewNote(ctx context.Context, in *ReviewNoteRequest, opts ...grpc.CallOption) (*Note, error)
@@ -81,6 +84,7 @@ type MemoryServiceClient interface {
 	ExportNotes(ctx context.Context, in *ExportNotesRequest, opts ...grpc.CallOption) (*ExportNotesResponse, error)
 	// Creates or replaces a skill or a persona.
 	PutSkill(ctx context.Context, in *PutSkillRequest, opts ...grpc.CallOption) (*Skill, error)
+	// Returns a skill or a persona, and the same as a SKILL.md.
 	GetSkill(ctx context.Context, in *GetSkillRequest, opts ...grpc.CallOption) (*GetSkillResponse, error)
 	// Lists skills and personas by name, without their instructions.
 	ListSkills(ctx context.Context, in *ListSkillsRequest, opts ...grpc.CallOption) (*ListSkillsResponse, error)
@@ -90,6 +94,7 @@ type MemoryServiceClient interface {
 	SuggestSkills(ctx context.Context, in *SuggestSkillsRequest, opts ...grpc.CallOption) (*SuggestSkillsResponse, error)
 	// Gives the outline and the neighbours of files, or of those that a text seems to be about.
 	DescribeCode(ctx context.Context, in *DescribeCodeRequest, opts ...grpc.CallOption) (*DescribeCodeResponse, error)
+	// Finds the code's symbols by name.
 	SearchSymbols(ctx context.Context, in *SearchSymbolsRequest, opts ...grpc.CallOption) (*SearchSymbolsResponse, error)
 }
 
@@ -341,6 +346,7 @@ type MemoryServiceServer interface {
 	ComposeContext(context.Context, *ComposeContextRequest) (*ComposeContextResponse, error)
 	// Shows what memory would put in the brief of a task.
 	PreviewContext(context.Context, *PreviewContextRequest) (*ComposeContextResponse, error)
+	// Returns the text that starts every brief.
 	GetProjectContext(context.Context, *GetProjectContextRequest) (*ProjectContext, error)
 	// Replaces the text that every brief starts with.
 	SetProjectContext(context.Context, *SetProjectContextRequest) (*ProjectContext, error)
@@ -352,9 +358,11 @@ type MemoryServiceServer interface {
 	GetRecallStatus(context.Context, *GetRecallStatusRequest) (*RecallStatus, error)
 	// Stores a note or a decision, linked to its near-duplicates.
 	CreateNote(context.Context, *CreateNoteRequest) (*Note, error)
+	// Returns a note, with its links.
 	GetNote(context.Context, *GetNoteRequest) (*Note, error)
 	// Lists notes, decisions and episodes, newest first.
 	ListNotes(context.Context, *ListNotesRequest) (*ListNotesResponse, error)
+	// Changes the fields of a note that the request names.
 	UpdateNote(context.Context, *UpdateNoteRequest) (*Note, error)
 	// Confirms, supersedes, invalidates or revives a note.
 	ReviewNote(context.Context, *ReviewNoteRequest) (*Note, error)
@@ -368,6 +376,7 @@ type MemoryServiceServer interface {
 	ExportNotes(context.Context, *ExportNotesRequest) (*ExportNotesResponse, error)
 	// Creates or replaces a skill or a persona.
 	PutSkill(context.Context, *PutSkillRequest) (*Skill, error)
+	// Returns a skill or a persona, and the same as a SKILL.md.
 	GetSkill(context.Context, *GetSkillRequest) (*GetSkillResponse, error)
 	// Lists skills and personas by name, without their instructions.
 	ListSkills(context.Context, *ListSkillsRequest) (*ListSkillsResponse, error)
@@ -377,6 +386,7 @@ type MemoryServiceServer interface {
 	SuggestSkills(context.Context, *SuggestSkillsRequest) (*SuggestSkillsResponse, error)
 	// Gives the outline and the neighbours of files, or of those that a text seems to be about.
 	DescribeCode(context.Context, *DescribeCodeRequest) (*DescribeCodeResponse, error)
+	// Finds the code's symbols by name.
 	SearchSymbols(context.Context, *SearchSymbolsRequest) (*SearchSymbolsResponse, error)
 	mustEmbedUnimplementedMemoryServiceServer()
 }

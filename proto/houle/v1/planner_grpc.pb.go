@@ -60,7 +60,9 @@ type PlannerServiceClient interface {
 	// Returns the project at a path, creating it the first time. Users call ExecutorService.RegisterProject.
 	EnsureProject(ctx context.Context, in *EnsureProjectRequest, opts ...grpc.CallOption) (*Project, error)
 	MoveProject(ctx context.Context, in *MoveProjectRequest, opts ...grpc.CallOption) (*Project, error)
+	// Returns a project, with its settings.
 	GetProject(ctx context.Context, in *GetProjectRequest, opts ...grpc.CallOption) (*Project, error)
+	// Lists the projects that the caller may see.
 	ListProjects(ctx context.Context, in *ListProjectsRequest, opts ...grpc.CallOption) (*ListProjectsResponse, error)
 	// Replaces a project's settings.
 	UpdateProjectSettings(ctx context.Context, in *UpdateProjectSettingsRequest, opts ...grpc.CallOption) (*Project, error)
@@ -85,17 +87,23 @@ type PlannerServiceClient interface {
 	ReplacePlan(ctx context.Context, in *ReplacePlanRequest, opts ...grpc.CallOption) (*Plan, error)
 	// Deletes a plan that has never run. One that has can be closed.
 	DeletePlan(ctx context.Context, in *DeletePlanRequest, opts ...grpc.CallOption) (*DeletePlanResponse, error)
+	// Writes a plan out as a file.
 	ExportPlan(ctx context.Context, in *ExportPlanRequest, opts ...grpc.CallOption) (*PlanFile, error)
 	// Lists the pending tasks whose needs are all finished, in plan order.
 	ListReadyTasks(ctx context.Context, in *ListReadyTasksRequest, opts ...grpc.CallOption) (*ListReadyTasksResponse, error)
+	// Returns one task of a plan.
 	GetTask(ctx context.Context, in *TaskRequest, opts ...grpc.CallOption) (*Task, error)
+	// Adds a task to a plan.
 	AddTask(ctx context.Context, in *AddTaskRequest, opts ...grpc.CallOption) (*Task, error)
 	// A task whose work changes is pending again. While its plan runs, one that has started cannot change.
 	UpdateTask(ctx context.Context, in *UpdateTaskRequest, opts ...grpc.CallOption) (*Task, error)
 	// Removes a task, and returns it. Those that needed it inherit its needs.
 	RemoveTask(ctx context.Context, in *RemoveTaskRequest, opts ...grpc.CallOption) (*Task, error)
+	// Adds a step to a task.
 	AddStep(ctx context.Context, in *AddStepRequest, opts ...grpc.CallOption) (*Task, error)
+	// Changes or moves one of a task's steps.
 	UpdateStep(ctx context.Context, in *UpdateStepRequest, opts ...grpc.CallOption) (*Task, error)
+	// Removes one of a task's steps.
 	RemoveStep(ctx context.Context, in *RemoveStepRequest, opts ...grpc.CallOption) (*Task, error)
 	// Takes a ready task to do by hand, outside a run. Of several callers, one gets it.
 	ClaimTask(ctx context.Context, in *ClaimTaskRequest, opts ...grpc.CallOption) (*Task, error)
@@ -395,7 +403,9 @@ type PlannerServiceServer interface {
 	// Returns the project at a path, creating it the first time. Users call ExecutorService.RegisterProject.
 	EnsureProject(context.Context, *EnsureProjectRequest) (*Project, error)
 	MoveProject(context.Context, *MoveProjectRequest) (*Project, error)
+	// Returns a project, with its settings.
 	GetProject(context.Context, *GetProjectRequest) (*Project, error)
+	// Lists the projects that the caller may see.
 	ListProjects(context.Context, *ListProjectsRequest) (*ListProjectsResponse, error)
 	// Replaces a project's settings.
 	UpdateProjectSettings(context.Context, *UpdateProjectSettingsRequest) (*Project, error)
@@ -420,17 +430,23 @@ type PlannerServiceServer interface {
 	ReplacePlan(context.Context, *ReplacePlanRequest) (*Plan, error)
 	// Deletes a plan that has never run. One that has can be closed.
 	DeletePlan(context.Context, *DeletePlanRequest) (*DeletePlanResponse, error)
+	// Writes a plan out as a file.
 	ExportPlan(context.Context, *ExportPlanRequest) (*PlanFile, error)
 	// Lists the pending tasks whose needs are all finished, in plan order.
 	ListReadyTasks(context.Context, *ListReadyTasksRequest) (*ListReadyTasksResponse, error)
+	// Returns one task of a plan.
 	GetTask(context.Context, *TaskRequest) (*Task, error)
+	// Adds a task to a plan.
 	AddTask(context.Context, *AddTaskRequest) (*Task, error)
 	// A task whose work changes is pending again. While its plan runs, one that has started cannot change.
 	UpdateTask(context.Context, *UpdateTaskRequest) (*Task, error)
 	// Removes a task, and returns it. Those that needed it inherit its needs.
 	RemoveTask(context.Context, *RemoveTaskRequest) (*Task, error)
+	// Adds a step to a task.
 	AddStep(context.Context, *AddStepRequest) (*Task, error)
+	// Changes or moves one of a task's steps.
 	UpdateStep(context.Context, *UpdateStepRequest) (*Task, error)
+	// Removes one of a task's steps.
 	RemoveStep(context.Context, *RemoveStepRequest) (*Task, error)
 	// Takes a ready task to do by hand, outside a run. Of several callers, one gets it.
 	ClaimTask(context.Context, *ClaimTaskRequest) (*Task, error)

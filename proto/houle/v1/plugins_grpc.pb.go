@@ -40,6 +40,7 @@ type PluginServiceClient interface {
 	RemovePlugin(ctx context.Context, in *RemovePluginRequest, opts ...grpc.CallOption) (*Plugin, error)
 	// Lists the installed plugins, and whether each is enabled in a project.
 	ListPlugins(ctx context.Context, in *ListPluginsRequest, opts ...grpc.CallOption) (*ListPluginsResponse, error)
+	// Turns a plugin on or off for the project's new sessions.
 	SetPluginEnabled(ctx context.Context, in *SetPluginEnabledRequest, opts ...grpc.CallOption) (*Plugin, error)
 	// Returns the files in the folder of an enabled plugin's panel.
 	GetPanelFiles(ctx context.Context, in *GetPanelFilesRequest, opts ...grpc.CallOption) (*PluginFiles, error)
@@ -139,6 +140,7 @@ type PluginServiceServer interface {
 	RemovePlugin(context.Context, *RemovePluginRequest) (*Plugin, error)
 	// Lists the installed plugins, and whether each is enabled in a project.
 	ListPlugins(context.Context, *ListPluginsRequest) (*ListPluginsResponse, error)
+	// Turns a plugin on or off for the project's new sessions.
 	SetPluginEnabled(context.Context, *SetPluginEnabledRequest) (*Plugin, error)
 	// Returns the files in the folder of an enabled plugin's panel.
 	GetPanelFiles(context.Context, *GetPanelFilesRequest) (*PluginFiles, error)

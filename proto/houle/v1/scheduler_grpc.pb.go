@@ -42,6 +42,7 @@ type SchedulerServiceClient interface {
 	CreateSchedule(ctx context.Context, in *CreateScheduleRequest, opts ...grpc.CallOption) (*Schedule, error)
 	// Lists schedules by name.
 	ListSchedules(ctx context.Context, in *ListSchedulesRequest, opts ...grpc.CallOption) (*ListSchedulesResponse, error)
+	// Returns a schedule.
 	GetSchedule(ctx context.Context, in *ScheduleRequest, opts ...grpc.CallOption) (*Schedule, error)
 	// An agent's change of the timing or the action makes it wait for approval again.
 	UpdateSchedule(ctx context.Context, in *UpdateScheduleRequest, opts ...grpc.CallOption) (*Schedule, error)
@@ -49,6 +50,7 @@ type SchedulerServiceClient interface {
 	DeleteSchedule(ctx context.Context, in *ScheduleRequest, opts ...grpc.CallOption) (*Schedule, error)
 	// Makes a schedule active, and approves the plan that it runs.
 	ApproveSchedule(ctx context.Context, in *ReviewScheduleRequest, opts ...grpc.CallOption) (*Schedule, error)
+	// Turns down a schedule that an agent proposed.
 	RefuseSchedule(ctx context.Context, in *ReviewScheduleRequest, opts ...grpc.CallOption) (*Schedule, error)
 	// Suspends or resumes a schedule. The times that it missed meanwhile are not made up.
 	SetScheduleEnabled(ctx context.Context, in *SetScheduleEnabledRequest, opts ...grpc.CallOption) (*Schedule, error)
@@ -56,6 +58,7 @@ type SchedulerServiceClient interface {
 	RunScheduleNow(ctx context.Context, in *ScheduleRequest, opts ...grpc.CallOption) (*Firing, error)
 	// Lists a schedule's history, which is its latest 100 firings, newest first.
 	ListFirings(ctx context.Context, in *ScheduleRequest, opts ...grpc.CallOption) (*ListFiringsResponse, error)
+	// Returns the next times of a timing, and stores nothing.
 	PreviewSchedule(ctx context.Context, in *PreviewScheduleRequest, opts ...grpc.CallOption) (*SchedulePreview, error)
 }
 
@@ -187,6 +190,7 @@ type SchedulerServiceServer interface {
 	CreateSchedule(context.Context, *CreateScheduleRequest) (*Schedule, error)
 	// Lists schedules by name.
 	ListSchedules(context.Context, *ListSchedulesRequest) (*ListSchedulesResponse, error)
+	// Returns a schedule.
 	GetSchedule(context.Context, *ScheduleRequest) (*Schedule, error)
 	// An agent's change of the timing or the action makes it wait for approval again.
 	UpdateSchedule(context.Context, *UpdateScheduleRequest) (*Schedule, error)
@@ -194,6 +198,7 @@ type SchedulerServiceServer interface {
 	DeleteSchedule(context.Context, *ScheduleRequest) (*Schedule, error)
 	// Makes a schedule active, and approves the plan that it runs.
 	ApproveSchedule(context.Context, *ReviewScheduleRequest) (*Schedule, error)
+	// Turns down a schedule that an agent proposed.
 	RefuseSchedule(context.Context, *ReviewScheduleRequest) (*Schedule, error)
 	// Suspends or resumes a schedule. The times that it missed meanwhile are not made up.
 	SetScheduleEnabled(context.Context, *SetScheduleEnabledRequest) (*Schedule, error)
@@ -201,6 +206,7 @@ type SchedulerServiceServer interface {
 	RunScheduleNow(context.Context, *ScheduleRequest) (*Firing, error)
 	// Lists a schedule's history, which is its latest 100 firings, newest first.
 	ListFirings(context.Context, *ScheduleRequest) (*ListFiringsResponse, error)
+	// Returns the next times of a timing, and stores nothing.
 	PreviewSchedule(context.Context, *PreviewScheduleRequest) (*SchedulePreview, error)
 	mustEmbedUnimplementedSchedulerServiceServer()
 }

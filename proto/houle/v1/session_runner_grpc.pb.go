@@ -61,6 +61,7 @@ type SessionRunnerServiceClient interface {
 	CleanWorkspaces(ctx context.Context, in *CleanWorkspacesRequest, opts ...grpc.CallOption) (*CleanWorkspacesResponse, error)
 	// Says whose token this is. A session's token dies with its lease.
 	AuthenticateSession(ctx context.Context, in *AuthenticateSessionRequest, opts ...grpc.CallOption) (*Caller, error)
+	// Returns a page of a job's transcript.
 	ListTranscript(ctx context.Context, in *ListTranscriptRequest, opts ...grpc.CallOption) (*ListTranscriptResponse, error)
 }
 
@@ -229,6 +230,7 @@ type SessionRunnerServiceServer interface {
 	CleanWorkspaces(context.Context, *CleanWorkspacesRequest) (*CleanWorkspacesResponse, error)
 	// Says whose token this is. A session's token dies with its lease.
 	AuthenticateSession(context.Context, *AuthenticateSessionRequest) (*Caller, error)
+	// Returns a page of a job's transcript.
 	ListTranscript(context.Context, *ListTranscriptRequest) (*ListTranscriptResponse, error)
 	mustEmbedUnimplementedSessionRunnerServiceServer()
 }

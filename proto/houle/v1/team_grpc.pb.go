@@ -316,6 +316,7 @@ type SideJobServiceClient interface {
 	RecordBackgroundTask(ctx context.Context, in *BackgroundTask, opts ...grpc.CallOption) (*BackgroundTask, error)
 	// Lists background tasks, schedules' firings among them, newest first and without their output.
 	ListBackgroundTasks(ctx context.Context, in *ListBackgroundTasksRequest, opts ...grpc.CallOption) (*ListBackgroundTasksResponse, error)
+	// Returns a background task.
 	GetBackgroundTask(ctx context.Context, in *BackgroundTaskRequest, opts ...grpc.CallOption) (*BackgroundTask, error)
 }
 
@@ -402,6 +403,7 @@ type SideJobServiceServer interface {
 	RecordBackgroundTask(context.Context, *BackgroundTask) (*BackgroundTask, error)
 	// Lists background tasks, schedules' firings among them, newest first and without their output.
 	ListBackgroundTasks(context.Context, *ListBackgroundTasksRequest) (*ListBackgroundTasksResponse, error)
+	// Returns a background task.
 	GetBackgroundTask(context.Context, *BackgroundTaskRequest) (*BackgroundTask, error)
 	mustEmbedUnimplementedSideJobServiceServer()
 }
