@@ -28,8 +28,6 @@ func TestABadNoteIsRefusedWithItsLimit(t *testing.T) {
 	}
 	_, err := p.CreateNote(p.ctx, &houlev1.CreateNoteRequest{ProjectId: p.id, Note: &houlev1.Note{Title: "x"}, Supersedes: "nothing"})
 	refused(t, err, codes.NotFound, "nothing")
-	_, err := p.tryImport("[\n{\"title\": \"x\"}\n]")
-	refused(t, err, codes.InvalidArgument, "this is a JSON list", "jq -c")
 	equal(t, "what was stored", p.export(), "")
 
 	p.add(&houlev1.Note{Key: "long", Title: "x", Text: strings.Repeat("é", 20000)})
@@ -60,6 +58,8 @@ func TestABadLineIsRefusedWithItsPlaceAndNothingIsStored(t *testing.T) {
 		_, err := p.tryImport(`{"key": "a", "title": "fine"}` + "\n\n" + bad + "\n" + `{"projectContext": "fine"}`)
 		refused(t, err, codes.InvalidArgument, "notes.jsonl: line 3: ", want, "Nothing was imported.")
 	}
+	_, err := p.tryImport("[\n{\"title\": \"x\"}\n]")
+	refused(t, err, codes.InvalidArgument, "this is a JSON list", "jq -c")
 	equal(t, "what was stored", p.export(), "")
 }
 
