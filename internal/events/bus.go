@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -24,7 +23,7 @@ const (
 // Bus is a connection to NATS that outlasts the server's restarts.
 type Bus struct {
 	jetstream.JetStream
-	embedded *server.Server
+	embedded *embedded
 }
 
 // ConnectWorker joins a NATS server with no more rights than it takes to pull jobs, once the server is there.
@@ -61,37 +60,11 @@ func Connect(ctx context.Context, url string, options ...nats.Option) (*Bus, err
 	return bus, nil
 }
 
-// Embed runs a NATS server inside this process, on no port, with its files in dir.
-func Embed(ctx context.Context, dir string) (*Bus, error) {
-	embedded, err := server.NewServer(&server.Options{
-		DontListen: true, NoSigs: true, JetStream: true, StoreDir: dir,
-		SyncAlways: true, // or an acknowledged message waits two minutes for the disk
-		// Left to itself it takes a share of the free space, and refuses the streams on a disk that is nearly full.
-		JetStreamMaxStore: 1 << 40,
-	})
-	if err != nil {
-		return nil, err
-	}
-	embedded.Start()
-	if !embedded.ReadyForConnections(30 * time.Second) {
-		embedded.Shutdown()
-		return nil, fmt.Errorf("the embedded NATS server did not start in %s", dir)
-	}
-	bus, err := Connect(ctx, "", nats.InProcessServer(embedded))
-	if err != nil {
-		embedded.Shutdown()
-		return nil, err
-	}
-	bus.embedded = embedded
-	return bus, nil
-}
-
 // Close ends the connection, and the server if it is embedded.
 func (b *Bus) Close() {
 	b.Conn().Close()
 	if b.embedded != nil {
-		b.embedded.Shutdown()
-		b.embedded.WaitForShutdown()
+		b.embedded.stop()
 	}
 }
 

@@ -18,7 +18,7 @@ import (
 type Handler func(context.Context, *houlev1.Event) error
 
 // Consume hands each event of the given kinds ("task_landed") to one of the processes that share a name, until ctx
-// ends. That includes events published while none ran. One whose handler fails comes back a few seconds later.
+// ends. That includes events published while none ran. One whose handler fails comes back, later each time.
 func (b *Bus) Consume(ctx context.Context, name string, kinds []string, handle Handler) error {
 	config := jetstream.ConsumerConfig{Durable: name, AckWait: time.Minute, MaxDeliver: 200}
 	for _, kind := range kinds {
@@ -54,11 +54,20 @@ func (b *Bus) consume(ctx context.Context, config jetstream.ConsumerConfig, hand
 		}
 		if err := deliver(ctx, message.Subject(), message.Headers(), message.Data(), handle); err != nil {
 			slog.Warn("event not handled; it will come back", "consumer", config.Durable, "error", err)
-			_ = message.NakWithDelay(3 * time.Second) // unanswered, it comes back all the same
+			_ = message.NakWithDelay(retryDelay(message)) // unanswered, it comes back all the same
 		} else {
 			_ = message.Ack()
 		}
 	}
+}
+
+// retryDelay grows to five minutes, so that an event's deliveries outlast a database that is down all night.
+func retryDelay(message jetstream.Msg) time.Duration {
+	deliveries := uint64(1)
+	if known, err := message.Metadata(); err == nil {
+		deliveries = min(known.NumDelivered, 100)
+	}
+	return time.Duration(deliveries) * 3 * time.Second
 }
 
 // Listen hands this process each event of the given kinds as it is published, until stop is called. It misses

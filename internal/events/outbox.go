@@ -174,5 +174,8 @@ func (o *Outbox) publish(ctx context.Context, message outgoing) error {
 		Data:    message.Data,
 		Header:  nats.Header{nats.MsgIdHdr: {message.ID}, traceHeader: {telemetry.Parent(ctx)}},
 	})
+	if err != nil && ctx.Err() == nil {
+		o.Bus.checkHealth()
+	}
 	return err
 }

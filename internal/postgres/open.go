@@ -102,10 +102,11 @@ func LockID(name string) int64 {
 	return int64(crc32.ChecksumIEEE([]byte("houle " + name)))
 }
 
-// IsUnavailable says whether the server could not be reached or was restarting, so that the call is worth repeating.
+// IsUnavailable says whether the server could not be reached, was restarting or was too busy, so that the call is worth repeating.
 func IsUnavailable(err error) bool {
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return strings.HasPrefix(failure.Code, "08") || strings.HasPrefix(failure.Code, "57P")
+		const tooManyConnections, deadlock = "53300", "40P01"
+		return strings.HasPrefix(failure.Code, "08") || strings.HasPrefix(failure.Code, "57P") || failure.Code == tooManyConnections || failure.Code == deadlock
 	}
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	_, network := errors.AsType[*net.OpError](err)

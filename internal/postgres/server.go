@@ -161,9 +161,23 @@ func (s *Server) runOnce(ctx context.Context, args []string) error {
 		return err
 	}
 	defer log.Close()
+	s.removeStaleLocks()
 	cmd := s.command(ctx, "postgres", args...)
 	cmd.Stdout, cmd.Stderr = log, log
 	return cmd.Run()
+}
+
+// removeStaleLocks removes the locks that a power cut has left. Postgres believes one for as long as any process of
+// its user has that id, which after a reboot is likely. A true holder works in the data folder.
+func (s *Server) removeStaleLocks() {
+	data, _ := os.Stat(s.path("data"))
+	for _, lock := range []string{s.path("data/postmaster.pid"), filepath.Join(s.sockets, ".s.PGSQL.5432.lock")} {
+		content, _ := os.ReadFile(lock)
+		holder, _, _ := strings.Cut(string(content), "\n")
+		if folder, err := os.Stat("/proc/" + holder + "/cwd"); err == nil && data != nil && !os.SameFile(folder, data) {
+			_ = os.Remove(lock) // or else Postgres says why it cannot start
+		}
+	}
 }
 
 func (s *Server) await(ctx context.Context) error {
