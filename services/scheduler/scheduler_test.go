@@ -173,3 +173,24 @@ func BenchmarkLateness(b *testing.B) {
 		})
 	}
 }
+
+func TestAFiringOutlastsItsScheduleAndANameIsNeverAnId(t *testing.T) {
+	s := newStack(t, nil)
+	schedule := s.add(s.ctx, "slow", command(`while [ ! -e `+s.outside+`/go ]; do sleep 0.02; done; printf kept >work`))
+	_, err := s.tryAdd(s.asAgent(), schedule.Id, command("true"))
+	refused(t, err, codes.InvalidArgument, "taken for a schedule's id")
+
+	firing := s.runNow("slow", "running")
+	testbed.Eventually(t, "its job has started", func() bool { return s.awaitHistory("slow", "running")[0].JobId != "" })
+	_, err = s.DeleteSchedule(s.ctx, s.named("slow"))
+	testbed.Must(t, err)
+	s.touch("go")
+	testbed.Eventually(t, "the firing is forgotten", func() (none bool) {
+		testbed.Must(t, s.database.QueryRow(s.ctx, "SELECT count(*) = 0 FROM scheduler.firings").Scan(&none))
+		return none
+	})
+	task, err := houlev1.NewSideJobServiceClient(s.peers.SessionRunner).GetBackgroundTask(s.ctx, &houlev1.BackgroundTaskRequest{ProjectId: s.project, TaskId: firing.Id})
+	testbed.Must(t, err)
+	equal(t, task.State, houlev1.BackgroundState_BACKGROUND_STATE_SUCCEEDED)
+	equal(t, s.repo.Git("show", task.Branch+":work"), "kept")
+}

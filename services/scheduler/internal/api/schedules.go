@@ -71,6 +71,9 @@ func (s *Server) GetSchedule(ctx context.Context, request *houlev1.ScheduleReque
 func (s *Server) DeleteSchedule(ctx context.Context, request *houlev1.ScheduleRequest) (*houlev1.Schedule, error) {
 	defer s.Clock.Touch(request.ProjectId)
 	row, err := store.New(s.Pool).ScheduleDelete(ctx, request.ProjectId, request.ScheduleId)
+	if err == nil {
+		err = store.New(s.Pool).FiringForgetDeleted(ctx, row.ID)
+	}
 	return reply(request.ScheduleId, row, err)
 }
 
@@ -154,6 +157,8 @@ func reply(name string, row store.Schedule, err error) (*houlev1.Schedule, error
 func explain(name string, err error) error {
 	if postgres.Violates(err, "one_schedule_per_name") {
 		return rpc.Invalid("This project already has a schedule named %q. Choose another name.", name)
+	} else if postgres.Violates(err, "name_is_no_id") { // or approving one schedule by its id might approve another
+		return rpc.Invalid("%q would be taken for a schedule's id. Choose another name.", name)
 	}
 	return rpc.OrNotFound(err, "This project has no schedule %q. `houle schedule list` shows those that it has.", text.Head(name, 200))
 }

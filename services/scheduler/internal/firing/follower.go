@@ -106,7 +106,7 @@ func (f Follower) follow(ctx context.Context, firing store.Firing) error {
 		_, err = f.Queries.FiringHurry(ctx, record.RunID+record.JobID)
 		return err
 	}
-	return nil
+	return f.Queries.FiringForgetDeleted(ctx, firing.ScheduleID)
 }
 
 // taskOf returns a firing as it is listed among the project's background tasks.

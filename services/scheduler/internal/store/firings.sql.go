@@ -25,6 +25,15 @@ func (q *Queries) FiringForget(ctx context.Context, scheduleIds []string) error 
 	return err
 }
 
+const firingForgetDeleted = `-- name: FiringForgetDeleted :exec
+DELETE FROM firings WHERE schedule_id = $1 AND state <> 1 AND NOT EXISTS (SELECT FROM schedules WHERE schedules.id = $1)
+`
+
+func (q *Queries) FiringForgetDeleted(ctx context.Context, scheduleID string) error {
+	_, err := q.db.Exec(ctx, firingForgetDeleted, scheduleID)
+	return err
+}
+
 const firingGet = `-- name: FiringGet :one
 SELECT id, schedule_id, project_id, name, action, environment_id, manual, state, outcome, run_id, job_id, branch, due_at, started_at, ended_at, look_at FROM firings WHERE id = $1
 `

@@ -2,7 +2,7 @@
 CREATE TABLE schedules (
     id text PRIMARY KEY,
     project_id text NOT NULL,
-    name text NOT NULL CHECK (name <> ''),
+    name text NOT NULL CHECK (name <> '') CONSTRAINT name_is_no_id CHECK (name !~ '^schedule_[a-z0-9]{12}$'),
     status integer NOT NULL CHECK (status BETWEEN 1 AND 4), -- houle.v1.ScheduleStatus
     timing bytea NOT NULL, -- houle.v1.Timing
     action bytea NOT NULL, -- houle.v1.ScheduledAction
@@ -22,7 +22,7 @@ CREATE INDEX ON schedules (next_run_at) WHERE next_run_at IS NOT NULL;
 
 CREATE TABLE firings (
     id text PRIMARY KEY,
-    schedule_id text NOT NULL REFERENCES schedules ON DELETE CASCADE,
+    schedule_id text NOT NULL, -- a firing that runs outlasts its schedule, so that its work still reaches a branch
     -- What was approved when it fired, whatever the schedule has become since.
     project_id text NOT NULL,
     name text NOT NULL,

@@ -22,6 +22,9 @@ DELETE FROM firings WHERE id IN (
     ) old WHERE old.state <> 1
 );
 
+-- name: FiringForgetDeleted :exec
+DELETE FROM firings WHERE schedule_id = @schedule_id AND state <> 1 AND NOT EXISTS (SELECT FROM schedules WHERE schedules.id = @schedule_id);
+
 -- name: FiringGet :one
 SELECT * FROM firings WHERE id = @id;
 
