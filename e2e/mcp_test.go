@@ -143,6 +143,16 @@ func TestLongRepliesAreCutAndSayHowToGoOn(t *testing.T) {
 	equal(t, "tasks", tasks, 300)
 	parts := b.ends(false, "ticket", `{"action": "show", "planId": "2"}`)
 	mentions(t, decode[houlev1.Plan](t, parts[0]).Goal+parts[1], "é…", "its goal is cut")
+
+	for i := range 8 {
+		b.call("note", fmt.Sprintf(`{"action": "add", "title": "Note %d", "tags": "long", "text": %q}`, i, strings.Repeat(fmt.Sprint("word", i, " "), 1500)))
+	}
+	notes := 0
+	for token := ""; notes == 0 || token != ""; {
+		page := decode[houlev1.ListNotesResponse](t, b.call("note", fmt.Sprintf(`{"action": "list", "tag": "long", "pageToken": %q}`, token)))
+		notes, token = notes+len(page.Notes), page.NextPageToken
+	}
+	equal(t, "notes, of which a page would not fit", notes, 8)
 }
 
 func TestPlanRunsFromAToolOnlyOnceAPersonApproves(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"google.golang.org/protobuf/proto"
@@ -26,26 +27,43 @@ func refusal(err error) *sdk.CallToolResult {
 func result(reply proto.Message) (*sdk.CallToolResult, error) {
 	hint := ""
 	for {
-		encoded, err := rpc.JSON.Marshal(reply)
-		var compact bytes.Buffer
-		if err = cmp.Or(err, json.Compact(&compact, encoded)); err != nil {
+		compact, err := encode(reply)
+		if err != nil {
 			return nil, err
 		}
-		if compact.Len() > maxReplyBytes {
+		if len(compact) > maxReplyBytes {
 			if cut := shrink(reply); cut != "" {
 				hint = fmt.Sprintf("The reply was too long, so its %s is cut. Ask for less, or use the houle command, which prints all of it.", cut)
 				continue
 			}
 		}
 		if paged, ok := reply.(interface{ GetNextPageToken() string }); ok && paged.GetNextPageToken() != "" {
-			hint = fmt.Sprintf("There is more: call again with pageToken %q.", paged.GetNextPageToken())
+			hint = strings.TrimSpace(fmt.Sprintf("%s There is more: call again with pageToken %q.", hint, paged.GetNextPageToken()))
 		}
-		content := []sdk.Content{&sdk.TextContent{Text: text.Head(compact.String(), maxReplyBytes)}}
+		content := []sdk.Content{&sdk.TextContent{Text: text.Head(compact, maxReplyBytes)}}
 		if hint != "" {
 			content = append(content, &sdk.TextContent{Text: hint})
 		}
 		return &sdk.CallToolResult{Content: content}, nil
 	}
+}
+
+func encode(reply proto.Message) (string, error) {
+	encoded, err := rpc.JSON.Marshal(reply)
+	var compact bytes.Buffer
+	err = cmp.Or(err, json.Compact(&compact, encoded))
+	return compact.String(), err
+}
+
+// askForLess halves a request's page if its reply is too long, since a page that is cut would pass over some items.
+func askForLess(request, reply proto.Message) bool {
+	fields := request.ProtoReflect()
+	size := fields.Descriptor().Fields().ByName("page_size")
+	if compact, _ := encode(reply); len(compact) <= maxReplyBytes || size == nil || fields.Get(size).Int() < 2 {
+		return false
+	}
+	fields.Set(size, protoreflect.ValueOfInt32(int32(fields.Get(size).Int()/2)))
+	return true
 }
 
 // shrink halves the largest part of a reply, and returns its name, or "" if nothing is left to halve.
@@ -68,7 +86,9 @@ func shrink(reply proto.Message) string {
 	if largest.IsList() {
 		list := value.List()
 		if half := list.Len() / 2; half > 0 || largest.Message() == nil {
-			repage(message, largest, list.Get(half))
+			if plan, paged := reply.(*houlev1.Plan); paged && largest.Name() == "tasks" { // whose page has no size, and starts at a key
+				plan.NextPageToken = plan.Tasks[half].Key
+			}
 			list.Truncate(half)
 			return largest.JSONName()
 		}
@@ -79,15 +99,4 @@ func shrink(reply proto.Message) string {
 	}
 	message.Set(largest, protoreflect.ValueOf(text.Head(value.String(), most/2)))
 	return largest.JSONName()
-}
-
-// repage keeps a page token from passing over what was cut. A page of tasks starts at a key, so it can go on from
-// the first of them.
-func repage(message protoreflect.Message, list protoreflect.FieldDescriptor, firstCut protoreflect.Value) {
-	token := message.Descriptor().Fields().ByName("next_page_token")
-	if token == nil || list.Message() == nil {
-		return
-	}
-	task, _ := firstCut.Message().Interface().(*houlev1.Task)
-	message.Set(token, protoreflect.ValueOf(task.GetKey()))
 }

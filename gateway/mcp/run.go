@@ -38,8 +38,7 @@ func (s Session) run(ctx context.Context, call *sdk.CallToolRequest, request *ho
 	if err != nil {
 		return nil, err
 	}
-	capabilities := call.ClientCapabilities()
-	if s.Caller.Agent || capabilities == nil || capabilities.Elicitation == nil || len(plan.Tasks) == 0 || (plan.Approved && plan.RunId == "") {
+	if s.Caller.Agent || !showsForms(call.ClientCapabilities()) || len(plan.Tasks) == 0 || (plan.Approved && plan.RunId == "") {
 		return started(executor.StartRun(asAgent(ctx, call), request))
 	}
 	return &sdk.CallToolResult{
@@ -49,6 +48,11 @@ func (s Session) run(ctx context.Context, call *sdk.CallToolRequest, request *ho
 			RequestedSchema: object{"type": "object", "required": []string{"run"}, "properties": object{"run": object{"type": "boolean", "title": "Approve and run"}}},
 		}},
 	}, nil
+}
+
+// showsForms says whether a client can put a question to its user. One that names no mode has forms.
+func showsForms(client *sdk.ClientCapabilities) bool {
+	return client != nil && client.Elicitation != nil && (client.Elicitation.Form != nil || client.Elicitation.URL == nil)
 }
 
 func started(run *houlev1.Run, err error) (*sdk.CallToolResult, error) {

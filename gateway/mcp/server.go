@@ -87,11 +87,14 @@ func (s Session) call(ctx context.Context, tool tool, call *sdk.CallToolRequest)
 	if start, ok := request.(*houlev1.StartRunRequest); ok {
 		return s.run(ctx, call, start)
 	}
-	reply := newMessage(action.descriptor().Output())
-	if err := s.API.Invoke(asAgent(ctx, call), action.fullMethod(), request, reply); err != nil {
-		return nil, err
+	for {
+		reply := newMessage(action.descriptor().Output())
+		if err := s.API.Invoke(asAgent(ctx, call), action.fullMethod(), request, reply); err != nil {
+			return nil, err
+		} else if !action.reads() || !askForLess(request, reply) {
+			return result(reply)
+		}
 	}
-	return result(reply)
 }
 
 func asAgent(ctx context.Context, call *sdk.CallToolRequest) context.Context {
