@@ -3,10 +3,10 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
-	"github.com/houle-dev/houle/services/session-runner/internal/sandbox"
 )
 
 // Actions are those that have a rule of their own.
@@ -60,19 +60,34 @@ func (p Policy) Decide(request Request) (houlev1.Verdict, string) {
 	if verdict == Deny {
 		return Deny, request.Denial()
 	}
-	files := p.Files
-	if p.Confinement == houlev1.Confinement_CONFINEMENT_NONE {
-		files = sandbox.Policy{Write: []string{"/"}}
-	}
 	for _, path := range request.Paths {
-		if !files.CanRead(path) || (request.Action == Write || request.Action == Delete) && !files.CanWrite(path) {
-			return Deny, fmt.Sprintf("This agent's permissions deny %s of %s.", request.Action, path)
+		// A program may tidy ".." out of a path before the kernel sees it, which changes where a link leads.
+		if why := cmp.Or(p.bars(request.Action, path), p.bars(request.Action, filepath.Clean(path))); why != "" {
+			return Deny, why
 		}
 	}
 	if verdict == Unset && p.Attended && request.Prompted {
 		return Ask, ""
 	}
 	return cmp.Or(verdict, Allow), ""
+}
+
+// bars says why an action may not touch a path, or returns "".
+func (p Policy) bars(action Action, path string) string {
+	const longestPath = 4096
+	switch {
+	case p.Confinement == houlev1.Confinement_CONFINEMENT_NONE:
+		return ""
+	case len(path) > longestPath:
+		return "That path is longer than the system allows."
+	case !p.Files.CanRead(path) || (action == Write || action == Delete) && !p.Files.CanWrite(path):
+		return fmt.Sprintf("This agent's permissions deny %s of %s.", action, path)
+	case action == Read && p.Confinement == houlev1.Confinement_CONFINEMENT_AGENT: // which does not hold its tool for searching
+		if hidden := p.Files.HiddenIn(path); hidden != "" {
+			return fmt.Sprintf("This agent's permissions deny read of %s, which lies in %s. Search another folder, or use a command.", hidden, path)
+		}
+	}
+	return ""
 }
 
 // Setting returns how to set up an agent that takes rules ahead: Unset leaves its own prompts in place.

@@ -44,6 +44,17 @@ func (p Policy) CanRead(path string) bool {
 	return depth(slices.Concat(p.Read, p.Write), path) >= depth(p.Hidden, path)
 }
 
+// HiddenIn returns something that cannot be read and lies beneath a folder, or "".
+func (p Policy) HiddenIn(folder string) string {
+	folder = Resolve(folder)
+	for _, hidden := range resolveAll(p.Hidden) {
+		if _, missing := os.Lstat(hidden); missing == nil && Within(folder, hidden) && !p.CanRead(hidden) {
+			return hidden
+		}
+	}
+	return ""
+}
+
 // CanWrite says whether the policy lets a file be written.
 func (p Policy) CanWrite(path string) bool {
 	path = Resolve(path)
@@ -66,15 +77,31 @@ func Within(root, path string) bool {
 	return path == root || strings.HasPrefix(path, strings.TrimSuffix(root, "/")+"/")
 }
 
-// Resolve follows the symbolic links of as much of a path as exists.
+// Resolve returns where the kernel would create or find a path: a link is followed even if its target is missing, and
+// before any ".." that comes after it.
 func Resolve(path string) string {
+	links := 40 // as many as Linux follows
+	return resolve(path, &links)
+}
+
+func resolve(path string, links *int) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(Resolve(parent), filepath.Base(path))
+	parent, name := filepath.Split(strings.TrimRight(path, "/"))
+	if parent == "" {
+		return path
 	}
-	return path
+	parent = resolve(parent, links)
+	path = filepath.Join(parent, name)
+	target, err := os.Readlink(path)
+	if err != nil || *links == 0 {
+		return path
+	}
+	if *links--; !filepath.IsAbs(target) {
+		target = parent + "/" + target
+	}
+	return resolve(target, links)
 }
 
 func resolveAll(paths []string) []string {
