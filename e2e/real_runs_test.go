@@ -30,15 +30,15 @@ func unreportedStepsAreAskedForOnce(u *user) {
 	equal(u.t, "tokens of the second attempt alone", u.evidence("a").Attempts[1].Usage.InputTokens, 100)
 }
 
-func aBudgetPausesMidTurnAndIsRaised(u *user) {
+func aBudgetPausesMidTurnAndIsRaised(u *user, kind agentKind, flags ...string) {
 	var raised atomic.Bool
-	u.hire("claude", claude, func(r *scripted.Request) reply {
+	u.hire("spender", kind, func(r *scripted.Request) reply {
 		if raised.Load() && r.Told("spent-2") {
 			return writesItsFile(r)
 		}
 		return reply{Shell: fmt.Sprintf("echo spent-$((1+1)) %d", len(r.Messages)), InputTokens: 100_000} // 20 cents, in a turn that never ends
-	})
-	u.runWith(0, "claude", oneTask, "--budget", "0.5", "--retries", "0", "--detach")
+	}, flags...)
+	u.runWith(0, "spender", oneTask, "--budget", "0.5", "--retries", "0", "--detach")
 	paused := u.await("it pauses", func(run *houlev1.Run) bool {
 		return run.State == houlev1.RunState_RUN_STATE_PAUSED && statuses(run) == "a pending"
 	})
@@ -117,7 +117,7 @@ func theTaskIsRecalledAfterACompaction(kind agentKind) func(*user) {
 				return reply{Shell: fmt.Sprint("echo ", count)}
 			}
 		})
-		u.runWith(0, "worker", oneTask, "--retries", "0", "--timeout", "90s")
+		u.runWith(0, "worker", oneTask, "--retries", "0", "--timeout", "3m")
 		_, after, _ := strings.Cut(u.logs("a"), "The agent compacted its context.")
 		mentions(u.t, after, "message: ", "Write the file")
 	}

@@ -3,8 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -106,6 +109,10 @@ func setProfileCommand() *cobra.Command {
 	flags.StringVar(&given.Secret, "secret", "", "pay with the API key in the secret of this `name`")
 	flags.BoolVar(&given.InheritKey, "inherit-key", false, "pay with the API key in the shell that starts the work")
 	flags.Func("retries", "how many `times` the agent repeats a request that its provider failed", setCount(&given.Retries))
+	flags.Func("price", "`INPUT,OUTPUT[,CACHED]` in dollars for a million tokens, if the agent reports no cost", func(typed string) (err error) {
+		given.Price, err = parsePrice(typed)
+		return err
+	})
 	flags.Func("confinement", "houle, agent (its own sandbox) or none", func(typed string) error {
 		if typed == "houle" {
 			return nil
@@ -113,6 +120,26 @@ func setProfileCommand() *cobra.Command {
 		return enumFlag(&given.Confinement).Set(typed)
 	})
 	return command
+}
+
+// parsePrice returns nil for "", which clears a price.
+func parsePrice(typed string) (*houlev1.Price, error) {
+	if typed == "" {
+		return nil, nil
+	}
+	parts, price := strings.Split(typed, ","), &houlev1.Price{}
+	if len(parts) == 3 {
+		price.Cached = new(float64)
+	} else if len(parts) != 2 {
+		return nil, errors.New("give two or three amounts, such as 1.25,10,0.125")
+	}
+	for i, into := range []*float64{&price.Input, &price.Output, price.Cached}[:len(parts)] {
+		amount, err := strconv.ParseFloat(strings.Trim(parts[i], "$ "), 64)
+		if *into = amount; err != nil {
+			return nil, fmt.Errorf("%q is not an amount", parts[i])
+		}
+	}
+	return price, nil
 }
 
 func modelsCommand() *cobra.Command {

@@ -71,6 +71,9 @@ func (s *starter) run(ctx context.Context, c *client, planID string) error {
 	if account := run.Agent.GetAccount(); account != "" && !run.Agent.Command {
 		tell("Agent: %s, paid by %s.", run.Agent.Name, account)
 	}
+	if agent := run.Agent; agent.GetUnpriced() && (!agent.Subscription || run.Options.BudgetUsd != nil || run.Options.GetTaskBudgetUsd() > 0) {
+		tell("It reports no cost, so no budget holds it until it has a price: houle profile set %s --price INPUT,OUTPUT", agent.Profile)
+	}
 	if !s.detach {
 		return watch(ctx, c, run)
 	}

@@ -124,14 +124,14 @@ func TestAfterKill9SurvivorsAreEndedAndEveryByteIsSaved(t *testing.T) {
 }
 
 func TestASuspensionSpendsNoLeaseAndNoDeadline(t *testing.T) {
-	r := prepareRig(t, nil, func(r *rig) { r.config.Lease = 2 * time.Second })
+	r := prepareRig(t, nil, func(r *rig) { r.config.Lease = 6 * time.Second })
 	server := r.startProcess()
 	id := r.startCommand(`echo "in $PWD."; until test -e go; do sleep 0.02; done`, func(spec *houlev1.JobSpec) {
-		spec.GetSession().Timeout = durationpb.New(4 * time.Second)
+		spec.GetSession().Timeout = durationpb.New(8 * time.Second)
 	})
 	dir := r.workingDir(id)
 	r.must(syscall.Kill(server, syscall.SIGSTOP))
-	time.Sleep(4500 * time.Millisecond)
+	time.Sleep(8500 * time.Millisecond)
 	r.must(syscall.Kill(server, syscall.SIGCONT))
 	time.Sleep(500 * time.Millisecond) // for whatever fell due to act
 	r.must(os.WriteFile(dir+"/go", nil, 0o644))

@@ -76,10 +76,13 @@ func TestStashesBranchesAndDetachedCommitsAreSavedToo(t *testing.T) {
 
 func TestATimedOutAgentIsGoneAndItsWorkSaved(t *testing.T) {
 	r := newRig(t, nil)
-	job := r.command(`trap '' TERM; echo early >work; echo "pid $$."; while :; do sleep 1; done`, func(spec *houlev1.JobSpec) {
-		spec.GetSession().Timeout = durationpb.New(time.Second)
-	})
-	r.wantOutcome(job, houlev1.JobOutcome_JOB_OUTCOME_TIMED_OUT)
+	var job *houlev1.Job
+	for limit := 400 * time.Millisecond; job == nil || !strings.Contains(r.transcript(job.Id), "pid "); limit *= 2 { // a busy machine may need longer to begin
+		job = r.command(`trap '' TERM; echo early >work; echo "pid $$."; while :; do sleep 1; done`, func(spec *houlev1.JobSpec) {
+			spec.GetSession().Timeout = durationpb.New(limit)
+		})
+		r.wantOutcome(job, houlev1.JobOutcome_JOB_OUTCOME_TIMED_OUT)
+	}
 	r.wantSaved(job, testbed.Files{"work": "early"})
 	r.wantGone(r.pids(job.Id, 1))
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -94,7 +93,10 @@ func Run(ctx context.Context, env service.Env, config Config) error {
 		_ = server.ExpireTranscripts(ctx, config.Transcripts) // a workstation's server may not last until its first sweep
 	}
 	sweep := service.Every(time.Hour, "remove old transcripts", func(ctx context.Context) error {
-		return server.ExpireTranscripts(ctx, cmp.Or(config.Transcripts, math.MaxInt64))
+		if config.Transcripts == 0 {
+			return nil
+		}
+		return server.ExpireTranscripts(ctx, config.Transcripts)
 	})
 	return env.Serve(ctx, server.Register, outbox.Relay, server.ExpireLeases, server.Measure, sweep, embedded)
 }

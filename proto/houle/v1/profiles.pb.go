@@ -216,7 +216,9 @@ type Profile struct {
 	ModelFile   string      `protobuf:"bytes,10,opt,name=model_file,json=modelFile,proto3" json:"model_file,omitempty"`
 	Confinement Confinement `protobuf:"varint,11,opt,name=confinement,proto3,enum=houle.v1.Confinement" json:"confinement,omitempty"`
 	// How many times the agent repeats a request that its provider failed. By default, as often as it sees fit.
-	Retries       *int32 `protobuf:"varint,12,opt,name=retries,proto3,oneof" json:"retries,omitempty"`
+	Retries *int32 `protobuf:"varint,12,opt,name=retries,proto3,oneof" json:"retries,omitempty"`
+	// What the model costs, for an agent that reports tokens and no cost. With it, budgets hold that agent too.
+	Price         *Price `protobuf:"bytes,13,opt,name=price,proto3" json:"price,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -335,6 +337,75 @@ func (x *Profile) GetRetries() int32 {
 	return 0
 }
 
+func (x *Profile) GetPrice() *Price {
+	if x != nil {
+		return x.Price
+	}
+	return nil
+}
+
+// In dollars for a million tokens.
+type Price struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Input  float64                `protobuf:"fixed64,1,opt,name=input,proto3" json:"input,omitempty"`
+	Output float64                `protobuf:"fixed64,2,opt,name=output,proto3" json:"output,omitempty"`
+	// For input read from the provider's cache. By default, as other input.
+	Cached        *float64 `protobuf:"fixed64,3,opt,name=cached,proto3,oneof" json:"cached,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Price) Reset() {
+	*x = Price{}
+	mi := &file_houle_v1_profiles_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Price) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Price) ProtoMessage() {}
+
+func (x *Price) ProtoReflect() protoreflect.Message {
+	mi := &file_houle_v1_profiles_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Price.ProtoReflect.Descriptor instead.
+func (*Price) Descriptor() ([]byte, []int) {
+	return file_houle_v1_profiles_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Price) GetInput() float64 {
+	if x != nil {
+		return x.Input
+	}
+	return 0
+}
+
+func (x *Price) GetOutput() float64 {
+	if x != nil {
+		return x.Output
+	}
+	return 0
+}
+
+func (x *Price) GetCached() float64 {
+	if x != nil && x.Cached != nil {
+		return *x.Cached
+	}
+	return 0
+}
+
 // Permissions are a project's defaults, or one agent's overrides of them. A denial in either always wins.
 type Permissions struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -360,7 +431,7 @@ type Permissions struct {
 
 func (x *Permissions) Reset() {
 	*x = Permissions{}
-	mi := &file_houle_v1_profiles_proto_msgTypes[1]
+	mi := &file_houle_v1_profiles_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -372,7 +443,7 @@ func (x *Permissions) String() string {
 func (*Permissions) ProtoMessage() {}
 
 func (x *Permissions) ProtoReflect() protoreflect.Message {
-	mi := &file_houle_v1_profiles_proto_msgTypes[1]
+	mi := &file_houle_v1_profiles_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -385,7 +456,7 @@ func (x *Permissions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Permissions.ProtoReflect.Descriptor instead.
 func (*Permissions) Descriptor() ([]byte, []int) {
-	return file_houle_v1_profiles_proto_rawDescGZIP(), []int{1}
+	return file_houle_v1_profiles_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Permissions) GetRead() Verdict {
@@ -469,7 +540,7 @@ var File_houle_v1_profiles_proto protoreflect.FileDescriptor
 
 const file_houle_v1_profiles_proto_rawDesc = "" +
 	"\n" +
-	"\x17houle/v1/profiles.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x15houle/v1/common.proto\"\xdc\x04\n" +
+	"\x17houle/v1/profiles.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x15houle/v1/common.proto\"\x83\x05\n" +
 	"\aProfile\x12<\n" +
 	"\x04name\x18\x01 \x01(\tB(\xbaH%r#2!^[a-zA-Z0-9][a-zA-Z0-9_.-]{0,63}$R\x04name\x127\n" +
 	"\aadapter\x18\x02 \x01(\x0e2\x11.houle.v1.AdapterB\n" +
@@ -487,9 +558,15 @@ const file_houle_v1_profiles_proto_rawDesc = "" +
 	" \x01(\tB\x0f\xbaH\fr\n" +
 	"2\b^(/.+)?$R\tmodelFile\x12A\n" +
 	"\vconfinement\x18\v \x01(\x0e2\x15.houle.v1.ConfinementB\b\xbaH\x05\x82\x01\x02\x10\x01R\vconfinement\x12(\n" +
-	"\aretries\x18\f \x01(\x05B\t\xbaH\x06\x1a\x04\x18\t(\x00H\x00R\aretries\x88\x01\x01B\n" +
+	"\aretries\x18\f \x01(\x05B\t\xbaH\x06\x1a\x04\x18\t(\x00H\x00R\aretries\x88\x01\x01\x12%\n" +
+	"\x05price\x18\r \x01(\v2\x0f.houle.v1.PriceR\x05priceB\n" +
 	"\n" +
-	"\b_retries\"\xc2\a\n" +
+	"\b_retries\"\xa8\x01\n" +
+	"\x05Price\x12-\n" +
+	"\x05input\x18\x01 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00j\xf8@)\x00\x00\x00\x00\x00\x00\x00\x00R\x05input\x12/\n" +
+	"\x06output\x18\x02 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00j\xf8@)\x00\x00\x00\x00\x00\x00\x00\x00R\x06output\x124\n" +
+	"\x06cached\x18\x03 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00j\xf8@)\x00\x00\x00\x00\x00\x00\x00\x00H\x00R\x06cached\x88\x01\x01B\t\n" +
+	"\a_cached\"\xc2\a\n" +
 	"\vPermissions\x12/\n" +
 	"\x04read\x18\x01 \x01(\x0e2\x11.houle.v1.VerdictB\b\xbaH\x05\x82\x01\x02\x10\x01R\x04read\x121\n" +
 	"\x05write\x18\x02 \x01(\x0e2\x11.houle.v1.VerdictB\b\xbaH\x05\x82\x01\x02\x10\x01R\x05write\x123\n" +
@@ -543,29 +620,31 @@ func file_houle_v1_profiles_proto_rawDescGZIP() []byte {
 }
 
 var file_houle_v1_profiles_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_houle_v1_profiles_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_houle_v1_profiles_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_houle_v1_profiles_proto_goTypes = []any{
 	(Adapter)(0),        // 0: houle.v1.Adapter
 	(Confinement)(0),    // 1: houle.v1.Confinement
 	(Verdict)(0),        // 2: houle.v1.Verdict
 	(*Profile)(nil),     // 3: houle.v1.Profile
-	(*Permissions)(nil), // 4: houle.v1.Permissions
-	nil,                 // 5: houle.v1.Permissions.ToolsEntry
+	(*Price)(nil),       // 4: houle.v1.Price
+	(*Permissions)(nil), // 5: houle.v1.Permissions
+	nil,                 // 6: houle.v1.Permissions.ToolsEntry
 }
 var file_houle_v1_profiles_proto_depIdxs = []int32{
 	0, // 0: houle.v1.Profile.adapter:type_name -> houle.v1.Adapter
 	1, // 1: houle.v1.Profile.confinement:type_name -> houle.v1.Confinement
-	2, // 2: houle.v1.Permissions.read:type_name -> houle.v1.Verdict
-	2, // 3: houle.v1.Permissions.write:type_name -> houle.v1.Verdict
-	2, // 4: houle.v1.Permissions.delete:type_name -> houle.v1.Verdict
-	2, // 5: houle.v1.Permissions.shell:type_name -> houle.v1.Verdict
-	5, // 6: houle.v1.Permissions.tools:type_name -> houle.v1.Permissions.ToolsEntry
-	2, // 7: houle.v1.Permissions.ToolsEntry.value:type_name -> houle.v1.Verdict
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	4, // 2: houle.v1.Profile.price:type_name -> houle.v1.Price
+	2, // 3: houle.v1.Permissions.read:type_name -> houle.v1.Verdict
+	2, // 4: houle.v1.Permissions.write:type_name -> houle.v1.Verdict
+	2, // 5: houle.v1.Permissions.delete:type_name -> houle.v1.Verdict
+	2, // 6: houle.v1.Permissions.shell:type_name -> houle.v1.Verdict
+	6, // 7: houle.v1.Permissions.tools:type_name -> houle.v1.Permissions.ToolsEntry
+	2, // 8: houle.v1.Permissions.ToolsEntry.value:type_name -> houle.v1.Verdict
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_houle_v1_profiles_proto_init() }
@@ -575,13 +654,14 @@ func file_houle_v1_profiles_proto_init() {
 	}
 	file_houle_v1_common_proto_init()
 	file_houle_v1_profiles_proto_msgTypes[0].OneofWrappers = []any{}
+	file_houle_v1_profiles_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_houle_v1_profiles_proto_rawDesc), len(file_houle_v1_profiles_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   3,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -498,7 +498,9 @@ type ResolvedAgent struct {
 	Persona string   `protobuf:"bytes,6,opt,name=persona,proto3" json:"persona,omitempty"`
 	Skills  []string `protobuf:"bytes,7,rep,name=skills,proto3" json:"skills,omitempty"`
 	// The user whose own account pays, if one does. Its usage limit is theirs alone.
-	Payer         string `protobuf:"bytes,30,opt,name=payer,proto3" json:"payer,omitempty"`
+	Payer string `protobuf:"bytes,30,opt,name=payer,proto3" json:"payer,omitempty"`
+	// It reports no cost and its profile has no price, so no budget holds it.
+	Unpriced      bool `protobuf:"varint,8,opt,name=unpriced,proto3" json:"unpriced,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -587,6 +589,13 @@ func (x *ResolvedAgent) GetPayer() string {
 		return x.Payer
 	}
 	return ""
+}
+
+func (x *ResolvedAgent) GetUnpriced() bool {
+	if x != nil {
+		return x.Unpriced
+	}
+	return false
 }
 
 type JobSpec struct {
@@ -2723,7 +2732,7 @@ const file_houle_v1_session_runner_proto_rawDesc = "" +
 	"\vAgentChoice\x12\x14\n" +
 	"\x04name\x18\x01 \x01(\tH\x00R\x04name\x12\x1a\n" +
 	"\acommand\x18\x02 \x01(\tH\x00R\acommandB\b\n" +
-	"\x06choice\"\xdd\x01\n" +
+	"\x06choice\"\xf9\x01\n" +
 	"\rResolvedAgent\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aprofile\x18\x02 \x01(\tR\aprofile\x12\x18\n" +
@@ -2732,7 +2741,8 @@ const file_houle_v1_session_runner_proto_rawDesc = "" +
 	"\fsubscription\x18\x05 \x01(\bR\fsubscription\x12\x18\n" +
 	"\apersona\x18\x06 \x01(\tR\apersona\x12\x16\n" +
 	"\x06skills\x18\a \x03(\tR\x06skills\x12\x14\n" +
-	"\x05payer\x18\x1e \x01(\tR\x05payer\"\xfb\x02\n" +
+	"\x05payer\x18\x1e \x01(\tR\x05payer\x12\x1a\n" +
+	"\bunpriced\x18\b \x01(\bR\bunpriced\"\xfb\x02\n" +
 	"\aJobSpec\x12%\n" +
 	"\n" +
 	"project_id\x18\x01 \x01(\tB\x06\xbaH\x03\xc8\x01\x01R\tprojectId\x12\x15\n" +

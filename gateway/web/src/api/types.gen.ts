@@ -225,6 +225,13 @@ export interface Profile {
   modelFile: string
   confinement: Confinement
   retries?: number
+  price?: Price
+}
+
+export interface Price {
+  input: number
+  output: number
+  cached?: number
 }
 
 export interface Permissions {
@@ -499,6 +506,7 @@ export interface ResolvedAgent {
   persona: string
   skills: string[]
   payer: string
+  unpriced: boolean
 }
 
 export interface JobSpec {

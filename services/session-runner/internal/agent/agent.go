@@ -19,6 +19,9 @@ type Adapter func(context.Context, *Launch) error
 // ErrCannotResume is how an adapter says, before it takes any input, that the conversation is lost.
 var ErrCannotResume = errors.New("the conversation cannot be resumed")
 
+// MaxAnswerBytes is how much of an answer is kept.
+const MaxAnswerBytes = 64 << 10
+
 // ServerName is what agents call Houle's MCP server.
 const ServerName = "houle"
 

@@ -24,6 +24,8 @@ type Driver struct {
 	Gated []policy.Action
 	// TerminalNeverAsks says that its own interface can only be made to refuse them.
 	TerminalNeverAsks bool
+	// TokensOnly says that it never reports a cost.
+	TokensOnly bool
 	// OwnSandbox says that its sandbox can take a policy.
 	OwnSandbox bool
 

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
@@ -20,6 +21,17 @@ type Failure struct {
 }
 
 func (f *Failure) Error() string { return f.Message }
+
+// longestLimit is more than any provider's period, of which a month is the longest.
+const longestLimit = 35 * 24 * time.Hour
+
+// Reset returns ResetsAt, or zero if it cannot be believed: a profile would wait until then.
+func (f *Failure) Reset() time.Time {
+	if time.Until(f.ResetsAt).Abs() > longestLimit {
+		return time.Time{}
+	}
+	return f.ResetsAt
+}
 
 // Classed returns the message after its class, for where the outcome itself is not shown.
 func (f *Failure) Classed() string { return fmt.Sprintf("(%s) %s", houlev1.Word(f.Outcome), f.Message) }
@@ -52,12 +64,13 @@ var classes = sync.OnceValue(func() []class {
 
 // Classify gives a provider's message its class. hints are whatever else came with it, such as "401" or "rate_limit".
 func Classify(message string, hints ...string) *Failure {
+	const telling = 16 << 10
 	failure := &Failure{Outcome: houlev1.JobOutcome_JOB_OUTCOME_FAILED, Message: message}
 	for _, class := range classes() {
 		for _, evidence := range append(hints, message) {
-			if class.words.MatchString(strings.ToLower(evidence)) {
+			if class.words.MatchString(strings.ToLower(text.Head(evidence, telling))) {
 				if failure.Outcome = class.outcome; class.outcome == houlev1.JobOutcome_JOB_OUTCOME_USAGE_LIMIT {
-					failure.ResetsAt = ResetTime(message, time.Now())
+					failure.ResetsAt = ResetTime(text.Head(message, telling), time.Now())
 				}
 				return failure
 			}

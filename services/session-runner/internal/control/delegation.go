@@ -24,8 +24,7 @@ const (
 	// maxDepth is how long a chain of requests may be.
 	maxDepth = 3
 	// idleRequests is how many in a row may find the files unchanged before the breaker trips.
-	idleRequests   = 6
-	maxAnswerBytes = 64 << 10
+	idleRequests = 6
 )
 
 func (c *Control) Delegate(ctx context.Context, request *houlev1.DelegateRequest) (*houlev1.AskAgentResponse, error) {
@@ -71,7 +70,14 @@ func (c *Control) Delegate(ctx context.Context, request *houlev1.DelegateRequest
 			err = cmp.Or(context.Cause(waiting), err)
 			why = rpc.Message(err)
 		}
-		return nil, cmp.Or(c.giveUp(context.WithoutCancel(ctx), row.ProjectID, row.JobID, why), err)
+		lasting := context.WithoutCancel(ctx)
+		if rpc.IsTransient(c.giveUp(lasting, row.ProjectID, row.JobID, why)) {
+			go func() { // left open, it would hold up every later request to its agent
+				for awake.Sleep(lasting, time.Second) && rpc.IsTransient(c.giveUp(lasting, row.ProjectID, row.JobID, why)) {
+				}
+			}()
+		}
+		return nil, err
 	}
 	return &houlev1.AskAgentResponse{Answer: answer, JobId: row.JobID}, nil
 }
@@ -148,7 +154,7 @@ func (c *Control) admit(ctx context.Context, row store.DelegationAddParams, aske
 		return rpc.Refused("That would be a cycle: %s is itself waiting for %s. Finish your turn first.", row.Agent, row.Asker)
 	}
 	defer c.bus.Touch(row.ProjectID, houlev1.Topic_TOPIC_AGENT, row.Agent)
-	return c.db.DelegationAdd(ctx, row)
+	return c.db.DelegationAdd(context.WithoutCancel(ctx), row) // or it might be stored with nobody to settle it
 }
 
 // waitsFor says whether an agent cannot be free until another has answered. admit keeps these waits from forming a loop.
@@ -210,7 +216,7 @@ func (c *Control) giveUp(ctx context.Context, projectID, jobID, why string) erro
 }
 
 func (tx tx) settleDelegation(ctx context.Context, job store.Job, answer, failure string) error {
-	settled, err := tx.DelegationSettle(ctx, text.Head(answer, maxAnswerBytes), failure, job.ID)
+	settled, err := tx.DelegationSettle(ctx, answer, failure, job.ID)
 	if settled > 0 {
 		tx.ring(job.ID, job.ProjectID)
 		tx.touch(job.ProjectID, houlev1.Topic_TOPIC_AGENT, job.Agent)

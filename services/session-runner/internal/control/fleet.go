@@ -123,11 +123,15 @@ func (tx tx) settleCheckpoint(ctx context.Context, jobID string, result *houlev1
 	return tx.CheckpointMark(ctx, held.ID, "")
 }
 
-// ExpireTranscripts removes those of the jobs that ended longer ago than age.
-func (c *Control) ExpireTranscripts(ctx context.Context, age time.Duration) (err error) {
-	notice := store.Encode(entry(houlev1.EntryKind_ENTRY_KIND_NOTICE, fmt.Sprintf("The transcript was removed after %s.", text.Count(int(age.Hours()/24), "day"))))
+// ExpireTranscripts removes those of the jobs that ended longer ago than age, and what conversations said before then.
+func (c *Control) ExpireTranscripts(ctx context.Context, age time.Duration) error {
+	notice := func(what string) []byte {
+		return store.Encode(entry(houlev1.EntryKind_ENTRY_KIND_NOTICE, fmt.Sprintf("%s was removed after %s.", what, text.Count(int(age.Hours()/24), "day"))))
+	}
+	before := time.Now().Add(-age)
+	err := c.db.ConversationsExpire(ctx, before, notice("What was said before this"))
 	for expired := int64(1); expired > 0 && err == nil; {
-		expired, err = c.db.TranscriptsExpire(ctx, time.Now().Add(-age), notice)
+		expired, err = c.db.TranscriptsExpire(ctx, before, notice("The transcript"))
 	}
 	return err
 }

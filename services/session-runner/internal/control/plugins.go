@@ -160,19 +160,8 @@ func (s pluginService) PutPluginValue(ctx context.Context, request *houlev1.PutP
 	return value, err
 }
 
-// projectOf returns the project of a job whose lease is still held.
-func (c *Control) projectOf(ctx context.Context, lease *houlev1.Lease) (string, error) {
-	job, err := c.db.JobGet(ctx, lease.JobId)
-	if err != nil {
-		return "", jobNotFound(err, lease.JobId)
-	} else if !holds(lease, job) {
-		return "", leaseLost(job)
-	}
-	return job.ProjectID, nil
-}
-
 func (c *Control) GetPluginFiles(ctx context.Context, request *houlev1.GetPluginFilesRequest) (*houlev1.PluginFiles, error) {
-	project, err := c.projectOf(ctx, request.Lease)
+	job, err := c.leased(ctx, request.Lease)
 	if err != nil {
 		return nil, err
 	}
@@ -180,7 +169,7 @@ func (c *Control) GetPluginFiles(ctx context.Context, request *houlev1.GetPlugin
 	if err != nil {
 		return nil, err
 	}
-	plugin, err := pluginService{Control: c}.find(ctx, &houlev1.GetPanelFilesRequest{ProjectId: project, PluginId: request.PluginId}, true)
+	plugin, err := pluginService{Control: c}.find(ctx, &houlev1.GetPanelFilesRequest{ProjectId: job.ProjectID, PluginId: request.PluginId}, true)
 	if err == nil && plugin.Digest != request.Digest {
 		err = rpc.Raced("It was replaced as the session began.")
 	}
@@ -188,15 +177,15 @@ func (c *Control) GetPluginFiles(ctx context.Context, request *houlev1.GetPlugin
 }
 
 func (c *Control) UsePluginStorage(ctx context.Context, request *houlev1.UsePluginStorageRequest) (*houlev1.ListPluginValuesResponse, error) {
-	project, err := c.projectOf(ctx, request.Lease)
+	job, err := c.leased(ctx, request.Lease)
 	if err != nil {
 		return nil, err
 	}
 	if list := request.GetList(); list != nil {
-		list.ProjectId = project
+		list.ProjectId = job.ProjectID
 		return pluginService{Control: c}.ListPluginValues(ctx, list)
 	}
-	request.GetPut().ProjectId = project
+	request.GetPut().ProjectId = job.ProjectID
 	value, err := pluginService{Control: c}.PutPluginValue(ctx, request.GetPut())
 	return &houlev1.ListPluginValuesResponse{Values: []*houlev1.PluginValue{value}}, err
 }

@@ -18,6 +18,8 @@ const (
 	defaultInactivity = 180 * time.Second
 	defaultRepeats    = 3
 	longestCycle      = 4
+	// A call that succeeds after so long is a wait, such as for a quiet build, and may well be repeated.
+	leastWait = 15 * time.Second
 )
 
 // Step is what to do about an agent. Each finding that follows another takes the next.
@@ -41,12 +43,17 @@ type Guard struct {
 	inactivity time.Duration
 	repeats    int
 
-	open map[string]agent.ToolCall
+	open map[string]*openCall
 	// silence is negative while a provider's retry is pending.
 	silence time.Duration
 	// calls are those completed since the last finding about them.
 	calls             []call
 	silent, repeating Step
+}
+
+type openCall struct {
+	agent.ToolCall
+	lasted time.Duration
 }
 
 type call struct {
@@ -59,12 +66,15 @@ func New(settings *houlev1.GuardSettings) *Guard {
 	return &Guard{
 		inactivity: cmp.Or(settings.GetInactivity().AsDuration(), defaultInactivity),
 		repeats:    cmp.Or(int(settings.GetRepeats()), defaultRepeats),
-		open:       map[string]agent.ToolCall{},
+		open:       map[string]*openCall{},
 	}
 }
 
 // Pass tells the guard that time has passed in which the agent was not waiting on anyone.
 func (g *Guard) Pass(elapsed time.Duration) Finding {
+	for _, call := range g.open {
+		call.lasted += elapsed
+	}
 	if len(g.open) > 0 {
 		return Finding{}
 	}
@@ -88,10 +98,12 @@ func (g *Guard) See(event agent.Event) Finding {
 	case agent.TurnEnded:
 		clear(g.open)
 	case agent.ToolCall:
-		g.silence, g.silent, g.open[event.ID] = 0, Nothing, event
+		g.silence, g.silent, g.open[event.ID] = 0, Nothing, &openCall{ToolCall: event}
 	case agent.ToolResult:
 		if made, known := g.open[event.ID]; known {
-			delete(g.open, event.ID)
+			if delete(g.open, event.ID); made.lasted >= leastWait && !event.Failed {
+				return Finding{}
+			}
 			return g.completed(call{
 				made.Tool + " " + text.Head(text.Line(text.Head(made.Input, 400)), 120),
 				sha256.Sum256([]byte(made.Tool + "\x00" + made.Input + "\x00" + event.Output)),

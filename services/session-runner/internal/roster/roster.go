@@ -130,7 +130,7 @@ func (r *Roster) Vet(ctx context.Context, projectID string, member Member, shell
 	return &houlev1.ResolvedAgent{
 		Name: member.Agent.Name, Profile: member.Profile.Name, Command: member.Profile.Adapter == houlev1.Adapter_ADAPTER_COMMAND,
 		Account: cmp.Or(account.Words, "the worker's own login"), Subscription: account.Subscription, Persona: member.Agent.Persona, Skills: member.Agent.Skills,
-		Payer: member.Payer,
+		Payer: member.Payer, Unpriced: adapters.Of(member.Profile.Adapter).TokensOnly && member.Profile.Price == nil,
 	}, nil
 }
 

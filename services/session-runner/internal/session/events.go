@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -15,10 +16,14 @@ import (
 // So much of a text is shown before it is whole, and so often.
 const maxPartialBytes, partialPeriod = 64 << 10, 80 * time.Millisecond
 
+const maxNameBytes = 1000
+
 func (s *Session) see(event agent.Event) {
 	switch event := event.(type) {
 	case agent.Began:
-		s.name, s.began = event.Session, true
+		if s.began = true; len(event.Session) <= maxNameBytes { // every report carries it
+			s.name = event.Session
+		}
 		s.Recorder.Update(func(progress *houlev1.Progress) { progress.Began = true })
 	case agent.Delivered:
 		entry := &houlev1.TranscriptEntry{Kind: houlev1.EntryKind_ENTRY_KIND_MESSAGE, Text: event.Text}
@@ -56,12 +61,28 @@ func (s *Session) see(event agent.Event) {
 			s.send(&agent.Message{Text: s.Spec.Reminder})
 		}
 	case agent.Spent:
-		usage := proto.CloneOf(event.Usage)
-		usage.Estimate = s.Launch.Account.Subscription
-		s.Spend(usage)
+		s.Spend(s.account(event.Usage))
 	case agent.TurnEnded:
-		s.endTurn(event)
+		if !s.over { // an agent that is leaving may start another turn by itself
+			s.endTurn(event)
+		}
 	}
+}
+
+// account returns what an agent says that it has used, within what can be added up, and priced if it knows no cost.
+func (s *Session) account(told *houlev1.Usage) *houlev1.Usage {
+	const most = 1 << 40
+	count := func(tokens int64) int64 { return min(max(tokens, 0), most) }
+	usage := &houlev1.Usage{
+		InputTokens: count(told.InputTokens), OutputTokens: count(told.OutputTokens), CachedTokens: count(told.CachedTokens), Estimate: s.Launch.Account.Subscription,
+	}
+	if price := s.Launch.Profile.Price; told.CostUsd != nil && !math.IsNaN(*told.CostUsd) {
+		usage.CostUsd = new(min(max(*told.CostUsd, 0), most))
+	} else if price != nil {
+		cached := *cmp.Or(price.Cached, &price.Input)
+		usage.CostUsd = new((float64(usage.InputTokens)*price.Input + float64(usage.OutputTokens)*price.Output + float64(usage.CachedTokens)*cached) / 1e6)
+	}
+	return usage
 }
 
 func (s *Session) stream(more string) {

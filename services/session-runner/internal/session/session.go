@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/session-runner/internal/agent"
 	"github.com/houle-dev/houle/services/session-runner/internal/awake"
@@ -245,7 +246,7 @@ func (s *Session) endTurn(end agent.TurnEnded) {
 	}
 	s.setWorking(len(s.unheard) > 0)
 	if s.Spec.Mode == houlev1.SessionMode_SESSION_MODE_DELEGATED && end.Failure == nil && !end.Interrupted && len(s.tasks) > 0 {
-		answer := s.Recorder.Clean(end.Answer) // its asker needn't wait for its background tasks
+		answer := text.Tail(s.Recorder.Clean(end.Answer), agent.MaxAnswerBytes) // its asker needn't wait for its background tasks
 		s.Recorder.Update(func(progress *houlev1.Progress) { progress.Answer = cmp.Or(progress.Answer, answer) })
 	}
 	switch {

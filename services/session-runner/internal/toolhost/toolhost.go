@@ -1,4 +1,4 @@
-// Package toolhost runs plugins' MCP servers beside a session, and relays their tools to its agent over loopback.
+// Package toolhost runs plugins' MCP servers beside a session, and relays what they offer to its agent over loopback.
 // Apart from the agent, each server has its own confinement and storage, can fail alone, and has its tools renamed
 // to fit providers' limits.
 package toolhost
@@ -19,7 +19,6 @@ import (
 
 	"github.com/houle-dev/houle/internal/ids"
 	"github.com/houle-dev/houle/services/session-runner/internal/awake"
-	"github.com/houle-dev/houle/services/session-runner/internal/plugins"
 )
 
 const startPatience = 15 * time.Second
@@ -93,40 +92,4 @@ func (h *Host) Start(name string, process Process, report func(error)) (url stri
 	})
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return relay }, &mcp.StreamableHTTPOptions{Stateless: true})
 	return h.Serve(handler)
-}
-
-// connect returns a server whose tools call those at the other end of transport.
-func connect(ctx context.Context, name string, transport mcp.Transport) (*mcp.Server, error) {
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "houle"}, nil).Connect(ctx, transport, nil)
-	if err != nil {
-		return nil, err
-	}
-	relay := mcp.NewServer(&mcp.Implementation{Name: name}, &mcp.ServerOptions{Instructions: session.InitializeResult().Instructions})
-	for tool, err := range session.Tools(ctx, nil) {
-		if err != nil {
-			return nil, err
-		}
-		if err := relayTool(relay, session, name, *tool); err != nil {
-			return nil, err
-		}
-	}
-	return relay, nil
-}
-
-func relayTool(relay *mcp.Server, session *mcp.ClientSession, server string, tool mcp.Tool) (err error) {
-	defer func() {
-		if refusal := recover(); refusal != nil { // which is how the SDK answers a schema that MCP forbids
-			err = fmt.Errorf("%v", refusal)
-		}
-	}()
-	own := tool.Name
-	tool.Name = plugins.ToolName(server, own)
-	relay.AddTool(&tool, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		call := &mcp.CallToolParams{Name: own}
-		if len(request.Params.Arguments) > 0 {
-			call.Arguments = request.Params.Arguments
-		}
-		return session.CallTool(ctx, call)
-	})
-	return nil
 }

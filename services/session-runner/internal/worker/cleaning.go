@@ -32,6 +32,10 @@ func (w *worker) sweep(ctx context.Context) {
 				w.clean(project)
 			}
 		}
+		projects, _ := os.ReadDir(w.projects())
+		for _, project := range projects { // one with a daily schedule never rests
+			w.removeOldHomes(project.Name())
+		}
 	}
 }
 
@@ -50,15 +54,21 @@ func (w *worker) clean(project string) *houlev1.CleanWorkspacesResponse {
 			idle.SetAside()
 		}
 	}
-	reply.FreedBytes += w.pools.RemoveUnused(project)
-	homes, _ := os.ReadDir(w.homes(project))
-	for _, home := range homes {
-		if info, err := home.Info(); err == nil && time.Since(info.ModTime()) > idleLife && !strings.HasPrefix(home.Name(), chatPrefix) {
-			reply.FreedBytes += workspace.Free(filepath.Join(w.homes(project), home.Name()))
-		}
-	}
+	reply.FreedBytes += w.pools.RemoveUnused(project) + w.removeOldHomes(project)
 	reply.SetAside = w.pools.SetAside(project)
 	return reply
+}
+
+// removeOldHomes returns the bytes that it freed. A conversation keeps its home, and the caches that it may be using.
+func (f *folders) removeOldHomes(project string) (freed int64) {
+	homes, _ := os.ReadDir(f.homes(project))
+	for _, home := range homes {
+		path := filepath.Join(f.homes(project), home.Name())
+		if info, err := home.Info(); err == nil && time.Since(info.ModTime()) > idleLife && !strings.HasPrefix(home.Name(), chatPrefix) && path != f.caches(project) {
+			freed += workspace.Free(path)
+		}
+	}
+	return freed
 }
 
 // saveIdle looks at a workspace once more, since a person may have worked in it, and says whether it may go.

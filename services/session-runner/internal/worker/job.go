@@ -28,11 +28,8 @@ import (
 	"github.com/houle-dev/houle/services/session-runner/internal/workspace"
 )
 
-const (
-	maxAnswerBytes = 64 << 10
-	// firstReport lets a quick job send all that it has to say with its result, in one transaction.
-	firstReport = 100 * time.Millisecond
-)
+// firstReport lets a quick job send all that it has to say with its result, in one transaction.
+const firstReport = 100 * time.Millisecond
 
 var (
 	errStopped   = agent.Fail(houlev1.JobOutcome_JOB_OUTCOME_STOPPED, "It was stopped.")
@@ -143,13 +140,13 @@ func (j *job) conclude(err error) {
 		failure = agent.Fail(houlev1.JobOutcome_JOB_OUTCOME_FAILED, "%s", rpc.Message(err))
 	}
 	j.fail(failure)
-	j.result.Answer = text.Tail(j.recorder.Clean(j.result.Answer), maxAnswerBytes)
+	j.result.Answer = text.Tail(j.recorder.Clean(j.result.Answer), agent.MaxAnswerBytes)
 }
 
 func (j *job) fail(failure *agent.Failure) {
 	j.result.Outcome, j.result.Error = failure.Outcome, text.Head(j.recorder.Clean(failure.Message), 16<<10)
-	if !failure.ResetsAt.IsZero() {
-		j.result.ResetsAt = timestamppb.New(failure.ResetsAt)
+	if reset := failure.Reset(); !reset.IsZero() {
+		j.result.ResetsAt = timestamppb.New(reset)
 	}
 }
 

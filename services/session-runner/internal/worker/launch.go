@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
@@ -70,7 +71,7 @@ func (j *job) launch(ctx context.Context, brief string, cleanUp *closers) (l *ag
 	if err := cmp.Or(err, cell.enter(dir), os.WriteFile(briefFile, []byte(brief), 0o600)); err != nil {
 		return nil, nil, err
 	}
-	cell.env = cell.env.With(j.direct()).With(j.trust()).With(j.trust()).With(environ.Variables{
+	cell.env = cell.env.With(j.direct()).With(j.trust()).With(environ.Variables{
 		"HOULE_URL": j.URL, "HOULE_TOKEN": j.lease.Token, "HOULE_BRIEF": briefFile, "HOULE_TASK": j.Spec.TaskKey, "HOULE_ATTEMPT": fmt.Sprint(max(spec.Attempt, 1)),
 	})
 	if spec.Mode == houlev1.SessionMode_SESSION_MODE_TERMINAL {
@@ -115,7 +116,7 @@ func (j *job) moveIn(l *agent.Launch, places *policy.Places) (*houlev1.Continuat
 	}
 	places.State = slices.Concat(places.State, []string{string(l.Home)})
 	j.recorder.Update(func(progress *houlev1.Progress) { progress.Continuation = next })
-	return next, os.MkdirAll(string(l.Home), 0o700)
+	return next, cmp.Or(os.MkdirAll(string(l.Home), 0o700), os.Chtimes(string(l.Home), time.Time{}, time.Now())) // by which a sweep sees it in use
 }
 
 // payFor shares the user's login, or starts the local model.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/houle-dev/houle/internal/ids"
 	"github.com/houle-dev/houle/internal/rpc"
+	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/session-runner/internal/awake"
 	"github.com/houle-dev/houle/services/session-runner/internal/policy"
@@ -17,6 +18,8 @@ import (
 
 // questionPatience is how long a question waits in the inbox when nobody attends its session.
 const questionPatience = 10 * time.Minute
+
+const maxChoices = 20
 
 // waits are the reasons that a session has nothing to do for now.
 type waits struct {
@@ -75,6 +78,10 @@ func (j *job) askPerson(ctx context.Context, question string, choices []string) 
 		var cancel func()
 		ctx, cancel = awake.WithTimeout(ctx, questionPatience, context.DeadlineExceeded)
 		defer cancel()
+	}
+	choices = choices[:min(len(choices), maxChoices)]
+	for i, choice := range choices {
+		choices[i] = text.Head(j.recorder.Clean(choice), 1000)
 	}
 	answer, _ := j.ask(ctx, &houlev1.Question{Kind: houlev1.QuestionKind_QUESTION_KIND_OPEN, Title: question, Choices: choices}, "") // whatever the cause, there is none
 	return cmp.Or(answer.GetText(), "Nobody has an answer for you. Decide for yourself, and say what you decided.")

@@ -36,7 +36,7 @@ type dialect struct {
 	// options are the values to choose, by their category.
 	options map[sdk.SessionConfigOptionCategory]string
 	// watch starts to follow what the agent tells only outside the protocol: its usage, and its provider's failures.
-	watch func(context.Context, chan<- trouble) error
+	watch func(ctx context.Context, session string, troubles chan<- trouble) error
 }
 
 // trouble is a provider's failure. Unless it is final the agent tries again after a while, if it is not made to give up.
@@ -92,11 +92,12 @@ type reply struct {
 func run(ctx context.Context, l *agent.Launch, d dialect) error {
 	peer := l.Start(ctx, d.command)
 	lines, toLines := io.Pipe()
+	c := &conversation{Launch: l, dialect: d, replies: make(chan reply), troubles: make(chan trouble, 16), usage: &houlev1.Usage{}}
 	gone := make(chan struct{})
 	go func() {
 		defer close(gone)
 		for line := range peer.Lines {
-			if len(line) < maxLineBytes {
+			if !c.notified(line) && len(line) < maxLineBytes {
 				_, _ = toLines.Write(line) // it fails once the connection has closed
 			}
 		}
@@ -109,7 +110,6 @@ func run(ctx context.Context, l *agent.Launch, d dialect) error {
 	}()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	c := &conversation{Launch: l, dialect: d, replies: make(chan reply), troubles: make(chan trouble, 16), usage: &houlev1.Usage{}}
 	c.conn = sdk.NewConnection(c.handle, peer, lines)
 	c.conn.SetLogger(slog.New(slog.DiscardHandler))
 
@@ -132,6 +132,11 @@ func (c *conversation) open(ctx context.Context) error {
 		return classify(err)
 	}
 	able := hello.AgentCapabilities
+	if hello.ProtocolVersion != sdk.ProtocolVersionNumber {
+		return fmt.Errorf("%s speaks version %d of the Agent Client Protocol, and Houle version %d.", c.title, hello.ProtocolVersion, sdk.ProtocolVersionNumber)
+	} else if c.Resume != "" && !able.LoadSession {
+		return agent.ErrCannotResume
+	}
 	c.images = able.PromptCapabilities.Image
 	var options []sdk.SessionConfigOption
 	if c.Resume == "" {
@@ -154,7 +159,7 @@ func (c *conversation) open(ctx context.Context) error {
 		}
 	}
 	if c.watch != nil {
-		if err := c.watch(ctx, c.troubles); err != nil {
+		if err := c.watch(ctx, string(c.id), c.troubles); err != nil {
 			return err
 		}
 	}

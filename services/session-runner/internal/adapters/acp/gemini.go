@@ -3,7 +3,6 @@ package acp
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"path/filepath"
 	"strings"
@@ -20,7 +19,7 @@ import (
 func Gemini() agent.Driver {
 	return agent.Driver{
 		Title: "Gemini CLI", Program: "gemini", Package: "@google/gemini-cli", Tested: "0.72.0",
-		Run: runGemini, Terminal: geminiTerminal, Gated: policy.Actions,
+		Run: runGemini, Terminal: geminiTerminal, Gated: policy.Actions, TokensOnly: true,
 		KeyVariables: []string{"GEMINI_API_KEY"}, LogIn: "gemini",
 		Login:   func(shell environ.Variables) string { return filepath.Join(geminiFolder(shell), "oauth_creds.json") },
 		Efforts: []string{"low", "medium", "high"},
@@ -49,7 +48,7 @@ func geminiTerminal(l *agent.Launch) (supervisor.Command, error) {
 
 func prepareGemini(l *agent.Launch, args ...string) (supervisor.Command, error) {
 	// Its settings, unlike the protocol, can give a server a time-out.
-	servers := l.OwnServers(agent.Settings(filepath.Join(geminiFolder(l.Shell), "settings.json"), json.Unmarshal), "mcpServers")
+	servers := l.OwnServers(agent.Settings(filepath.Join(geminiFolder(l.Shell), "settings.json"), withComments), "mcpServers")
 	for _, server := range l.Servers {
 		servers[server.Name] = object{"httpUrl": server.Url, "headers": agent.Table(server.Headers), "timeout": l.ToolTimeout.Milliseconds()}
 	}

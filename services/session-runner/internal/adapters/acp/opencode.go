@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
+	"github.com/tailscale/hujson"
 
 	"github.com/houle-dev/houle/internal/ids"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
@@ -51,8 +52,8 @@ func runOpenCode(ctx context.Context, l *agent.Launch) error {
 	return run(ctx, l, dialect{
 		title: "OpenCode", command: command, joins: true, instructed: true,
 		options: map[sdk.SessionConfigOptionCategory]string{"model": openCodeModel(l.Profile), "thought_level": l.Profile.Effort},
-		watch: func(ctx context.Context, trouble chan<- trouble) error {
-			return watchOpenCode(ctx, l, port, password, trouble)
+		watch: func(ctx context.Context, session string, trouble chan<- trouble) error {
+			return watchOpenCode(ctx, l, port, password, session, trouble)
 		},
 	})
 }
@@ -71,8 +72,12 @@ func openCodeModel(profile *houlev1.Profile) string {
 // prepareOpenCode gives it folders of its own, in which the user's other programs still find their settings.
 func prepareOpenCode(l *agent.Launch, servers object, args ...string) (supervisor.Command, error) {
 	settings, data := l.Shell.Folder("XDG_CONFIG_HOME", ".config"), l.Shell.Folder("XDG_DATA_HOME", ".local/share")
-	for name, server := range l.OwnServers(agent.Settings(filepath.Join(settings, "opencode", "opencode.json"), json.Unmarshal), "mcp") {
-		servers[name] = cmp.Or(servers[name], server)
+	for _, file := range []string{"opencode.jsonc", "opencode.json"} {
+		for name, server := range l.OwnServers(agent.Settings(filepath.Join(settings, "opencode", file), withComments), "mcp") {
+			if servers[name] == nil {
+				servers[name] = server
+			}
+		}
 	}
 	config := object{
 		"autoupdate": false, "share": "disabled", "snapshot": false, "mcp": servers, "permission": openCodePermissions(l.Policy),
@@ -97,6 +102,12 @@ func prepareOpenCode(l *agent.Launch, servers object, args ...string) (superviso
 		l.Home.Borrow("config/opencode", filepath.Join(settings, "opencode"), "AGENTS.md", "skills", "skill", "commands", "command"),
 		l.Home.Link("data/opencode/auth.json", cmp.Or(l.Account.Login, l.Home.Path("no-login"))),
 	)
+}
+
+// withComments reads JSON that may have comments and trailing commas, as these agents' settings do.
+func withComments(content []byte, into any) error {
+	standard, err := hujson.Standardize(content)
+	return cmp.Or(err, json.Unmarshal(standard, into))
 }
 
 func openCodeEndpoint(l *agent.Launch) object {

@@ -22,7 +22,8 @@ const longestSleep = time.Minute
 type openCodeEvent struct {
 	Type       string
 	Properties struct {
-		Status struct {
+		SessionID string
+		Status    struct {
 			Type, Message string
 			Attempt       int32
 			Next          int64
@@ -46,7 +47,7 @@ type openCodeEvent struct {
 }
 
 // watchOpenCode follows those events until the program goes.
-func watchOpenCode(ctx context.Context, l *agent.Launch, port, password string, trouble chan<- trouble) error {
+func watchOpenCode(ctx context.Context, l *agent.Launch, port, password, session string, trouble chan<- trouble) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("http://127.0.0.1:%s/event?directory=%s", port, url.QueryEscape(l.Dir)), nil)
 	if err != nil {
 		return err
@@ -56,13 +57,19 @@ func watchOpenCode(ctx context.Context, l *agent.Launch, port, password string, 
 	if err != nil {
 		return fmt.Errorf("OpenCode's events cannot be followed: %w", err)
 	}
+	if response.StatusCode != http.StatusOK { // without them no budget would hold
+		_ = response.Body.Close()
+		return fmt.Errorf("OpenCode's events cannot be followed: %s", response.Status)
+	}
 	used := map[string]*houlev1.Usage{}
 	go func() {
 		defer response.Body.Close()
 		agent.ReadLines(response.Body, func(line []byte) {
 			var event openCodeEvent
 			_ = json.Unmarshal(bytes.TrimPrefix(line, []byte("data:")), &event) // any other line is no event
-			if found, troubled := event.trouble(l.Profile.Retries); troubled && len(trouble) < cap(trouble) {
+			// A subagent's failure is only a tool's result.
+			own := cmp.Or(event.Properties.SessionID, session) == session
+			if found, troubled := event.trouble(l.Profile.Retries); troubled && (own || !found.final) && len(trouble) < cap(trouble) {
 				trouble <- found
 			} else if info := event.Properties.Info; event.Type == "message.updated" && info.Tokens.Input+info.Tokens.Output > 0 {
 				used[info.ID] = &houlev1.Usage{InputTokens: info.Tokens.Input + info.Tokens.Cache.Write, OutputTokens: info.Tokens.Output + info.Tokens.Reasoning, CachedTokens: info.Tokens.Cache.Read}
@@ -70,7 +77,7 @@ func watchOpenCode(ctx context.Context, l *agent.Launch, port, password string, 
 					used[info.ID].CostUsd = &info.Cost
 				}
 				l.Emit(agent.Spent{Usage: agent.Total(used)})
-			} else if event.Type == "session.compacted" {
+			} else if event.Type == "session.compacted" && own {
 				l.Emit(agent.Compacted{})
 			}
 		})

@@ -10,15 +10,20 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/houle-dev/houle/internal/text"
 	"github.com/houle-dev/houle/services/session-runner/internal/agent"
 	"github.com/houle-dev/houle/services/session-runner/internal/policy"
 )
 
+// maxTextBytes is how much of a text is gathered before it is recorded, and how much of an answer is kept.
+const maxTextBytes = 1 << 20
+
 // turnState is what a turn has produced so far.
 type turnState struct {
 	// text and thought have yet to be recorded. answer is the text since the last call.
-	text, thought, answer string
-	calls                 map[sdk.ToolCallId]*call
+	text, thought strings.Builder
+	answer        string
+	calls         map[sdk.ToolCallId]*call
 }
 
 // call is a tool call, which the agent describes a piece at a time.
@@ -31,25 +36,32 @@ type call struct {
 	announced   bool
 }
 
+// notified takes a line if it is a notification. Those bypass the SDK, which would queue them and close the
+// connection once the agent was 1,024 ahead. Here the agent waits instead.
+func (c *conversation) notified(line []byte) bool {
+	var message struct {
+		ID, Params json.RawMessage
+		Method     string
+	}
+	if json.Unmarshal(line, &message) != nil || message.Method == "" || len(message.ID) > 0 && string(message.ID) != "null" {
+		return false
+	}
+	var notice sdk.SessionNotification
+	if message.Method == sdk.ClientMethodSessionUpdate && json.Unmarshal(message.Params, &notice) == nil {
+		c.update(notice.Update)
+	}
+	return true
+}
+
 // handle answers the agent. Houle offers it no files and no terminals: its own are confined with it.
 func (c *conversation) handle(_ context.Context, method string, params json.RawMessage) (any, *sdk.RequestError) {
-	var err error
-	switch method {
-	case sdk.ClientMethodSessionUpdate:
-		var notice sdk.SessionNotification
-		if err = json.Unmarshal(params, &notice); err == nil {
-			c.update(notice.Update)
-			return nil, nil
-		}
-	case sdk.ClientMethodSessionRequestPermission:
-		var request sdk.RequestPermissionRequest
-		if err = json.Unmarshal(params, &request); err == nil {
-			return sdk.RequestPermissionResponse{Outcome: c.permit(request)}, nil
-		}
-	default:
+	var request sdk.RequestPermissionRequest
+	if method != sdk.ClientMethodSessionRequestPermission {
 		return nil, sdk.NewMethodNotFound(method)
+	} else if err := json.Unmarshal(params, &request); err != nil {
+		return nil, sdk.NewInvalidParams(err.Error())
 	}
-	return nil, sdk.NewInvalidParams(err.Error())
+	return sdk.RequestPermissionResponse{Outcome: c.permit(request)}, nil
 }
 
 func (c *conversation) update(u sdk.SessionUpdate) {
@@ -60,13 +72,13 @@ func (c *conversation) update(u sdk.SessionUpdate) {
 		c.count(u.UsageUpdate.Cost.Amount)
 	case c.turn == nil: // a resumed conversation is being replayed
 	case u.AgentMessageChunk != nil && u.AgentMessageChunk.Content.Text != nil:
-		if c.thought != "" {
+		if c.thought.Len() > 0 {
 			c.flush()
 		}
-		c.text += u.AgentMessageChunk.Content.Text.Text
+		c.text.WriteString(u.AgentMessageChunk.Content.Text.Text)
 		c.Emit(agent.Streaming(u.AgentMessageChunk.Content.Text.Text))
 	case u.AgentThoughtChunk != nil && u.AgentThoughtChunk.Content.Text != nil:
-		c.thought += strings.TrimPrefix(u.AgentThoughtChunk.Content.Text.Text, "****\n") // Gemini CLI's heading for a thought that has none
+		c.thought.WriteString(strings.TrimPrefix(u.AgentThoughtChunk.Content.Text.Text, "****\n")) // Gemini CLI's heading for a thought that has none
 		c.Emit(agent.Streaming(""))
 	case u.ToolCall != nil:
 		made := u.ToolCall
@@ -81,6 +93,9 @@ func (c *conversation) update(u sdk.SessionUpdate) {
 		})
 	case c.watch == nil && u.CompactionUpdate != nil && u.CompactionUpdate.Status == sdk.CompactionStatusCompleted:
 		c.Emit(agent.Compacted{})
+	}
+	if c.text.Len()+c.thought.Len() > maxTextBytes {
+		c.flush()
 	}
 }
 
@@ -97,9 +112,11 @@ func (c *conversation) count(total float64) {
 func (c *conversation) report() { c.Emit(agent.Spent{Usage: proto.CloneOf(c.usage)}) }
 
 func (c *conversation) flush() {
-	c.Emit(agent.Reasoning(c.thought))
-	c.Emit(agent.Text(c.text))
-	c.answer, c.text, c.thought = c.answer+c.text, "", ""
+	c.Emit(agent.Reasoning(c.thought.String()))
+	c.Emit(agent.Text(c.text.String()))
+	c.answer = text.Tail(c.answer+c.text.String(), maxTextBytes)
+	c.text.Reset()
+	c.thought.Reset()
 }
 
 func patch[T any](field *T, with sdk.Patch[T]) {
@@ -152,15 +169,15 @@ func (c *conversation) announce(id sdk.ToolCallId, known *call) {
 	}
 }
 
-func (c *call) output() (text string) {
+func (c *call) output() (said string) {
 	for _, part := range c.content {
 		if part.Content != nil && part.Content.Content.Text != nil {
-			text += part.Content.Content.Text.Text
+			said += part.Content.Content.Text.Text
 		} else if part.Diff != nil {
-			text += "Changed " + part.Diff.Path + "\n"
+			said += "Changed " + part.Diff.Path + "\n"
 		}
 	}
-	return text
+	return said
 }
 
 func (c *conversation) describe(known *call) policy.Request {
@@ -173,7 +190,9 @@ func (c *conversation) describe(known *call) policy.Request {
 		request.Detail = agent.Describe(known.input)
 	}
 	if name, own := strings.CutPrefix(known.name, agent.ServerName+"_"); own {
-		request.Action, request.Tool = policy.Tool, name
+		if request.Tool = name; request.Action == policy.Other || request.Action == policy.Read { // a command's title may start so too
+			request.Action = policy.Tool
+		}
 	}
 	for _, location := range known.locations {
 		request.Paths = append(request.Paths, c.Paths(location.Path)...)

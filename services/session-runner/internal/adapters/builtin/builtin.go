@@ -157,7 +157,7 @@ func (c *conversation) turn(ctx context.Context) agent.TurnEnded {
 		}
 		c.Emit(agent.Reasoning(reply.reasoning))
 		c.Emit(agent.Text(reply.text))
-		c.history = append(c.history, message{Role: "assistant", Content: reply.text, ToolCalls: reply.calls})
+		c.history = append(c.history, message{Role: "assistant", Content: reply.text, ToolCalls: wellFormed(reply.calls)})
 		for _, call := range reply.calls { // even after an interruption, each needs its result
 			c.history = append(c.history, message{Role: "tool", ToolCallID: call.ID, Content: c.use(ctx, call)})
 		}

@@ -9,11 +9,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/houle-dev/houle/internal/ids"
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/session-runner/internal/agent"
@@ -36,35 +36,21 @@ type toolCall struct {
 	} `json:"function"`
 }
 
+// wellFormed returns calls as a conversation can keep them: servers refuse one in which any arguments are not JSON.
+func wellFormed(calls []toolCall) []toolCall {
+	calls = slices.Clone(calls)
+	for i := range calls {
+		if !json.Valid([]byte(calls[i].Function.Arguments)) {
+			calls[i].Function.Arguments = "{}"
+		}
+	}
+	return calls
+}
+
 // completion is the model's reply.
 type completion struct {
 	text, reasoning string
 	calls           []toolCall
-}
-
-// chunk is a piece of a stream, a whole reply or a failure.
-type chunk struct {
-	Choices []struct{ Delta, Message delta }
-	Usage   *struct {
-		Prompt     int64 `json:"prompt_tokens"`
-		Completion int64 `json:"completion_tokens"`
-		Details    struct {
-			Cached int64 `json:"cached_tokens"`
-		} `json:"prompt_tokens_details"`
-		// Cost is given by some routers, in dollars.
-		Cost *float64
-	}
-	// Error is a string, or an object with a message.
-	Error json.RawMessage
-}
-
-type delta struct {
-	Content, Reasoning string
-	ReasoningContent   string `json:"reasoning_content"`
-	ToolCalls          []struct {
-		Index int
-		toolCall
-	} `json:"tool_calls"`
 }
 
 // complete asks the model, again if its provider fails for a moment.
@@ -138,60 +124,4 @@ func wordsOf(failure []byte) string {
 	var described struct{ Message string }
 	_ = json.Unmarshal(failure, &described) // or else it is the message itself
 	return text.Head(cmp.Or(described.Message, string(failure)), 4000)
-}
-
-func (c *conversation) read(body io.Reader, streamed bool) (reply completion, err error) {
-	var last chunk
-	take := func(data []byte) {
-		var next chunk
-		if _ = json.Unmarshal(data, &next); next.Error != nil && string(next.Error) != "null" {
-			err = agent.Classify(wordsOf(next.Error))
-		}
-		for _, choice := range next.Choices[:min(1, len(next.Choices))] {
-			reply.add(choice.Delta)
-			reply.add(choice.Message)
-			c.Emit(agent.Streaming(choice.Delta.Content))
-		}
-		last.Usage = cmp.Or(next.Usage, last.Usage)
-	}
-	if streamed {
-		whole := false
-		agent.ReadLines(body, func(line []byte) {
-			if data, isData := bytes.CutPrefix(line, []byte("data:")); isData {
-				whole = whole || bytes.Contains(data, []byte("[DONE]")) || bytes.Contains(data, []byte(`"finish_reason":"`))
-				take(data)
-			}
-		})
-		if !whole && err == nil {
-			err = agent.Fail(houlev1.JobOutcome_JOB_OUTCOME_OVERLOADED, "The model's reply was cut short.")
-		}
-	} else if data, unread := io.ReadAll(body); unread != nil {
-		return reply, agent.Fail(houlev1.JobOutcome_JOB_OUTCOME_OVERLOADED, "The model's reply was cut short: %v", unread)
-	} else {
-		take(data)
-	}
-	if used := last.Usage; used != nil {
-		sum := &houlev1.Usage{
-			InputTokens: c.usage.InputTokens + used.Prompt - used.Details.Cached, OutputTokens: c.usage.OutputTokens + used.Completion,
-			CachedTokens: c.usage.CachedTokens + used.Details.Cached, CostUsd: c.usage.CostUsd,
-		}
-		if used.Cost != nil {
-			sum.CostUsd = new(c.usage.GetCostUsd() + *used.Cost)
-		}
-		c.usage = sum
-		c.Emit(agent.Spent{Usage: sum})
-	}
-	return reply, err
-}
-
-func (r *completion) add(more delta) {
-	r.text, r.reasoning = r.text+more.Content, r.reasoning+cmp.Or(more.ReasoningContent, more.Reasoning)
-	for _, piece := range more.ToolCalls {
-		// Some servers number every call 0, or give no ids.
-		if count := len(r.calls); count == 0 || piece.Index >= count || piece.ID != "" && piece.ID != r.calls[count-1].ID && piece.Function.Name != "" {
-			r.calls = append(r.calls, toolCall{ID: cmp.Or(piece.ID, ids.New("call")), Type: "function"})
-		}
-		call := &r.calls[len(r.calls)-1].Function
-		call.Name, call.Arguments = cmp.Or(call.Name, piece.Function.Name), call.Arguments+piece.Function.Arguments
-	}
 }

@@ -81,7 +81,7 @@ func (c *conversation) ownTools() []tool {
 
 // use makes a call, and returns what the model is told of it.
 func (c *conversation) use(ctx context.Context, call toolCall) string {
-	name, input := call.Function.Name, json.RawMessage(cmp.Or(call.Function.Arguments, "{}"))
+	name, input := call.Function.Name, json.RawMessage(call.Function.Arguments)
 	c.Emit(agent.ToolCall{ID: call.ID, Tool: name, Input: agent.Describe(input)})
 	result, err := "", fmt.Errorf("There is no tool %q", name)
 	if i := slices.IndexFunc(c.tools, func(t tool) bool { return t.name == name }); i >= 0 {

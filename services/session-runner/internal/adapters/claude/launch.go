@@ -76,7 +76,7 @@ func prepare(l *agent.Launch, settings object) (supervisor.Command, error) {
 	state := object{ // these spare a terminal the questions of a first start
 		"hasCompletedOnboarding": true, "theme": own["theme"], "oauthAccount": nil, "mcpServers": l.OwnServers(own, "mcpServers"),
 		"customApiKeyResponses": object{"approved": []string{key[max(0, len(key)-20):]}},
-		"projects":              object{l.Dir: object{"hasTrustDialogAccepted": l.Policy.Attended}},
+		"projects":              object{l.Dir: project(l, own)},
 	}
 	if l.Account.Login != "" {
 		state["oauthAccount"] = own["oauthAccount"]
@@ -102,6 +102,19 @@ func prepare(l *agent.Launch, settings object) (supervisor.Command, error) {
 		l.Home.WriteJSON(".claude.json", state), l.Home.WriteJSON("houle-settings.json", settings),
 		l.Home.WriteJSON("houle-mcp.json", object{"mcpServers": servers(l)}), l.Home.Write("houle-instructions.md", []byte(l.Instructions)),
 	)
+}
+
+// project is the program's record of the folder. `claude mcp add` puts a server there unless it is told otherwise.
+func project(l *agent.Launch, own object) object {
+	all, _ := own["projects"].(object)
+	theirs, _ := all[l.Dir].(object)
+	record := object{"hasTrustDialogAccepted": l.Policy.Attended, "mcpServers": l.OwnServers(theirs, "mcpServers")}
+	for _, choice := range []string{"enabledMcpjsonServers", "disabledMcpjsonServers", "disabledMcpServers"} {
+		if theirs[choice] != nil && l.Policy.Attended {
+			record[choice] = theirs[choice]
+		}
+	}
+	return record
 }
 
 func servers(l *agent.Launch) object {

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -66,8 +67,19 @@ func (c *conversation) question(ctx context.Context, input json.RawMessage) obje
 	for _, question := range asked.Questions {
 		answers[question.Question] = c.Ask(ctx, question.Question, question.Choices())
 	}
+	if answered == nil {
+		answered = object{}
+	}
 	answered["answers"] = answers
 	return answered
+}
+
+// expand reads a path as the program's tools do.
+func (c *conversation) expand(path string) string {
+	if path = strings.TrimSpace(path); path == "~" || strings.HasPrefix(path, "~/") {
+		return c.Env["HOME"] + path[1:]
+	}
+	return path
 }
 
 func (c *conversation) describe(tool string, input json.RawMessage) policy.Request {
@@ -83,7 +95,10 @@ func (c *conversation) describe(tool string, input json.RawMessage) policy.Reque
 				Path     string
 			}
 			_ = json.Unmarshal(input, &named) // a path of another type is one that the tool cannot use either
-			request.Action, request.Paths = action, c.Paths(named.File, named.Notebook, named.Path)
+			if tool == "Grep" {
+				named.Path = cmp.Or(named.Path, ".")
+			}
+			request.Action, request.Paths = action, c.Paths(c.expand(named.File), c.expand(named.Notebook), c.expand(named.Path))
 		}
 	}
 	return request

@@ -27,9 +27,10 @@ type conversation struct {
 	steering []steer
 	answer   string
 	// items are the calls under way, which a request for approval only names.
-	items    map[string]item
-	usage    *houlev1.Usage
-	counted  int64
+	items map[string]item
+	usage *houlev1.Usage
+	// counted is the total that each thread last gave.
+	counted  map[string]int64
 	resetsAt time.Time
 	// prompts ends with the turn, and withdraws what it asked.
 	prompts  context.Context
@@ -55,7 +56,7 @@ func run(ctx context.Context, l *agent.Launch) error {
 	if err != nil {
 		return err
 	}
-	c := &conversation{Launch: l, peer: l.Start(ctx, command), calls: map[string]func(message) error{}, items: map[string]item{}, usage: &houlev1.Usage{}}
+	c := &conversation{Launch: l, peer: l.Start(ctx, command), calls: map[string]func(message) error{}, items: map[string]item{}, counted: map[string]int64{}, usage: &houlev1.Usage{}}
 	defer c.peer.Stop()
 	c.prompts, c.withdraw = context.WithCancel(ctx)
 	defer func() { c.withdraw() }()

@@ -90,14 +90,14 @@ func (c *conversation) see(method string, p params) {
 		c.Emit(agent.Streaming(p.Delta))
 	case "thread/tokenUsage/updated":
 		// The total runs on across a resume, and is sent again unchanged: it only tells whether "last" is news.
-		if last := p.TokenUsage.Last; p.TokenUsage.Total.TotalTokens != c.counted && c.turn != "" {
+		if last := p.TokenUsage.Last; p.TokenUsage.Total.TotalTokens != c.counted[p.ThreadID] && c.turn != "" {
 			c.usage = &houlev1.Usage{
 				InputTokens: c.usage.InputTokens + last.InputTokens - last.CachedInputTokens, OutputTokens: c.usage.OutputTokens + last.OutputTokens,
 				CachedTokens: c.usage.CachedTokens + last.CachedInputTokens,
 			}
 			c.Emit(agent.Spent{Usage: c.usage})
 		}
-		c.counted = p.TokenUsage.Total.TotalTokens
+		c.counted[p.ThreadID] = p.TokenUsage.Total.TotalTokens
 	case "account/rateLimits/updated":
 		if c.resetsAt = (time.Time{}); p.RateLimits.Secondary.UsedPercent >= 100 {
 			c.resetsAt = time.Unix(p.RateLimits.Secondary.ResetsAt, 0)

@@ -34,7 +34,7 @@ const (
 func Driver() agent.Driver {
 	return agent.Driver{
 		Title: "Codex", Program: "codex", Package: "@openai/codex", Tested: "0.177.4",
-		Run: run, Terminal: terminal, Gated: []policy.Action{policy.Write, policy.Delete, policy.Shell}, TerminalNeverAsks: true, OwnSandbox: true,
+		Run: run, Terminal: terminal, Gated: []policy.Action{policy.Write, policy.Delete, policy.Shell}, TerminalNeverAsks: true, OwnSandbox: true, TokensOnly: true,
 		KeyVariables: []string{"OPENAI_API_KEY"}, LogIn: "codex login",
 		Login: func(shell environ.Variables) string { return filepath.Join(usersFolder(shell), "auth.json") },
 		TokenEndpoint: func(shell environ.Variables) string {

@@ -45,12 +45,14 @@ CREATE TABLE jobs (
 );
 CREATE INDEX jobs_queue ON jobs (lane, priority DESC, position) WHERE state = 'queued';
 CREATE INDEX jobs_live ON jobs (position) WHERE state <> 'ended';
+CREATE INDEX jobs_to_expire ON jobs (ended_at) WHERE NOT expired;
 CREATE INDEX jobs_of_run ON jobs (run_id, position);
 
 CREATE TABLE entries (
     transcript text NOT NULL,
     number     integer NOT NULL,
     entry      bytea NOT NULL, -- TranscriptEntry
+    added_at   timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (transcript, number)
 );
 
@@ -116,7 +118,8 @@ CREATE TABLE images (
     id              text PRIMARY KEY,
     conversation_id text NOT NULL REFERENCES conversations ON DELETE CASCADE,
     media_type      text NOT NULL,
-    data            bytea NOT NULL
+    data            bytea NOT NULL,
+    added_at        timestamptz NOT NULL DEFAULT now()
 );
 
 CREATE TABLE questions (
