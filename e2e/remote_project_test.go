@@ -55,7 +55,7 @@ func TestAProjectByURLPushesItsResultsAndKeepsItsCredential(t *testing.T) {
 	member.start("tasks: [{key: a, title: A}, {key: b, title: B, needs: [a]}]",
 		`[ $HOULE_TASK = a ] || await go; { ls; env; git config --list; cat `+u.state+`/private/executor/hubs/*/credential || true; } > $HOULE_TASK.txt 2>&1`)
 	run := u.awaitStatuses("a done, b running")
-	testbed.Eventually(t, "the first task is pushed", func() bool { return u.repo.Git("ls-remote", "origin", run.Branch) != "" })
+	testbed.Eventually(t, "the first task is pushed", func() bool { return strings.HasPrefix(u.repo.Git("ls-remote", "origin", run.Branch), run.Tip) })
 	u.repo.Git("fetch", "--quiet", "origin")
 	theirs := u.repo.Git("commit-tree", "-m", "Theirs", "-p", "origin/"+run.Branch, "origin/"+run.Branch+"^{tree}")
 	u.repo.Git("push", "--quiet", "origin", theirs+":refs/heads/"+run.Branch)

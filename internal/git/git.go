@@ -25,6 +25,7 @@ var pinned = [][2]string{
 	{"core.fsync", "committed,reference"}, // by default loose objects and refs are not synced
 	{"core.fsyncMethod", "batch"},
 	{"core.filesRefLockTimeout", "5000"},
+	{"checkout.workers", "0"}, // one for each core
 	{"gc.auto", "0"},
 	{"maintenance.auto", "false"},
 	{"fetch.writeCommitGraph", "false"},

@@ -29,9 +29,9 @@ const maxFaults = 5
 type driver struct {
 	Parts
 	runID, planID string
-	// turn works on the tip, and aside on baselines.
-	turn, aside lane
-	vigil       wakeful.Vigil
+	// turn works on the tip, aside on baselines, and outward on the user's branch, which may be across a network.
+	turn, aside, outward lane
+	vigil                wakeful.Vigil
 	// What follows only saves work; a new driver does without.
 	swept  bool
 	refAt  string
@@ -48,6 +48,7 @@ func (d *driver) drive(ctx context.Context) {
 	defer d.vigil.Keep(false)
 	defer d.turn.wait()
 	defer d.aside.wait()
+	defer d.outward.wait()
 	for ctx.Err() == nil {
 		wake, ended, err := d.step(ctx)
 		if ended {
@@ -70,7 +71,7 @@ func (d *driver) drive(ctx context.Context) {
 // step does whatever the run calls for now, and says when time alone will call for more.
 func (d *driver) step(ctx context.Context) (wake time.Time, ended bool, err error) {
 	// A lane counts as free only if it was before the run was read, or it would be given finished work again.
-	if err := errors.Join(d.reap(&d.turn), d.reap(&d.aside)); err != nil {
+	if err := errors.Join(d.reap(&d.turn), d.reap(&d.aside), d.reap(&d.outward)); err != nil {
 		return wake, false, err
 	}
 	// This comes first, since Postgres may need the reserve to answer at all.
@@ -112,16 +113,9 @@ func (d *driver) step(ctx context.Context) (wake time.Time, ended bool, err erro
 	if err := d.tellPlanner(ctx, view); err != nil {
 		return wake, false, err
 	}
-	if !next.Turn.Final {
-		d.startLanes(ctx, view, next)
-	}
-	if err := d.publish(ctx, view); err != nil {
-		return wake, false, err
-	}
-	if next.Turn.Final { // a run is never completed before its result is in the user's hands
-		d.startLanes(ctx, view, next)
-	}
+	d.startLanes(ctx, view, next)
 	switch {
+	case view.Published != view.Tip: // a run never stops before its result is in the user's hands
 	case view.Over():
 		ended, err = d.end(ctx, view)
 	case next.Trigger != houlev1.Trigger_TRIGGER_UNSPECIFIED:
@@ -138,7 +132,7 @@ func (d *driver) step(ctx context.Context) (wake time.Time, ended bool, err erro
 			}
 		})
 	}
-	if err == nil && !d.turn.busy() && !d.aside.busy() {
+	if err == nil && !d.busy() {
 		d.faults = 0
 	}
 	return next.Wake, ended, err
@@ -152,6 +146,8 @@ func (d *driver) change(ctx context.Context, edit func(*store.Change)) error {
 	return err
 }
 
+func (d *driver) busy() bool { return d.turn.busy() || d.aside.busy() || d.outward.busy() }
+
 func (d *driver) reap(l *lane) error {
 	finished, err := l.reap()
 	if finished && err == nil && l == &d.turn {
@@ -164,10 +160,14 @@ func (d *driver) startLanes(ctx context.Context, view *runs.View, next runs.Next
 	project, runner := d.Hubs.Of(view.ProjectId), checks.Runner{Store: d.Store, Jobs: d.Jobs}
 	verifier := verification.Verifier{Store: d.Store, Checks: runner, Hub: project, View: view}
 	wake := func() { d.Store.Signals.Raise(d.runID) }
+	unpublished := view.Published != view.Tip
+	if unpublished {
+		d.outward.start(ctx, view, wake, func(ctx context.Context) error { return d.publish(ctx, view) })
+	}
 	if len(next.Baselines) > 0 {
 		d.aside.start(ctx, view, wake, func(ctx context.Context) error { return verifier.Baseline(ctx, next.Baselines) })
 	}
-	if !next.Turn.Any() {
+	if !next.Turn.Any() || next.Turn.Final && unpublished {
 		return
 	}
 	d.turn.start(ctx, view, wake, func(ctx context.Context) error {

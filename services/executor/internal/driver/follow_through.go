@@ -53,9 +53,6 @@ func (d *driver) tellPlanner(ctx context.Context, view *runs.View) error {
 
 // publish brings the user's branch to the tip. If they are using it, the result goes on under another name.
 func (d *driver) publish(ctx context.Context, view *runs.View) error {
-	if view.Published == view.Tip {
-		return nil
-	}
 	reach(view, "planner-told")
 	user, hub, branch, warning := checkout.At(view.Checkout), d.Hubs.Of(view.ProjectId).Dir, view.Branch, ""
 	err := user.Publish(ctx, hub, view.Tip, branch)
@@ -90,7 +87,7 @@ func (p Parts) FreeBranch(ctx context.Context, record *runs.Record, also ...stri
 
 // end closes a run that is over, once nothing of it is left running. By now the planner and the user have its result.
 func (d *driver) end(ctx context.Context, view *runs.View) (ended bool, err error) {
-	if len(view.Sessions()) > 0 || d.turn.busy() || d.aside.busy() {
+	if len(view.Sessions()) > 0 || d.busy() {
 		return false, nil
 	}
 	if live, err := d.stopJobs(ctx, nil); live > 0 || err != nil {

@@ -141,18 +141,16 @@ func (x *Indexer) Exact(ctx context.Context, projectID, hubPath, commit string, 
 }
 
 func (x *Indexer) build(ctx context.Context, projectID string, source hub.Hub, base *Snapshot, commit string, progress func(string)) (*Snapshot, error) {
-	tree, err := source.Tree(ctx, commit)
-	if err != nil {
+	changed, err := source.Changed(ctx, base.Commit, commit)
+	if err != nil && base.Commit != "" { // the hub may have been restored to before the base
+		return x.build(ctx, projectID, source, &Snapshot{}, commit, progress)
+	} else if err != nil {
 		return nil, err
 	}
-	files := make(map[string]*file, len(tree))
 	var fresh []*file
-	for path, blob := range tree {
-		if old := base.files[path]; old != nil && old.blob == blob {
-			files[path] = old
-		} else if !outline.Foreign(path) {
-			files[path] = &file{path: path, blob: blob, language: outline.Language(path)}
-			fresh = append(fresh, files[path])
+	for path, blob := range changed {
+		if blob != "" && !outline.Foreign(path) {
+			fresh = append(fresh, &file{path: path, blob: blob, language: outline.Language(path)})
 		}
 	}
 	for done := 0; done < len(fresh); done += batch {
@@ -161,7 +159,11 @@ func (x *Indexer) build(ctx context.Context, projectID string, source hub.Hub, b
 			return nil, err
 		}
 	}
-	return newSnapshot(commit, files), nil
+	unchanged := slices.DeleteFunc(slices.Clone(base.sorted), func(f *file) bool {
+		_, found := changed[f.path]
+		return found
+	})
+	return newSnapshot(commit, append(unchanged, fresh...)), nil
 }
 
 func (f *file) key() string { return f.blob + " " + f.language + " " + outline.Version }

@@ -2,7 +2,6 @@ package code
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -49,13 +48,14 @@ func (f *file) complete(parsed *houlev1.CodeFile) {
 
 func (f *file) source() bool { return f.language != "" && f.language != outline.GoModule && !f.skipped }
 
-func newSnapshot(commit string, files map[string]*file) *Snapshot {
+func newSnapshot(commit string, files []*file) *Snapshot {
+	slices.SortFunc(files, func(a, b *file) int { return strings.Compare(a.path, b.path) })
 	s := &Snapshot{
-		Commit: commit, files: files, named: map[string][]*file{}, testsOf: map[string][]*file{},
+		Commit: commit, sorted: files, files: make(map[string]*file, len(files)), named: map[string][]*file{}, testsOf: map[string][]*file{},
 		importers: map[string][]*file{}, goModules: map[string]string{},
-		sorted: slices.SortedFunc(maps.Values(files), func(a, b *file) int { return cmp.Compare(a.path, b.path) }),
 	}
 	for _, f := range s.sorted {
+		s.files[f.path] = f
 		if f.language == outline.GoModule && len(f.imports) > 0 {
 			s.goModules[f.imports[0]] = path.Dir(f.path)
 		} else if f.source() {

@@ -53,6 +53,20 @@ func (h Hub) Changes(ctx context.Context, from, to string) ([]Change, error) {
 	return changes, err
 }
 
+// Changed is Tree for only the paths that differ from an earlier commit, if there is one. What has gone has no blob.
+func (h Hub) Changed(ctx context.Context, from, to string) (map[string]string, error) {
+	if from == "" {
+		return h.Tree(ctx, to)
+	}
+	output, err := h.repo.Run(ctx, "diff-tree", "-r", "-z", "--no-renames", "--end-of-options", from, to)
+	changes, _ := readChanges(git.Fields(output))
+	blobs := make(map[string]string, len(changes))
+	for _, change := range changes {
+		blobs[change.To] = change.NewBlob
+	}
+	return blobs, err
+}
+
 // readChanges reads git's raw format, and returns what follows it.
 func readChanges(fields []string) (changes []Change, rest []string) {
 	for len(fields) > 1 && strings.HasPrefix(strings.TrimPrefix(fields[0], "\n"), ":") {

@@ -1,9 +1,8 @@
 package environ
 
 import (
-	"io/fs"
+	"cmp"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,16 +15,9 @@ func (v Variables) WithPython(workspace, checkout string) Variables {
 		v = v.With(Variables{"PATH": venv + "/bin:" + v["PATH"]})
 	}
 	var roots []string
-	for _, pattern := range []string{"pyproject.toml", "setup.py", "*/pyproject.toml", "*/setup.py", "packages/*/pyproject.toml"} {
-		manifests, _ := fs.Glob(os.DirFS(workspace), pattern)
-		for _, manifest := range manifests {
-			root := filepath.Join(workspace, path.Dir(manifest))
-			if source := existing(root + "/src"); source != "" {
-				root = source
-			}
-			if !slices.Contains(roots, root) {
-				roots = append(roots, root)
-			}
+	for _, root := range slices.Concat([]string{workspace}, folders(workspace), folders(filepath.Join(workspace, "packages"))) {
+		if existing(root+"/pyproject.toml") != "" || existing(root+"/setup.py") != "" {
+			roots = append(roots, cmp.Or(existing(root+"/src"), root))
 		}
 	}
 	for _, entry := range filepath.SplitList(v["PYTHONPATH"]) {
@@ -36,4 +28,14 @@ func (v Variables) WithPython(workspace, checkout string) Variables {
 	}
 	// Bytecode that git doesn't ignore would land with the work.
 	return v.With(Variables{"PYTHONPATH": strings.Join(roots, ":"), "PYTHONDONTWRITEBYTECODE": "1"})
+}
+
+func folders(dir string) (paths []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.IsDir() {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
 }
