@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -37,14 +38,20 @@ func serveMCP(ctx context.Context, c *client, _ []string) error {
 	if err != nil {
 		return err
 	}
+	var found atomic.Pointer[houlev1.Project]
 	session := mcp.Session{API: c.conn, Caller: caller, Project: func(ctx context.Context) (string, error) {
 		// An agent's session may outlast the server, which any command starts again.
 		if c.home != "" && !c.home.Status().Running {
+			found.Store(nil)
 			if _, err := c.home.Start(ctx, ""); err != nil {
 				return "", err
 			}
 		}
+		if project := found.Load(); project != nil {
+			return project.Id, nil
+		}
 		project, err := c.findProject(ctx)
+		found.Store(project)
 		return project.GetId(), err
 	}}
 	if !caller.Agent {

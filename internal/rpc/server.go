@@ -20,6 +20,9 @@ import (
 // MaxMessageBytes is above the largest file that any RPC imports.
 const MaxMessageBytes = 80 << 20
 
+// With fixed windows, gRPC sends no ping after each message to measure the link.
+const streamWindow, connectionWindow = 1 << 20, 16 << 20
+
 // NewServer returns a server for calls between services, which must carry the service token. The worker's token
 // that goes with it opens the WorkerService alone.
 func NewServer(token string) *grpc.Server {
@@ -44,6 +47,8 @@ func NewServer(token string) *grpc.Server {
 	}
 	return grpc.NewServer(
 		grpc.MaxRecvMsgSize(MaxMessageBytes),
+		grpc.StaticStreamWindowSize(streamWindow), grpc.StaticConnWindowSize(connectionWindow),
+		grpc.NumStreamWorkers(4), // they keep their grown stacks; further calls get a goroutine each
 		grpc.WaitForHandlers(true),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: heartbeat / 2}),
 		// A peer that is cut off in the middle of a stream may hold a lock.
