@@ -88,7 +88,7 @@ func TestTheRealModelFindsParaphrasesAndFrench(t *testing.T) {
 	t.Parallel()
 	u := userWithSayings(t)
 	mentions(t, u.houle("status"), "by words, meaning, files and links")
-	if paraphrases, french := recallSayings(u); paraphrases < 0.45 || french < 0.8 {
+	if paraphrases, french := recallSayings(u); paraphrases < 0.45 || french < 0.9 {
 		t.Errorf("the right note came first for %.2f of the paraphrases and %.2f of the French queries", paraphrases, french)
 	}
 	for _, query := range []string{"resizing photos", "redimensionner les images envoyées"} {

@@ -13,7 +13,8 @@ import (
 	"github.com/houle-dev/houle/services/memory"
 )
 
-// scriptedModel serves OpenAI's embeddings API. A text's meaning is which of two topics it has a word of.
+// scriptedModel serves OpenAI's embeddings API. A text's meaning is which of two topics it has a word of,
+// beside a part that all texts share, as they do with real models.
 type scriptedModel struct {
 	*httptest.Server
 	down  atomic.Bool
@@ -33,7 +34,7 @@ func newScriptedModel(t *testing.T) *scriptedModel {
 			vector := []float32{0, 0, 1}
 			for word, topic := range map[string]int{"car": 0, "automobile": 0, "soup": 1, "broth": 1} {
 				if strings.Contains(text, word) {
-					vector[topic], vector[2] = 1, 0
+					vector[topic] = 1
 				}
 			}
 			data = append([]map[string]any{{"index": i, "embedding": vector}}, data...)
@@ -65,14 +66,14 @@ func TestMeaningFindsNotesAndSkillsAndFollowsEditsAndModels(t *testing.T) {
 	same(t, "after an edit", keys(p.recall("automobile")))
 	same(t, "after a change of files alone", keys(p.recall("broth")), "b")
 
-	const probeSkillAndQuery = 3
+	const commonplacesSkillAndQuery = 16 + 2
 	for again, name := range []string{"first", "second"} {
 		p.stop()
 		before := model.texts.Load()
 		p = p.replica(model.config(name))
 		equal(t, "embedded by the "+name+" model", p.settle().Embedded, 2)
 		same(t, "hits with the "+name+" model", keys(p.recall("broth")), "b")
-		equal(t, "notes sent to the "+name+" model", int(model.texts.Load()-before-probeSkillAndQuery), 2*again)
+		equal(t, "notes sent to the "+name+" model", int(model.texts.Load()-before-commonplacesSkillAndQuery), 2*again)
 	}
 }
 

@@ -45,7 +45,10 @@ type layer struct {
 	attended, fed                          layerNorm
 }
 
-const wordTable = "embeddings.word_embeddings.weight"
+const (
+	wordTable  = "embeddings.word_embeddings.weight"
+	xlmRoberta = "xlm-roberta"
+)
 
 // Load reads config.json, tokenizer.json and model.safetensors from a folder.
 func Load(dir string) (m *Model, err error) {
@@ -56,9 +59,9 @@ func Load(dir string) (m *Model, err error) {
 	if err := readJSON(filepath.Join(dir, "1_Pooling", "config.json"), &m.config); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if m.Type != "bert" || m.Activation != "gelu" || min(m.Heads, m.Width, m.Inner, m.Positions) <= 0 ||
+	if m.Type != "bert" && m.Type != xlmRoberta || m.Activation != "gelu" || min(m.Heads, m.Width, m.Inner, m.Positions-2) <= 0 ||
 		m.Width%m.Heads != 0 || m.Width%simd.Tile != 0 || m.Inner%simd.Tile != 0 {
-		return nil, fmt.Errorf("%s holds a %q model, and only BERT models with GELU run here: serve it from an endpoint instead", dir, m.Type)
+		return nil, fmt.Errorf("%s holds a %q model, and only BERT and XLM-RoBERTa models with GELU run here: serve it from an endpoint instead", dir, m.Type)
 	}
 	if m.tokenizer, err = loadTokenizer(filepath.Join(dir, "tokenizer.json")); err != nil {
 		return nil, err
@@ -99,6 +102,9 @@ func (m *Model) loadWeights() (failure error) {
 		return layerNorm{tensor(name+".LayerNorm.weight", m.Width), tensor(name+".LayerNorm.bias", m.Width), m.Epsilon}
 	}
 	m.norm, m.positions = norm("embeddings"), tensor("embeddings.position_embeddings.weight", m.Positions*m.Width)
+	if m.Type == xlmRoberta { // it counts from after its padding token
+		m.positions, m.Positions = m.positions[2*m.Width:], m.Positions-2
+	}
 	segment := tensor("embeddings.token_type_embeddings.weight", m.Width)
 	for i := range m.positions {
 		m.positions[i] += segment[i%m.Width]

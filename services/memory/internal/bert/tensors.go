@@ -20,6 +20,8 @@ type tensorFile struct {
 	}
 }
 
+var floatSizes = map[string]int{"F32": 4, "BF16": 2}
+
 func openTensors(path string) (*tensorFile, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -39,15 +41,18 @@ func openTensors(path string) (*tensorFile, error) {
 // read fills values from a tensor, starting at one of its elements.
 func (f *tensorFile) read(name string, from int, values []float32) error {
 	tensor := f.tensors[name]
-	offset, raw := tensor.Offsets[0]+4*int64(from), make([]byte, 4*len(values))
-	if tensor.Type != "F32" || offset+int64(len(raw)) > tensor.Offsets[1] {
-		return fmt.Errorf("%s has no tensor %s of 32-bit floats in the size that its configuration gives", f.Name(), name)
+	size := floatSizes[tensor.Type]
+	offset, raw := tensor.Offsets[0]+int64(size*from), make([]byte, size*len(values))
+	if size == 0 || offset+int64(len(raw)) > tensor.Offsets[1] {
+		return fmt.Errorf("%s has no tensor %s of F32 or BF16 in the size that its configuration gives", f.Name(), name)
 	}
 	if _, err := f.ReadAt(raw, f.start+offset); err != nil {
 		return fmt.Errorf("read %s from %s: %w", name, f.Name(), err)
 	}
 	for i := range values {
-		values[i] = math.Float32frombits(binary.LittleEndian.Uint32(raw[4*i:]))
+		var whole [4]byte // a BF16 is the upper half of an F32
+		copy(whole[4-size:], raw[size*i:])
+		values[i] = math.Float32frombits(binary.LittleEndian.Uint32(whole[:]))
 	}
 	return nil
 }

@@ -4,13 +4,14 @@ package embedding
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/houle-dev/houle/internal/text"
@@ -60,6 +61,7 @@ type Embedder struct {
 	name   string
 	// loading is held for the whole of a load, download included.
 	loading sync.Mutex
+	centre  atomic.Pointer[centre]
 
 	mu       sync.Mutex
 	local    *bert.Model
@@ -146,13 +148,19 @@ func (e *Embedder) Load(ctx context.Context) error {
 		return nil
 	}
 	e.report(houlev1.EmbeddingState_EMBEDDING_STATE_LOADING, "loading "+e.name, false)
-	if e.config.remote() {
-		_, err := e.Passages(ctx, []string{"Is the endpoint there?"})
-		return err
+	if !e.config.remote() && e.local == nil {
+		if err := e.loadLocal(ctx); err != nil {
+			return e.outcome(err)
+		}
 	}
-	if e.local != nil {
-		return e.outcome(nil)
+	vectors, err := e.exact(ctx, commonplaces, passageTokens)
+	if err == nil {
+		e.centre.Store(new(centreOf(vectors)))
 	}
+	return e.outcome(err)
+}
+
+func (e *Embedder) loadLocal(ctx context.Context) (err error) {
 	dir := e.config.Source
 	if dir == DefaultModel {
 		dir = filepath.Join(e.config.Cache, filepath.Base(DefaultModel))
@@ -160,15 +168,14 @@ func (e *Embedder) Load(ctx context.Context) error {
 			e.report(houlev1.EmbeddingState_EMBEDDING_STATE_LOADING, fmt.Sprintf("downloading %s, %d of %d MB", e.name, done/1e6, total/1e6), true)
 		})
 		if err != nil {
-			return e.outcome(err)
+			return err
 		}
 	} else if !filepath.IsAbs(dir) {
-		return e.outcome(fmt.Errorf("HOULE_EMBEDDINGS is %q; it takes off, a folder's absolute path or an http(s) address", dir))
+		return fmt.Errorf("HOULE_EMBEDDINGS is %q; it takes off, a folder's absolute path or an http(s) address", dir)
 	}
-	model, err := bert.Load(dir)
-	e.local = model
+	e.local, err = bert.Load(dir)
 	debug.FreeOSMemory() // reading the vocabulary leaves more garbage than the model weighs
-	return e.outcome(err)
+	return err
 }
 
 // Passages embeds texts that will be searched. Load must have succeeded.
@@ -193,26 +200,29 @@ func (e *Embedder) Query(ctx context.Context, query string) []int8 {
 }
 
 func (e *Embedder) embed(ctx context.Context, texts []string, tokens int) (vectors [][]int8, err error) {
-	exact := make([][]float32, len(texts))
-	if e.config.remote() {
-		exact, err = e.config.ask(ctx, texts)
+	all, err := e.exact(ctx, texts, tokens)
+	if err != nil {
+		return nil, err
 	}
-	for i := 0; i < len(texts) && err == nil; i++ {
-		if err = ctx.Err(); err == nil && exact[i] == nil {
-			exact[i], err = e.local.Embed(texts[i], tokens)
+	centre := *e.centre.Load()
+	for _, exact := range all {
+		if len(exact) != len(centre) {
+			return nil, errors.New("the endpoint now serves another model under that name")
 		}
-		vectors = append(vectors, shrink(exact[i]))
+		vectors = append(vectors, centre.direction(exact))
 	}
-	return vectors, err
+	return vectors, nil
 }
 
-func shrink(exact []float32) []int8 {
-	largest, vector := float32(1e-20), make([]int8, len(exact))
-	for _, x := range exact {
-		largest = max(largest, x, -x)
+func (e *Embedder) exact(ctx context.Context, texts []string, tokens int) (vectors [][]float32, err error) {
+	if e.config.remote() {
+		return e.config.ask(ctx, texts)
 	}
-	for i, x := range exact {
-		vector[i] = int8(math.Round(float64(x / largest * math.MaxInt8)))
+	vectors = make([][]float32, len(texts))
+	for i := 0; i < len(texts) && err == nil; i++ {
+		if err = ctx.Err(); err == nil {
+			vectors[i], err = e.local.Embed(texts[i], tokens)
+		}
 	}
-	return vector
+	return vectors, err
 }

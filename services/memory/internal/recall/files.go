@@ -70,7 +70,7 @@ func (s *search) matchFiles(shares map[string]float32) {
 	lists, total := make([][]int32, len(files)), float32(0)
 	for i, file := range files {
 		if lists[i] = s.history(file); len(lists[i]) > 0 {
-			shares[file] *= pow(s.rarity(len(lists[i])), fileRarityPower)
+			shares[file] *= s.rarity(len(lists[i])) // a rarely touched file says more than a busy one
 			total += shares[file]
 		}
 	}
@@ -97,7 +97,7 @@ func (s *search) matchFiles(shares map[string]float32) {
 				closeness *= 1 + openingWeight*quiet/(quiet+openingDays)
 			}
 			s.signals[slot].files += share * closeness * e.substance
-			newer++
+			newer += e.substance
 		}
 	}
 }

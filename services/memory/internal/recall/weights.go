@@ -14,16 +14,14 @@ const (
 	// Half of a match is worth less than half.
 	convexity = 0.43
 
-	// Unrelated texts reach this cosine.
+	// Few unrelated texts pass this cosine.
 	unrelated     = 0.25
-	meaningWeight = 0.6
+	meaningWeight = 1.2
 	// Knowledge is prose, often asked for in other words, where history is mostly names.
 	knowledgeMeaning = 1.8
 
 	// What closeness to the task's files adds, alone and together with a match in words or meaning.
-	filesWeight, bothWeight = 4, 12
-	// A rarely touched file has a larger share than a busy one.
-	fileRarityPower = 0.75
+	filesWeight, bothWeight = 4, 8
 	// The latest note on a file has a closeness of 1, and older ones fall toward the floor, half way at this depth.
 	fileFloor, fileDepth = 0.5, 0.13
 	// The note that brought a file explains much of it, and so to a lesser degree do the next few.
