@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -81,15 +83,16 @@ func BenchmarkBatch(b *testing.B) {
 }
 
 // BenchmarkMakespan runs the graphs of real plan files, whose agents sleep for seeded log-normal times around two
-// seconds, with pace flow. It reports each run's time over the lower bound, max(critical path, total work / parallel).
+// seconds, with pace flow. It reports each run's time over the lower bound, max(critical path, total work / parallel),
+// and over the time that the same order would take with no overhead, which is the best that can be had without foresight.
 func BenchmarkMakespan(b *testing.B) {
-	const together, largest = 3, 150
+	const together = 3
 	sources, _ := filepath.Glob("../../shared/data/plans/*/*.*")
 	if len(sources) == 0 {
 		b.Skip("there are no plan files in ../shared/data/plans")
 	}
 	u := newUser(b, nil)
-	var ratios []float64
+	var ratios, overheads []float64
 	var mu sync.Mutex
 	for b.Loop() {
 		var running sync.WaitGroup
@@ -101,23 +104,19 @@ func BenchmarkMakespan(b *testing.B) {
 				continue
 			}
 			tasks := ask[houlev1.Plan](u, "plan", "show", decode[houlev1.Plan](b, imported.stdout).Id).Tasks
-			if len(tasks) > largest {
-				b.Logf("%s: left out, with %d tasks", filepath.Base(source), len(tasks))
-				continue
-			}
-			plan, bound := sleepingPlan(rand.New(rand.NewPCG(*seed, uint64(i))), filepath.Base(source), tasks)
+			plan, bound, ideal := sleepingPlan(rand.New(rand.NewPCG(*seed, uint64(i))), filepath.Base(source), tasks)
 			file := u.file(fmt.Sprint(i, ".yaml"), plan)
 			turns <- struct{}{}
 			running.Go(func() {
 				defer func() { <-turns }()
 				began := time.Now()
 				result := u.try("run", file, "--fresh", "--pace", "flow", "--agent-cmd", `sleep $(sed -n 's/^sleep //p' "$HOULE_BRIEF"); `+writeOwnFile)
-				ratio := time.Since(began).Seconds() / bound
+				took := time.Since(began).Seconds()
 				mu.Lock()
 				defer mu.Unlock()
 				equal(b, "exit code", result.code, 0)
-				ratios = append(ratios, ratio)
-				fmt.Fprintf(os.Stderr, "%.3f  %s: %d tasks, bound %.1fs\n", ratio, filepath.Base(source), len(tasks), bound)
+				ratios, overheads = append(ratios, took/bound), append(overheads, took/ideal)
+				fmt.Fprintf(os.Stderr, "%.3f  %.3f  %s: %d tasks, bound %.1fs\n", took/bound, took/ideal, filepath.Base(source), len(tasks), bound)
 			})
 		}
 		running.Wait()
@@ -125,10 +124,11 @@ func BenchmarkMakespan(b *testing.B) {
 	slices.Sort(ratios)
 	b.ReportMetric(ratios[len(ratios)/2], "median-ratio")
 	b.ReportMetric(ratios[len(ratios)-1], "worst-ratio")
+	b.ReportMetric(slices.Max(overheads), "worst-over-ideal")
 }
 
-// sleepingPlan keeps only the graph of tasks, and returns it with its lower bound in seconds for four sessions.
-func sleepingPlan(random *rand.Rand, title string, tasks []*houlev1.Task) (plan string, bound float64) {
+// sleepingPlan keeps only the graph of tasks, and returns it with its lower bound and its ideal time, in seconds.
+func sleepingPlan(random *rand.Rand, title string, tasks []*houlev1.Task) (plan string, bound, ideal float64) {
 	needs := graph.Of(tasks, (*houlev1.Task).GetKey, (*houlev1.Task).GetNeeds)
 	plan, ends, total := "title: "+title+"\ntasks:\n", make([]float64, len(tasks)), 0.0
 	seconds := make([]float64, len(tasks))
@@ -146,7 +146,28 @@ func sleepingPlan(random *rand.Rand, title string, tasks []*houlev1.Task) (plan 
 		}
 		ends[i], total = ends[i]+seconds[i], total+seconds[i]
 	}
-	return plan, max(slices.Max(ends), total/4)
+	return plan, max(slices.Max(ends), total/sessions), idealTime(needs, seconds)
+}
+
+const sessions = 4
+
+// idealTime plays a graph with no overhead: the ready task with the longest path ahead takes each free session.
+func idealTime(needs graph.Graph, seconds []float64) (now float64) {
+	ahead, waiting, running, done := needs.Reverse().Levels(), needs.Order(), map[int]float64{}, map[int]bool{}
+	slices.SortFunc(waiting, func(a, b int) int { return cmp.Or(ahead[b]-ahead[a], a-b) })
+	for len(done) < len(needs) {
+		waiting = slices.DeleteFunc(waiting, func(task int) bool {
+			starts := len(running) < sessions && !slices.ContainsFunc(needs[task], func(need int) bool { return !done[need] })
+			if starts {
+				running[task] = now + seconds[task]
+			}
+			return starts
+		})
+		first := slices.MinFunc(slices.Sorted(maps.Keys(running)), func(a, b int) int { return cmp.Compare(running[a], running[b]) })
+		now, done[first] = running[first], true
+		delete(running, first)
+	}
+	return now
 }
 
 // BenchmarkStartUp times whole commands.

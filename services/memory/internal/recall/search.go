@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
@@ -166,12 +167,24 @@ func (s *search) freshness(e *entry) float32 {
 	if e.used <= s.now {
 		since = e.used
 	}
-	fresh := pow(1+days(s.now-since)/ageDays, -agePower)
+	table := fading()
+	age := min(days(s.now-since), float32(len(table)-2))
+	day := int(age)
+	fresh := table[day] + (table[day+1]-table[day])*(age-float32(day))
 	if e.lasting {
 		return 0.9 + 0.1*fresh
 	}
 	return fresh
 }
+
+// fading is what history is worth on each day of 30 years. A power for each note would cost a third of a search.
+var fading = sync.OnceValue(func() []float32 {
+	table := make([]float32, 30*365)
+	for day := range table {
+		table[day] = pow(1+float32(day)/ageDays, -agePower)
+	}
+	return table
+})
 
 // best returns the highest scores above 0, in order. The newer note wins a tie.
 func (s *search) best(limit int, score func(slot int32) float32) (top []scored) {
