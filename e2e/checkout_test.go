@@ -75,6 +75,7 @@ func TestABranchThatTheUserIsUsingIsLeftAloneAndTheRunSaysWhereItsResultIs(t *te
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			u := newUser(t, nil)
+			u.file(".gitconfig", "[fetch]\nshowForcedUpdates = false\n[safe]\nbareRepository = explicit\n[protocol]\nversion = 0\n")
 			u.start("tasks: [{key: a, title: A}, {key: b, title: B, needs: [a]}]", "[ $HOULE_TASK = a ] || await go; "+writeOwnFile)
 			u.await("a is published", func(run *houlev1.Run) bool {
 				return statuses(run) == "a done, b running" && u.repo.Git("rev-parse", run.Branch) == run.Tip

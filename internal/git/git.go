@@ -31,6 +31,9 @@ var pinned = [][2]string{
 	{"fetch.writeCommitGraph", "false"},
 	{"commit.gpgSign", "false"},
 	{"protocol.file.allow", "always"},
+	{"protocol.version", "2"},           // only with this can any commit be fetched by its hash
+	{"fetch.showForcedUpdates", "true"}, // without this, a fetch takes every update for a fast-forward, and overwrites
+	{"safe.bareRepository", "all"},
 }
 
 var ownIdentity = [][2]string{{"user.name", "Houle"}, {"user.email", "houle@localhost"}}
