@@ -190,6 +190,39 @@ func TestASilentWorkerLosesItsLeaseAndItsLateResultIsRefused(t *testing.T) {
 	equal(t, "its work is kept all the same", len(bundles.Bundles), 1)
 }
 
+// The executor takes the news of a bundle for a background task's end.
+func TestACheckpointIsAnnouncedOnlyOnceItIsALostJobsWork(t *testing.T) {
+	r := newRig(t, nil, func(r *rig) { r.config.Sessions, r.config.Lease = -1, time.Hour })
+	announced, err := r.env.Bus.Conn().SubscribeSync("houle.events." + project + ".*")
+	r.must(err)
+	id, remote := r.startCommand("true"), houlev1.NewWorkerServiceClient(r.conn)
+	claim := &houlev1.ClaimJobRequest{WorkerId: "remote", Lane: houlev1.Lane_LANE_SESSIONS, Token: ids.Secret("session")}
+	_, err = remote.ClaimJob(t.Context(), claim)
+	r.must(err)
+	progress := &houlev1.Progress{Lease: &houlev1.Lease{JobId: id, Token: claim.Token}, Sequence: 1, Waiting: true}
+	stream, err := remote.FinishJob(t.Context())
+	r.must(err)
+	r.must(stream.Send(&houlev1.FinishJobRequest{Progress: progress, BundleId: "bundle_early", Checkpoint: r.commit}))
+	r.must(stream.Send(&houlev1.FinishJobRequest{Bundle: []byte("work")}))
+	_, err = stream.CloseAndRecv()
+	r.must(err)
+	_, err = remote.ReportProgress(t.Context(), progress)
+	r.must(err)
+	_, err = remote.AbandonJobs(t.Context(), &houlev1.AbandonJobsRequest{WorkerId: "remote"})
+	r.must(err)
+
+	var kinds []string
+	for len(kinds) < 4 {
+		message, err := announced.NextMsg(time.Minute)
+		r.must(err)
+		if kind := strings.Split(message.Subject, ".")[3]; kind != "touched" {
+			kinds = append(kinds, kind)
+		}
+	}
+	equal(t, "events", strings.Join(kinds, " "), "job_changed job_changed bundle_saved job_changed")
+	equal(t, "its work", r.job(id).Result.Commit, r.commit)
+}
+
 // separateServer is what a session-runner in a process of its own needs, so that a test can kill it.
 type separateServer struct {
 	DatabaseURL, Dir, Token, NATS string

@@ -22,7 +22,7 @@ func (tx tx) storeBundle(ctx context.Context, bundle *houlev1.Bundle, stream hou
 	for number := int32(0); ; number++ {
 		piece, err := stream.Recv()
 		if errors.Is(err, io.EOF) {
-			return tx.Emit(ctx, &houlev1.Event{ProjectId: bundle.ProjectId, Kind: &houlev1.Event_BundleSaved{BundleSaved: bundle}})
+			return nil
 		} else if err != nil {
 			return err
 		}
@@ -30,6 +30,11 @@ func (tx tx) storeBundle(ctx context.Context, bundle *houlev1.Bundle, stream hou
 			return err
 		}
 	}
+}
+
+// announceBundle is for one that holds a job's work. A checkpoint does not, unless its job is lost.
+func (tx tx) announceBundle(ctx context.Context, bundle *houlev1.Bundle) error {
+	return tx.Emit(ctx, &houlev1.Event{ProjectId: bundle.ProjectId, Kind: &houlev1.Event_BundleSaved{BundleSaved: bundle}})
 }
 
 func (c *Control) ListBundles(ctx context.Context, request *houlev1.ListBundlesRequest) (*houlev1.ListBundlesResponse, error) {

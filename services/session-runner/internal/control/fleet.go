@@ -120,7 +120,7 @@ func (tx tx) settleCheckpoint(ctx context.Context, jobID string, result *houlev1
 		return tx.CheckpointDrop(ctx, jobID)
 	}
 	result.Commit, result.Error = held.Checkpoint, result.Error+" Its last checkpoint is kept."
-	return tx.CheckpointMark(ctx, held.ID, "")
+	return errors.Join(tx.CheckpointMark(ctx, held.ID, ""), tx.announceBundle(ctx, &houlev1.Bundle{Id: held.ID, ProjectId: held.ProjectID, JobId: jobID}))
 }
 
 // ExpireTranscripts removes those of the jobs that ended longer ago than age, and what conversations said before then.

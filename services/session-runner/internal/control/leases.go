@@ -152,7 +152,7 @@ func (c *Control) FinishJob(stream houlev1.WorkerService_FinishJobServer) error 
 			return cmp.Or(tx.CheckpointDrop(ctx, job.ID), tx.storeBundle(ctx, bundle, stream), tx.CheckpointMark(ctx, bundle.Id, request.Checkpoint))
 		}
 		if request.BundleId != "" {
-			if err := tx.storeBundle(ctx, bundle, stream); err != nil {
+			if err := cmp.Or(tx.storeBundle(ctx, bundle, stream), tx.announceBundle(ctx, bundle)); err != nil {
 				return err
 			}
 		}

@@ -29,18 +29,19 @@ func (q *Queries) CheckpointMark(ctx context.Context, iD string, checkpoint stri
 }
 
 const checkpointOf = `-- name: CheckpointOf :one
-SELECT id, checkpoint FROM bundles WHERE job_id = $1 AND checkpoint <> ''
+SELECT id, project_id, checkpoint FROM bundles WHERE job_id = $1 AND checkpoint <> ''
 `
 
 type CheckpointOfRow struct {
 	ID         string
+	ProjectID  string
 	Checkpoint string
 }
 
 func (q *Queries) CheckpointOf(ctx context.Context, jobID string) (CheckpointOfRow, error) {
 	row := q.db.QueryRow(ctx, checkpointOf, jobID)
 	var i CheckpointOfRow
-	err := row.Scan(&i.ID, &i.Checkpoint)
+	err := row.Scan(&i.ID, &i.ProjectID, &i.Checkpoint)
 	return i, err
 }
 

@@ -24,7 +24,7 @@ UPDATE bundles SET checkpoint = $2 WHERE id = $1;
 DELETE FROM bundles WHERE job_id = $1 AND checkpoint <> '';
 
 -- name: CheckpointOf :one
-SELECT id, checkpoint FROM bundles WHERE job_id = $1 AND checkpoint <> '';
+SELECT id, project_id, checkpoint FROM bundles WHERE job_id = $1 AND checkpoint <> '';
 
 -- name: TranscriptsExpire :execrows
 -- What is left of each is the one entry that says so, under the number of its last.
