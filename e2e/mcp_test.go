@@ -183,6 +183,8 @@ func TestPlanRunsFromAToolOnlyOnceAPersonApproves(t *testing.T) {
 	b := u.tools(u.overHTTP(token), "", nil) // a client that cannot ask
 	b.call("plan", createGreeting)
 	b.refused("plan", `{"action": "run", "planId": "5"}`, "houle plan approve 5")
+	waiting := ask[houlev1.Plan](u, "plan", "show", "5")
+	b.refused("plan", `{"action": "run", "planId": "5"}`, ask[houlev1.ServerStatus](u, "status").Url+"/p/"+waiting.ProjectId+"/plans/"+waiting.Id)
 	u.houle("plan", "approve", "5")
 	b.call("plan", `{"action": "run", "planId": "5"}`)
 	u.finish(0)

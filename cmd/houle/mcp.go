@@ -39,7 +39,7 @@ func serveMCP(ctx context.Context, c *client, _ []string) error {
 		return err
 	}
 	var found atomic.Pointer[houlev1.Project]
-	session := mcp.Session{API: c.conn, Caller: caller, Project: func(ctx context.Context) (string, error) {
+	session := mcp.Session{API: c.conn, Caller: caller, URL: c.url, Project: func(ctx context.Context) (string, error) {
 		// An agent's session may outlast the server, which any command starts again.
 		if c.home != "" && !c.home.Status().Running {
 			found.Store(nil)

@@ -22,7 +22,11 @@ const sessionless = "2026-07-28"
 func Handler(api grpc.ClientConnInterface) http.Handler {
 	server := func(r *http.Request) *sdk.Server {
 		caller, named := rpc.Caller(r.Context()), r.URL.Query().Get("project")
-		return Session{API: api, Caller: caller, Project: func(ctx context.Context) (string, error) {
+		scheme := "http"
+		if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
+			scheme = "https"
+		}
+		return Session{API: api, Caller: caller, URL: scheme + "://" + r.Host, Project: func(ctx context.Context) (string, error) {
 			if project := cmp.Or(caller.ProjectId, named); project != "" {
 				return project, nil
 			}

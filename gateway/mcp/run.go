@@ -39,7 +39,11 @@ func (s Session) run(ctx context.Context, call *sdk.CallToolRequest, request *ho
 		return nil, err
 	}
 	if s.Caller.Agent || !showsForms(call.ClientCapabilities()) || len(plan.Tasks) == 0 || (plan.Approved && plan.RunId == "") {
-		return started(executor.StartRun(asAgent(ctx, call), request))
+		run, err := executor.StartRun(asAgent(ctx, call), request)
+		if err != nil && !plan.Approved && len(plan.Tasks) > 0 {
+			err = rpc.Refused("%s\nGive them this link: %s/p/%s/plans/%s", rpc.Message(err), s.URL, plan.ProjectId, plan.Id)
+		}
+		return started(run, err)
 	}
 	return &sdk.CallToolResult{
 		RequestState: fmt.Sprint(plan.Revision),

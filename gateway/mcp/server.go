@@ -26,6 +26,8 @@ type Session struct {
 	Caller *houlev1.Caller
 	// Project finds the project to work on. It is asked at each call, so that a failure is one that the agent can read.
 	Project func(context.Context) (string, error)
+	// URL is where a person opens the app.
+	URL string
 	// Environment is the shell that runs and checks take their tools from, if the client has one.
 	Environment map[string]string
 }

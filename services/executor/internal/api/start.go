@@ -97,7 +97,7 @@ func mayStart(caller *houlev1.Caller, request *houlev1.StartRunRequest, plan *ho
 	case !caller.Agent && caller.Role != houlev1.Role_ROLE_SERVICE:
 		return nil
 	case !plan.Approved:
-		return rpc.Refused("Plan #%d is not approved. Ask a person to read it and approve it: houle plan approve %[1]d", plan.Number)
+		return rpc.Refused("Plan #%d is not approved. It waits in the inbox for a person, who can start it there or with `houle run %[1]d`, or only approve it: houle plan approve %[1]d", plan.Number)
 	case caller.Agent && (caller.RunId != "" || plan.RunId != "" || chooses):
 		return rpc.Forbidden("An agent can start an approved plan only once, outside any run, and with the project's own settings. Ask a person to: houle run %d", plan.Number)
 	}
