@@ -3,6 +3,7 @@ package testbed
 
 import (
 	"context"
+	"flag"
 	"os"
 	"sync"
 	"testing"
@@ -25,7 +26,11 @@ var (
 		if err != nil {
 			return nil, err
 		}
-		server, err := postgres.Start(context.Background(), dir)
+		var settings []string
+		if flag.Lookup("test.bench").Value.String() == "" { // only a power cut, or a stopwatch, could tell
+			settings = []string{"fsync=off", "full_page_writes=off", "wal_level=minimal", "max_wal_senders=0", "autovacuum=off"}
+		}
+		server, err := postgres.Start(context.Background(), dir, settings...)
 		stopCluster = func() {
 			if err == nil {
 				server.Stop()

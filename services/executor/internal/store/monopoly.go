@@ -53,7 +53,9 @@ func (m *Monopoly) lock(ctx context.Context) error {
 	}
 	// The wait is for the connection of an executor that was just killed.
 	m.conn = conn
-	if _, err = conn.Exec(ctx, fmt.Sprintf("SET lock_timeout = '3s'; SELECT pg_advisory_lock(%d)", postgres.LockID("executor"))); err == nil {
+	// One whose machine vanished would hold the lock for the two hours that TCP waits by default.
+	const settings = "SET lock_timeout = '3s'; SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 6"
+	if _, err = conn.Exec(ctx, fmt.Sprintf("%s; SELECT pg_advisory_lock(%d)", settings, postgres.LockID("executor"))); err == nil {
 		return nil
 	}
 	m.Release()
