@@ -8,6 +8,10 @@ export default defineConfig(
   js.configs.recommended,
   { files: ["public/*.js"], languageOptions: { globals: { self: "readonly", fetch: "readonly", Response: "readonly" } } },
   {
+    files: ["pinboard/**/*.{js,mjs}"],
+    languageOptions: { globals: { console: "readonly", crypto: "readonly", document: "readonly", fetch: "readonly", process: "readonly" } },
+  },
+  {
     files: ["**/*.{ts,tsx}"],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },

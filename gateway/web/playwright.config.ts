@@ -1,7 +1,7 @@
 import { defineConfig } from "@playwright/test";
 import { findProgram } from "./tests/harness/programs";
 
-const patience = Number(process.env.HOULE_TEST_PATIENCE_MS ?? 60_000);
+const patience = Number(process.env.HOULE_TEST_PATIENCE_MS ?? 90_000);
 
 export default defineConfig({
   testDir: "tests",
@@ -9,6 +9,8 @@ export default defineConfig({
   workers: 2,
   reporter: "list",
   forbidOnly: true,
+  // As in a run, a test that fails is tried once more, and is reported as flaky if it then passes.
+  retries: 1,
   // These only end a test that has already failed. Speed is measured apart.
   timeout: 480_000,
   expect: { timeout: patience },

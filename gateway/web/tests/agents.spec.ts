@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { button, choose, expect, field, link, submit, test } from "./harness";
+import { button, choose, expect, field, link, press, submit, test } from "./harness";
 import { shell } from "./harness/model";
 
 test("a chat takes a pasted image, keeps its draft, asks permission, delegates, and shows an error in place", async ({
@@ -51,22 +51,26 @@ test("a chat takes a pasted image, keeps its draft, asks permission, delegates, 
   await expect(page.locator(".asked")).toContainText("echo kept > note.txt");
   await link(elsewhere, /^Home/).click();
   await expect(elsewhere.getByRole("region", { name: "Needs you" })).toContainText("Permission request");
-  await button(elsewhere, "Allow").click();
+  await press(button(elsewhere, "Allow"));
   await expect(transcript).toContainText("Heard:");
   await elsewhere.close();
   expect(readFileSync(join(project.path, "note.txt"), "utf8")).toBe("kept\n");
 
   await say("Ask the helper");
-  await button(page.getByRole("group", { name: /ask_agent/ }), "Allow").click();
+  await press(button(page.getByRole("group", { name: /ask_agent/ }), "Allow"));
   await expect(transcript).toContainText(/Heard:.*Forty-two/s);
   await expect(transcript.locator(".entry", { hasText: "ask_agent" }).locator("time[datetime]")).toBeVisible();
   await say("Fail now");
   await expect(transcript.locator("[data-kind=ENTRY_KIND_ERROR]")).toContainText("The provider says no.");
 
   const header = page.locator(".talk-header");
+  const session = async () => (await houle.api("GetConversation", { projectId: project.id, agent })).jobId;
+  const first = await session();
   await choose(page, "Start afresh", header);
+  await expect.poll(session).not.toBe(first);
+  await page.reload(); // or "Ready" might still be the first session's
   await expect(header.locator(".status")).toHaveText("Ready");
-  await button(header, "Stop").click();
+  await press(button(header, "Stop"));
   await expect(header.locator(".status")).toHaveText("Stopped");
   await link(page, "Background").click();
   await expect(page.getByRole("region", { name: "Delegations" })).toContainText(new RegExp(`${agent} → ${helper}.*Forty-two`));
@@ -101,10 +105,10 @@ test("profiles, secrets, permissions, commands and background tasks are set from
   await submit(page, "Save");
 
   await link(page, "Profiles").click();
-  await button(page, `Edit ${name}`).click();
+  await press(button(page, `Edit ${name}`));
   const suggestion = page.getByRole("group", { name: "Suggested models" }).getByRole("button").first();
   await expect(suggestion.locator(".badge")).toBeVisible();
-  await suggestion.click();
+  await press(suggestion);
   const model = await suggestion.locator("code").innerText();
   await field(page, "API key").selectOption("second");
   await submit(page, "Save");
@@ -120,7 +124,7 @@ test("profiles, secrets, permissions, commands and background tasks are set from
   await field(page, "Command").fill("echo $((6 * 7)); sleep 600");
   await submit(page, "Run");
   await expect(page.getByRole("log").locator("[data-kind=ENTRY_KIND_OUTPUT]")).toContainText("42");
-  await button(page, "Stop").click();
+  await press(button(page, "Stop"));
   await expect(page.getByRole("region", { name: "Background tasks" })).toContainText("Cancelled");
 
   await link(page, "Settings").click();

@@ -19,6 +19,8 @@ test("a dropped file becomes a plan, whose tasks, steps and dependencies are edi
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Café ☕");
 
   const cardOf = (key: string) => page.locator(`.react-flow__node[data-id=${key}]`);
+  await expect(page.locator(".react-flow__edge")).toHaveCount(1);
+  await cardOf("b").click({ trial: true }); // which waits until the graph stands still
   await cardOf("b").locator(".source").dragTo(cardOf("c").locator(".target"), { force: true, steps: 5 });
   await expect(cardOf("c")).toContainText("Waits for a, b");
 
@@ -51,7 +53,7 @@ test("a ticket is talked over with the assistant beside it", async ({ houle, pro
   await field(page, "Title").fill("Greet visitors");
   await submit(page, "Save");
   await field(page, "Ask the assistant").fill("Make it precise");
-  await page.keyboard.press("Enter");
+  await field(page, "Ask the assistant").press("Enter");
   await expect(page.getByRole("log")).toContainText("Edited.");
   await expect(page.locator(".page-body strong")).toHaveText("English");
 });

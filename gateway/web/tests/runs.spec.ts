@@ -1,4 +1,4 @@
-import { button, choose, expect, field, link, state, submit, task, test, writeOwnFile } from "./harness";
+import { button, choose, expect, field, link, press, state, submit, task, test, writeOwnFile } from "./harness";
 import { gate, shell } from "./harness/model";
 
 test("a goal becomes a plan, is approved, runs, and is reviewed, followed up, synced and dropped", async ({
@@ -19,7 +19,7 @@ test("a goal becomes a plan, is approved, runs, and is reviewed, followed up, sy
 
   await link(page, /^Home/).click();
   await expect(page.getByRole("region", { name: "Needs you" })).toContainText("Plan to approve");
-  await link(page, "Look it over").click();
+  await press(link(page, "Look it over"));
   await button(page, "Approve and run").click();
   await expect(page.getByRole("dialog")).toContainText("test -f houle.yaml");
   await submit(page, "Approve and run");
@@ -35,8 +35,15 @@ test("a goal becomes a plan, is approved, runs, and is reviewed, followed up, sy
   await field(page, "Comment").fill("Say it louder");
   await button(page, "Send as a follow-up task").click();
   await submit(page, "Add and run");
+  // The screen's "Completed" may be the one from before, so the server is asked.
+  const completedWith = async (tasks: number) => {
+    const { runId } = await houle.api("GetPlan", { projectId: project.id, planId: "1" });
+    const run = () => houle.api("GetRun", { projectId: project.id, runId });
+    await expect.poll(() => run().then((run) => [run.state, run.tasks.length])).toEqual(["RUN_STATE_COMPLETED", tasks]);
+    await expect(state(page)).toHaveText("Completed");
+  };
+  await completedWith(4);
   await expect(page.locator(".lane a")).toHaveCount(4);
-  await expect(state(page)).toHaveText("Completed");
   const onBranch = (path: string) => houle.git(project.path, "show", `houle/greet:${path}`);
   await expect.poll(() => onBranch("hello.txt")).toBe("HELLO");
 
@@ -45,17 +52,18 @@ test("a goal becomes a plan, is approved, runs, and is reviewed, followed up, sy
   await link(page, "Review").click();
   await expect(page.getByText("has 1 commit that this result lacks")).toBeVisible();
   await button(page, "Sync").click();
+  await completedWith(5);
   await expect.poll(() => onBranch("")).toContain("mine.txt");
-  await expect(state(page)).toHaveText("Completed");
+  await expect(page.getByText("The result is up to date")).toBeVisible();
 
   const both = page.locator("details", { hasText: "Write both" }).first();
-  await both.locator("summary").click();
+  await press(both.locator("summary"));
   await choose(page, "Drop", both);
   await submit(page, "Drop");
+  await completedWith(6);
   await expect.poll(() => onBranch("")).not.toContain("both.txt");
 
-  await expect(state(page)).toHaveText("Completed");
-  await button(page, "Open a pull request").click();
+  await press(button(page, "Open a pull request"));
   await expect(page.getByRole("alert")).toContainText(/remote|gh/);
 });
 
@@ -80,7 +88,7 @@ test("steering reaches a working agent, and what it writes stays text", async ({
   await expect(transcript.locator("img, a[href^=javascript]")).toHaveCount(0);
 
   await field(page, "Steer the agent").fill("Say it in French");
-  await page.keyboard.press("Enter");
+  await field(page, "Steer the agent").press("Enter");
   await expect(field(page, "Steer the agent")).toHaveValue("");
   steered.open();
   await expect(transcript).toContainText("Say it in French");
@@ -108,16 +116,16 @@ test("a spent budget and a failed task wait in the inbox, and a run pauses, resu
   await open();
   const inbox = page.getByRole("region", { name: "Needs you" });
   const run = await houle.api("StartRun", { projectId: project.id, planId: plan.id, options: { agent, budgetUsd: 1, retries: 0 } });
-  await button(inbox, "Raise the budget").click();
+  await press(button(inbox, "Raise the budget"));
   phase = "fail";
   await field(page, "Budget, in dollars").fill("100");
   await submit(page, "Resume");
   await expect(inbox).toContainText("Failed task");
   phase = "work";
-  await button(inbox, "Retry").click();
+  await press(button(inbox, "Retry"));
   await expect(inbox).toContainText("Nothing needs you.");
 
-  await link(page.getByRole("region", { name: "Live runs" }), "Greet").click();
+  await press(link(page.getByRole("region", { name: "Live runs" }), "Greet"));
   await expect(page).toHaveURL(new RegExp(run.id));
   await expect(page.locator(".figures")).toContainText("/ $100.00");
   await button(page, "Pause").click();

@@ -1,4 +1,4 @@
-import { button, choose, expect, field, link, submit, task, test, writeOwnFile } from "./harness";
+import { button, choose, expect, field, link, press, submit, task, test, writeOwnFile } from "./harness";
 
 test("an agent's schedule notifies, waits for approval, then runs, is suspended and deleted", async ({
   houle,
@@ -25,22 +25,22 @@ test("an agent's schedule notifies, waits for approval, then runs, is suspended 
   const agentCommand = `houle schedule add --name nightly --daily 02:30 --command 'echo audited' && houle schedule add --name greedy --every 1m --command true && ${writeOwnFile}`;
   await houle.api("StartRun", { projectId: project.id, planId: plan.id, options: { agentCommand } });
 
-  await link(page, "greedy").click();
-  expect(await page.evaluate(() => sessionStorage.notified as string)).toContain(`Schedule to approve · ${project.name}: nightly`);
+  await press(link(page, "greedy"));
+  await expect.poll(() => page.evaluate(() => String(sessionStorage.notified))).toContain(`Schedule to approve · ${project.name}: nightly`);
   const details = page.getByRole("complementary");
-  await button(details, "Refuse").click();
+  await press(button(details, "Refuse"));
   await expect(details).toContainText("Refused");
 
   await button(page, "nightly").click();
   await expect(details).toContainText("echo audited");
   await expect(button(details, "Run now")).toHaveCount(0);
-  await button(details, "Approve").click();
-  await button(details, "Run now").click();
+  await press(button(details, "Approve"));
+  await press(button(details, "Run now"));
   await details.getByText("Succeeded").click();
   await expect(details.locator("details")).toContainText("audited");
-  await button(details, "Suspend").click();
+  await press(button(details, "Suspend"));
   await expect(details).toContainText("Suspended");
-  await button(details, "Resume").click();
+  await press(button(details, "Resume"));
   await expect(details).toContainText("Active");
   await choose(page, "Delete", details);
   await submit(page, "Delete");

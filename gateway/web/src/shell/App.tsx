@@ -3,12 +3,14 @@ import { lazy, Suspense, useEffect, type CSSProperties } from "react";
 import { Link, Redirect, Route, Router, Switch, useLocation, useRoute, useSearch } from "wouter";
 import { connected, followEvents } from "../api/live";
 import { useProjects } from "../api/projects";
+import { useApi } from "../api/queries";
 import { signedOut } from "../api/session";
-import type { Project } from "../api/types.gen";
+import type { Caller, Project } from "../api/types.gen";
 import { language, t } from "../i18n";
 import { Home } from "../screens/home/Home";
 import { useStoredPreferences } from "../state/preferences";
 import { ProjectContext } from "../state/project";
+import { RankContext, rankOf, useMay } from "../state/rights";
 import { useStore } from "../state/store";
 import { closeDialogs, Dialogs } from "../ui/Dialog";
 import { Boundary, Empty, Loaded, Loading } from "../ui/states";
@@ -47,10 +49,15 @@ export function App() {
 function SignedIn() {
   useEffect(followEvents, []);
   useStoredPreferences();
-  return <Loaded query={useProjects()}>{({ projects }) => <Frame projects={projects} />}</Loaded>;
+  const asking = useApi("GetCaller", {});
+  return (
+    <Loaded query={useProjects()}>
+      {({ projects }) => <Loaded query={asking}>{(caller) => <Frame projects={projects} caller={caller} />}</Loaded>}
+    </Loaded>
+  );
 }
 
-function Frame({ projects }: { projects: Project[] }) {
+function Frame({ projects, caller }: { projects: Project[]; caller: Caller }) {
   const [, params] = useRoute("/p/:id/*?");
   const project = projects.find(({ id }) => id === params?.id);
   const [place] = useLocation();
@@ -65,35 +72,37 @@ function Frame({ projects }: { projects: Project[] }) {
 
   return (
     <ProjectContext value={project}>
-      <div className="frame" data-detached={isDetached} style={{ "--tint": project?.settings?.color || undefined } as CSSProperties}>
-        <a className="skip" href="#main">
-          {t("Skip to the content")}
-        </a>
-        {!isDetached && <TopBar projects={projects} current={project} />}
-        {!useStore(connected) && (
-          <div className="offline" role="status">
-            <WifiOff aria-hidden />
-            {t("Connection lost. Trying again; what you see may be out of date.")}
-          </div>
-        )}
-        <Router base={project ? `/p/${project.id}` : ""}>
-          {project && !isDetached && <Sidebar />}
-          <main id="main" tabIndex={-1}>
-            <Boundary place={place}>
-              <Suspense
-                fallback={
-                  <div className="unanswered">
-                    <Loading />
-                  </div>
-                }
-              >
-                {project ? <ProjectScreens key={project.id} /> : <OtherScreens projects={projects} />}
-              </Suspense>
-            </Boundary>
-          </main>
-          <Dialogs />
-        </Router>
-      </div>
+      <RankContext value={rankOf(caller, project?.id)}>
+        <div className="frame" data-detached={isDetached} style={{ "--tint": project?.settings?.color || undefined } as CSSProperties}>
+          <a className="skip" href="#main">
+            {t("Skip to the content")}
+          </a>
+          {!isDetached && <TopBar projects={projects} current={project} />}
+          {!useStore(connected) && (
+            <div className="offline" role="status">
+              <WifiOff aria-hidden />
+              {t("Connection lost. Trying again; what you see may be out of date.")}
+            </div>
+          )}
+          <Router base={project ? `/p/${project.id}` : ""}>
+            {project && !isDetached && <Sidebar />}
+            <main id="main" tabIndex={-1}>
+              <Boundary place={place}>
+                <Suspense
+                  fallback={
+                    <div className="unanswered">
+                      <Loading />
+                    </div>
+                  }
+                >
+                  {project ? <ProjectScreens key={project.id} /> : <OtherScreens projects={projects} />}
+                </Suspense>
+              </Boundary>
+            </main>
+            <Dialogs />
+          </Router>
+        </div>
+      </RankContext>
     </ProjectContext>
   );
 }
@@ -128,6 +137,7 @@ function ProjectScreens() {
 }
 
 function OtherScreens({ projects }: { projects: Project[] }) {
+  const mayListUsers = useMay()("ListUsers");
   const latest =
     projects.find(({ id }) => id === localStorage.getItem("project")) ??
     projects.toSorted((a, b) => Date.parse(b.createdAt!) - Date.parse(a.createdAt!))[0];
@@ -137,9 +147,11 @@ function OtherScreens({ projects }: { projects: Project[] }) {
       <Route path="/preferences">
         <Preferences />
       </Route>
-      <Route path="/team">
-        <Users />
-      </Route>
+      {mayListUsers && (
+        <Route path="/team">
+          <Users />
+        </Route>
+      )}
       <Route>
         <NotFound />
       </Route>

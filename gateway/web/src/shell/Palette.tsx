@@ -27,9 +27,9 @@ export function Palette() {
   const [, navigate] = useLocation();
   const enabled = projectId !== "";
   const projects = useProjects().data?.projects ?? [];
-  const plans = useApi("ListPlans", { projectId, backlog: true }, { enabled }).data?.plans ?? [];
-  const runs = useApi("ListRuns", { projectId, pageSize: 20 }, { enabled }).data?.runs ?? [];
-  const agents = useApi("ListAgents", { projectId }, { enabled }).data?.agents ?? [];
+  const backlog = useApi("ListPlans", { projectId, backlog: true }, { enabled });
+  const runs = useApi("ListRuns", { projectId, pageSize: 20 }, { enabled });
+  const agents = useApi("ListAgents", { projectId }, { enabled });
 
   const item = (id: string, name: string, action: string | (() => unknown), aside?: ReactNode) => (
     <Command.Item
@@ -47,7 +47,9 @@ export function Palette() {
     </Command.Item>
   );
   const group = (heading: string, items: ReactNode[]) => items.length > 0 && <Command.Group heading={heading}>{items}</Command.Group>;
-  const found = plans.filter((plan) => matches("", search, [`#${plan.number} ${plan.title}`])).slice(0, 20);
+  // Offered first, the search of memory would stay selected when something that matches arrives.
+  const hasAll = enabled && [backlog, runs, agents].every(({ isPending }) => !isPending);
+  const found = (backlog.data?.plans ?? []).filter((plan) => matches("", search, [`#${plan.number} ${plan.title}`])).slice(0, 20);
 
   return (
     <Dialog title={t("Search or jump to…")} className="palette" bare>
@@ -66,11 +68,11 @@ export function Palette() {
           )}
           {group(
             t("Runs"),
-            runs.map((run) => item(run.id, run.title, `/runs/${run.id}`, <Status value={run.state} />)),
+            (runs.data?.runs ?? []).map((run) => item(run.id, run.title, `/runs/${run.id}`, <Status value={run.state} />)),
           )}
           {group(
             t("Agents"),
-            agents.map(({ name }) => item(`agent/${name}`, t("Talk to {name}", { name }), `/agents?agent=${name}`)),
+            (agents.data?.agents ?? []).map(({ name }) => item(`agent/${name}`, t("Talk to {name}", { name }), `/agents?agent=${name}`)),
           )}
           {group(
             t("Projects"),
@@ -84,7 +86,7 @@ export function Palette() {
             item("fr", "Français", () => prefer({ language: "fr" })),
             item("preferences", t("Preferences"), "~/preferences"),
           ])}
-          {enabled &&
+          {hasAll &&
             search &&
             group(t("Memory"), [
               item(`recall/${search}`, t("Search memory for “{text}”", { text: search }), `/memory?q=${encodeURIComponent(search)}`),

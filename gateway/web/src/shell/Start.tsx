@@ -2,8 +2,9 @@ import { useQuery } from "@tanstack/react-query";
 import { Users } from "lucide-react";
 import { navigate } from "wouter/use-browser-location";
 import { showProject } from "../api/projects";
-import { send, useApi } from "../api/queries";
+import { send } from "../api/queries";
 import { t } from "../i18n";
+import { useMay } from "../state/rights";
 import { FormDialog } from "../ui/Dialog";
 import { Text, useForm } from "../ui/fields";
 import { Form } from "../ui/Form";
@@ -64,7 +65,7 @@ function useRegistration() {
 
 export function Welcome() {
   const registration = useRegistration();
-  if (useApi("GetUser", { user: "me" }).data?.serverAdmin === false)
+  if (!useMay()("RegisterProject"))
     return <Empty icon={Users} title={t("You are not in any project yet")} text={t("Ask an admin to add you to one.")} />;
   return (
     <div className="start">

@@ -16,7 +16,7 @@ import { AddProject } from "./Start";
 
 export function TopBar({ projects, current }: { projects: Project[]; current: Project | undefined }) {
   const inboxes = useQueries({ queries: projects.map(({ id }) => apiQuery("ListInbox", { projectId: id })) }).map(({ data }) => data);
-  const me = useApi("GetUser", { user: "me" }).data;
+  const me = useApi("GetCaller", {}).data;
   useNotifications(projects, inboxes);
   return (
     <header className="top-bar">
@@ -43,7 +43,7 @@ export function TopBar({ projects, current }: { projects: Project[]; current: Pr
           );
         })}
       </nav>
-      {me?.serverAdmin && <Button look="quiet" icon={Plus} label={t("Add project")} onClick={() => openDialog(<AddProject />)} />}
+      <Button needs="RegisterProject" look="quiet" icon={Plus} label={t("Add project")} onClick={() => openDialog(<AddProject />)} />
       <span className="grow" />
       <Button className="search" icon={Search} aria-label={t("Search or jump to…")} onClick={openPalette}>
         <span className="wide-only">{t("Search or jump to…")}</span>
@@ -54,7 +54,7 @@ export function TopBar({ projects, current }: { projects: Project[]; current: Pr
         label={t("Account of {name}", { name: me?.name ?? "" })}
         items={[
           { label: t("Preferences"), run: () => navigate("/preferences") },
-          me?.serverAdmin && { label: t("Users"), run: () => navigate("/team") },
+          { needs: "ListUsers", label: t("Users"), run: () => navigate("/team") },
           { label: t("Keyboard shortcuts"), run: () => openDialog(<Shortcuts />) },
           { label: t("Sign out"), run: signOut },
         ]}

@@ -8,9 +8,10 @@ import { lastPlace, sections } from "./sections";
 
 export const openPalette = () => hasDialog() || openDialog(<Palette />);
 
+let pressedG = -Infinity;
+
 export function useShortcuts(projects: Project[], current: Project | undefined) {
   useEffect(() => {
-    let pressedG = -Infinity;
     const press = (event: KeyboardEvent) => {
       const target = event.target as HTMLElement;
       if (event.key === "k" && (event.ctrlKey || event.metaKey) && !target.closest(".xterm")) {

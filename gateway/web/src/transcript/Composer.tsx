@@ -1,12 +1,15 @@
 import { SendHorizontal } from "lucide-react";
 import { useState, type ClipboardEvent, type KeyboardEvent, type ReactNode } from "react";
 import { t } from "../i18n";
+import { useMay, type Need } from "../state/rights";
 import { Button } from "../ui/Button";
 import type { Bound } from "../ui/fields";
 import { Failure } from "../ui/states";
 
 interface Props extends Bound<string> {
   label: string;
+  /** A user who may not send sees only what stands above the box. */
+  needs: Need;
   onSend: () => Promise<unknown>;
   onImages?: (images: File[]) => Promise<unknown>;
   /** There is something to send even without words. */
@@ -17,9 +20,10 @@ interface Props extends Bound<string> {
 }
 
 /** A box for a message. Enter sends it, and a failure leaves it there. */
-export function Composer({ label, value, onChange, onSend, onImages, hasAttachment, actions, children }: Props) {
+export function Composer({ label, value, onChange, needs, onSend, onImages, hasAttachment, actions, children }: Props) {
   const [error, setError] = useState<unknown>();
   const [busy, setBusy] = useState(false);
+  if (!useMay()(needs)) return <div className="composer">{children}</div>;
   const ready = !busy && (value.trim() !== "" || hasAttachment);
   const attempt = (action: () => Promise<unknown>) => {
     setError(undefined);

@@ -2,6 +2,7 @@ import * as Dropdown from "@radix-ui/react-dropdown-menu";
 import { Ellipsis, type LucideIcon } from "lucide-react";
 import { useState, type ComponentProps } from "react";
 import { t } from "../i18n";
+import { useMay, type Need } from "../state/rights";
 import { report } from "./Toasts";
 
 type Props = Omit<ComponentProps<"button">, "onClick"> & {
@@ -11,10 +12,13 @@ type Props = Omit<ComponentProps<"button">, "onClick"> & {
   label?: string;
   /** If it returns a promise, the button is busy meanwhile and a failure is shown. */
   onClick?: () => unknown;
+  /** It is left out for a user who may not do this. */
+  needs?: Need;
 };
 
-export function Button({ icon: Icon, look, label, onClick, children, className = "", ...rest }: Props) {
+export function Button({ icon: Icon, look, label, onClick, needs, children, className = "", ...rest }: Props) {
   const [busy, setBusy] = useState(false);
+  if (!useMay()(needs)) return null;
   const click = () => {
     const result = busy ? undefined : onClick?.();
     if (!(result instanceof Promise)) return;
@@ -37,17 +41,25 @@ export function Button({ icon: Icon, look, label, onClick, children, className =
   );
 }
 
-export type MenuItem = { label: string; run: () => unknown; danger?: boolean } | false | undefined;
+interface MenuItem {
+  label: string;
+  run: () => unknown;
+  danger?: boolean;
+  needs?: Need;
+}
 
 export function Menu({
   items,
   label = t("More actions"),
   icon: Icon = Ellipsis,
 }: {
-  items: MenuItem[];
+  items: (MenuItem | false | undefined)[];
   label?: string;
   icon?: LucideIcon;
 }) {
+  const may = useMay();
+  const offered = items.filter((item): item is MenuItem => !!item && may(item.needs));
+  if (offered.length === 0) return null;
   return (
     <Dropdown.Root modal={false}>
       <Dropdown.Trigger className="button quiet icon" aria-label={label} title={label}>
@@ -55,18 +67,15 @@ export function Menu({
       </Dropdown.Trigger>
       <Dropdown.Portal>
         <Dropdown.Content className="menu" align="end" sideOffset={4}>
-          {items.map(
-            (item) =>
-              item && (
-                <Dropdown.Item
-                  key={item.label}
-                  data-tone={item.danger ? "bad" : undefined}
-                  onSelect={() => void Promise.resolve(item.run()).catch(report)}
-                >
-                  {item.label}
-                </Dropdown.Item>
-              ),
-          )}
+          {offered.map((item) => (
+            <Dropdown.Item
+              key={item.label}
+              data-tone={item.danger ? "bad" : undefined}
+              onSelect={() => void Promise.resolve(item.run()).catch(report)}
+            >
+              {item.label}
+            </Dropdown.Item>
+          ))}
         </Dropdown.Content>
       </Dropdown.Portal>
     </Dropdown.Root>

@@ -2,6 +2,7 @@ import { useState, type KeyboardEvent, type ReactNode } from "react";
 import { refreshAll } from "../api/queries";
 import { t } from "../i18n";
 import { useKept } from "../state/kept";
+import { useMay, type Need } from "../state/rights";
 import { Button } from "./Button";
 import { Failure } from "./states";
 import { toast } from "./Toasts";
@@ -61,13 +62,21 @@ export function Form({ submit, onSubmit, children, actions, disabled, danger, cl
 interface EditorProps<T> {
   name: string;
   saved: T;
+  /** A user who may not save can only read. */
+  needs: Need;
   save: (value: T) => Promise<unknown>;
   children: (value: T, onChange: (value: T) => void) => ReactNode;
 }
 
 /** Edits something in place. It follows the saved value until it is changed, and keeps changes until they are saved. */
-export function Editor<T>({ name, saved, save, children }: EditorProps<T>) {
+export function Editor<T>({ name, saved, needs, save, children }: EditorProps<T>) {
   const [value, setValue] = useKept(`editor/${name}`, saved);
+  if (!useMay()(needs))
+    return (
+      <fieldset className="form" disabled>
+        {children(saved, setValue)}
+      </fieldset>
+    );
   const submit = async () => {
     await save(value);
     await refreshAll();

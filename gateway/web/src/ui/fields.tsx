@@ -128,7 +128,7 @@ export function Select<V extends string>({
   onChange,
   options,
   ...rest
-}: Bound<V> & Options<V> & { id?: string; "aria-label"?: string; required?: boolean }) {
+}: Bound<V> & Options<V> & { id?: string; "aria-label"?: string; required?: boolean; disabled?: boolean }) {
   return (
     <select {...rest} value={value} onChange={(event) => onChange(event.target.value as V)}>
       {options.map(([option, text]) => (

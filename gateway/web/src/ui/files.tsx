@@ -1,5 +1,6 @@
 import { Upload } from "lucide-react";
 import { useEffect, useEffectEvent, useState } from "react";
+import { useMay, type Need } from "../state/rights";
 import { report } from "./Toasts";
 
 /** Asks for a file, and reports a failure in using it. */
@@ -16,10 +17,12 @@ export function download(name: string, content: string) {
 }
 
 /** Takes a file that is dropped anywhere in the window. */
-export function DropZone({ text, onFile }: { text: string; onFile: (file: File) => Promise<unknown> }) {
+export function DropZone({ text, needs, onFile }: { text: string; needs: Need; onFile: (file: File) => Promise<unknown> }) {
   const [over, setOver] = useState(false);
   const take = useEffectEvent((file: File) => void onFile(file).catch(report));
+  const isAllowed = useMay()(needs);
   useEffect(() => {
+    if (!isAllowed) return;
     const listening = new AbortController();
     const handle = (event: DragEvent) => {
       if (!event.dataTransfer?.types.includes("Files")) return;
@@ -29,7 +32,7 @@ export function DropZone({ text, onFile }: { text: string; onFile: (file: File) 
     };
     for (const type of ["dragover", "dragleave", "drop"] as const) window.addEventListener(type, handle, listening);
     return () => listening.abort();
-  }, []);
+  }, [isAllowed]);
   return (
     over && (
       <div className="drop-zone">

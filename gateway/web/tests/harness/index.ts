@@ -1,4 +1,4 @@
-import { test as base, expect, type Page } from "@playwright/test";
+import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import type { Project } from "../../src/api/types.gen";
 import { Houle } from "./houle";
 
@@ -57,9 +57,15 @@ export async function choose(page: Page, item: string, within: Pick<Page, "getBy
   await page.getByRole("menuitem", { name: item, exact: true }).click();
 }
 
+/** For a control that may still move as its screen loads: a click whose press and release land apart is lost. */
+export async function press(control: Locator) {
+  await control.click({ trial: true });
+  await control.press("Enter");
+}
+
 /** Submits the open dialog, and waits until it has been accepted. */
 export async function submit(page: Page, name: string) {
-  await button(page.getByRole("dialog"), name).click();
+  await press(button(page.getByRole("dialog"), name));
   await expect(page.getByRole("dialog")).toHaveCount(0);
 }
 

@@ -101,7 +101,9 @@ export async function showcase(houle: Houle) {
     return {
       projectId,
       planId,
-      runId: (await houle.api("StartRun", { projectId, planId, options: { agent, budgetUsd: 5, ...options } })).id,
+      runId: (
+        await houle.api("StartRun", { projectId, planId, options: { agent, budgetUsd: 5, guard: { inactivity: "3600s" }, ...options } })
+      ).id,
     };
   };
   const until = (run: { projectId: string; runId: string }, statuses: string) =>

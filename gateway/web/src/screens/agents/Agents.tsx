@@ -1,9 +1,12 @@
 import { Bot, Plus } from "lucide-react";
+import type { ReactNode } from "react";
 import { Link } from "wouter";
+import type { Method } from "../../api/client";
 import { useApi } from "../../api/queries";
 import { t } from "../../i18n";
 import { word } from "../../i18n/words";
 import { useParam, useProjectId } from "../../state/project";
+import { useMay } from "../../state/rights";
 import { Button } from "../../ui/Button";
 import { openDialog } from "../../ui/Dialog";
 import { Page, Tabs } from "../../ui/layout";
@@ -16,41 +19,41 @@ import { ProjectPermissions } from "./Permissions";
 import { ProfileDialog, Profiles } from "./Profiles";
 import { SecretDialog, Secrets } from "./Secrets";
 
+interface View {
+  name: string;
+  label: string;
+  body: ReactNode;
+  action?: ReactNode;
+}
+
 export default function Agents({ tab = "" }: { tab?: string }) {
-  const views = {
-    "": { body: <Team />, add: t("New agent"), dialog: <AgentDialog /> },
-    background: { body: <Background />, add: t("Run a command"), dialog: <CommandDialog /> },
-    profiles: { body: <Profiles />, add: t("New profile"), dialog: <ProfileDialog /> },
-    permissions: { body: <ProjectPermissions />, add: "", dialog: undefined },
-    secrets: { body: <Secrets />, add: t("New secret"), dialog: <SecretDialog /> },
-  };
-  const { body, add, dialog } = views[tab as keyof typeof views] ?? views[""];
-  const tabs = (
-    <Tabs
-      base="/agents"
-      current={tab}
-      tabs={[
-        ["", t("Conversations")],
-        ["background", t("Background")],
-        ["profiles", t("Profiles")],
-        ["permissions", t("Permissions")],
-        ["secrets", t("Secrets")],
-      ]}
-    />
+  const may = useMay();
+  const add = (needs: Method, label: string, dialog: ReactNode) => (
+    <Button needs={needs} look="primary" icon={Plus} onClick={() => openDialog(dialog)}>
+      {label}
+    </Button>
   );
+  const views: View[] = [
+    { name: "", label: t("Conversations"), body: <Team />, action: add("PutAgent", t("New agent"), <AgentDialog />) },
+    {
+      name: "background",
+      label: t("Background"),
+      body: <Background />,
+      action: add("StartBackgroundTask", t("Run a command"), <CommandDialog />),
+    },
+    { name: "profiles", label: t("Profiles"), body: <Profiles />, action: add("PutProfile", t("New profile"), <ProfileDialog />) },
+    { name: "permissions", label: t("Permissions"), body: <ProjectPermissions /> },
+  ];
+  if (may("ListSecrets"))
+    views.push({ name: "secrets", label: t("Secrets"), body: <Secrets />, action: add("PutSecret", t("New secret"), <SecretDialog />) });
+  const { name, body, action } = views.find(({ name }) => name === tab) ?? views[0]!;
   return (
     <Page
       title={t("Agents")}
-      bar={tabs}
-      fill={tab === "" || tab === "background"}
-      narrow={tab === "permissions"}
-      actions={
-        add && (
-          <Button look="primary" icon={Plus} onClick={() => openDialog(dialog)}>
-            {add}
-          </Button>
-        )
-      }
+      bar={<Tabs base="/agents" current={name} tabs={views.map(({ name, label }) => [name, label])} />}
+      fill={name === "" || name === "background"}
+      narrow={name === "permissions"}
+      actions={action}
     >
       {body}
     </Page>

@@ -4,6 +4,7 @@ import type { Answer, Question } from "../../api/types.gen";
 import { t } from "../../i18n";
 import { useKept } from "../../state/kept";
 import { useProjectId } from "../../state/project";
+import { useMay } from "../../state/rights";
 import { Button } from "../../ui/Button";
 import { Form } from "../../ui/Form";
 import { Output } from "../../ui/text";
@@ -13,6 +14,7 @@ export function Answers({ question: { id, projectId, kind, detail, choices } }: 
   const [text, setText] = useKept(`answer/${id}`, "");
   const answer = (given: Input<Answer>) =>
     send("AnswerQuestion", { projectId, questionId: id, answer: given }).then(() => setText(undefined));
+  if (!useMay()("AnswerQuestion")) return detail && <Output text={detail} />;
   return (
     <div className="stack tight">
       {detail && <Output text={detail} />}

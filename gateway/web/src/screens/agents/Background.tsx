@@ -91,7 +91,9 @@ function TaskRow({ task, showJob }: { task: BackgroundTask; showJob: (id: string
         {task.error && <p className="muted clamp">{task.error}</p>}
       </div>
       {task.state === "BACKGROUND_STATE_RUNNING" && (
-        <Button onClick={() => send("CancelBackgroundTask", { projectId: task.projectId, taskId: task.id })}>{t("Stop")}</Button>
+        <Button needs="CancelBackgroundTask" onClick={() => send("CancelBackgroundTask", { projectId: task.projectId, taskId: task.id })}>
+          {t("Stop")}
+        </Button>
       )}
     </li>
   );

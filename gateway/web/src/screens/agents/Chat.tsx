@@ -69,6 +69,7 @@ export function Chat({ which, conversation: listed }: { which: Which; conversati
         </Transcript>
       )}
       <Composer
+        needs="SendChatMessage"
         label={t("Message {name}", { name: agent })}
         value={draft.text}
         onChange={(text) => setDraft({ ...draft, text })}
@@ -86,6 +87,7 @@ export function Chat({ which, conversation: listed }: { which: Which; conversati
               <span key={id} className="attachment">
                 {image(id)}
                 <Button
+                  needs="SaveDraft"
                   icon={X}
                   label={t("Remove")}
                   onClick={() => setDraft({ ...draft, imageIds: draft.imageIds.filter((other) => other !== id) })}

@@ -7,6 +7,7 @@ import { cost } from "../../i18n/format";
 import { useKept } from "../../state/kept";
 import { preferences } from "../../state/preferences";
 import { useProjectId } from "../../state/project";
+import { useMay } from "../../state/rights";
 import { useStore } from "../../state/store";
 import { Button, Menu } from "../../ui/Button";
 import { confirm, openDialog } from "../../ui/Dialog";
@@ -15,6 +16,7 @@ import { Loaded, Loading } from "../../ui/states";
 import { Status } from "../../ui/text";
 import { AgentDialog } from "./AgentDialog";
 import { Chat } from "./Chat";
+import { hasEnded } from "./chatLog";
 
 const Terminal = lazy(() => import("./Terminal"));
 
@@ -28,9 +30,10 @@ export function Conversation({ agent }: { agent: Agent }) {
   const usual = useStore(preferences).terminal ? "terminal" : "chat";
   const [chosen, choose] = useKept(
     `view/${agent.name}`,
-    isRunning ? (conversation.kind === "CONVERSATION_KIND_TERMINAL" ? "terminal" : "chat") : usual,
+    hasEnded(conversation) ? usual : conversation?.kind === "CONVERSATION_KIND_TERMINAL" ? "terminal" : "chat",
   );
-  const view = !agent.hasTerminal ? "chat" : !agent.canChat ? "terminal" : chosen;
+  const hasTerminal = useMay()("WatchTerminal") && agent.hasTerminal;
+  const view = !hasTerminal ? "chat" : !agent.canChat ? "terminal" : chosen;
   const kind = view === "chat" ? "CONVERSATION_KIND_CHAT" : "CONVERSATION_KIND_TERMINAL";
 
   const forget = () =>
@@ -45,14 +48,10 @@ export function Conversation({ agent }: { agent: Agent }) {
     <section className="talk" aria-label={agent.name}>
       <header className="talk-header">
         <h2 className="clip">{agent.name}</h2>
-        {conversation && (
-          <span data-testid="runtime">
-            <Status value={isRunning && conversation.working ? "AGENT_STATE_BUSY" : conversation.state} />
-          </span>
-        )}
+        {conversation && <Status value={isRunning && conversation.working ? "AGENT_STATE_BUSY" : conversation.state} />}
         {conversation?.usage?.costUsd !== undefined && <small>{cost(conversation.usage)}</small>}
         <span className="grow" />
-        {agent.canChat && agent.hasTerminal && (
+        {agent.canChat && hasTerminal && (
           <Segments
             label={t("View")}
             value={view}
@@ -64,16 +63,20 @@ export function Conversation({ agent }: { agent: Agent }) {
           />
         )}
         {isRunning && (
-          <Button icon={Square} onClick={() => send("StopConversation", which)}>
+          <Button needs="StopConversation" icon={Square} onClick={() => send("StopConversation", which)}>
             {t("Stop")}
           </Button>
         )}
         <Menu
           items={[
-            conversation && { label: t("Start afresh"), run: () => send("OpenConversation", { ...which, kind, fresh: true }) },
-            { label: t("Edit the agent"), run: () => openDialog(<AgentDialog agent={agent} />) },
-            conversation && { label: t("Delete the conversation"), danger: true, run: forget },
-            !agent.implied && { label: t("Delete the agent"), danger: true, run: remove },
+            conversation && {
+              needs: "OpenConversation",
+              label: t("Start afresh"),
+              run: () => send("OpenConversation", { ...which, kind, fresh: true }),
+            },
+            { needs: "PutAgent", label: t("Edit the agent"), run: () => openDialog(<AgentDialog agent={agent} />) },
+            conversation && { needs: "DeleteConversation", label: t("Delete the conversation"), danger: true, run: forget },
+            !agent.implied && { needs: "DeleteAgent", label: t("Delete the agent"), danger: true, run: remove },
           ]}
         />
       </header>

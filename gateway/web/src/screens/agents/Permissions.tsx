@@ -5,6 +5,7 @@ import type { Permissions, Verdict } from "../../api/types.gen";
 import { t } from "../../i18n";
 import { options } from "../../i18n/words";
 import { useProjectId } from "../../state/project";
+import { Allowed, useMay } from "../../state/rights";
 import { Button } from "../../ui/Button";
 import { binder, Check, Lines, Segments, type Bound } from "../../ui/fields";
 import { Editor } from "../../ui/Form";
@@ -38,11 +39,18 @@ export function ProjectPermissions() {
     >
       <Loaded query={useApi("GetPermissions", { projectId })}>
         {(saved) => (
-          <Editor name="permissions" saved={saved} save={(permissions) => send("SetPermissions", { projectId, permissions })}>
+          <Editor
+            needs="SetPermissions"
+            name="permissions"
+            saved={saved}
+            save={(permissions) => send("SetPermissions", { projectId, permissions })}
+          >
             {(value, onChange) => (
               <>
                 <PermissionFields value={value} onChange={onChange} />
-                <Check label={t("Run agents and checks with no confinement")} {...binder(value, onChange)("unconfined")} />
+                <Allowed to="server">
+                  <Check label={t("Run agents and checks with no confinement")} {...binder(value, onChange)("unconfined")} />
+                </Allowed>
                 {value.unconfined && (
                   <Notice
                     tone="warning"
@@ -60,6 +68,8 @@ export function ProjectPermissions() {
 
 export function PermissionFields({ value, onChange }: Bound<Permissions>) {
   const bind = binder(value, onChange);
+  const may = useMay();
+  const grant = { mono: true, disabled: !may("server") };
   const [tool, setTool] = useState("");
   const verdicts = options<Verdict>(unset, "VERDICT_ALLOW", "VERDICT_ASK", "VERDICT_DENY");
   const row = (label: string, bound: Bound<Verdict>, remove?: () => void) => (
@@ -100,13 +110,13 @@ export function PermissionFields({ value, onChange }: Bound<Permissions>) {
         </li>
       </ul>
       <div className="columns">
-        <Lines label={t("Paths that may be read")} mono {...bind("readPaths")} />
-        <Lines label={t("Paths that may be written")} mono {...bind("writePaths")} />
+        <Lines label={t("Paths that may be read")} {...grant} {...bind("readPaths")} />
+        <Lines label={t("Paths that may be written")} {...grant} {...bind("writePaths")} />
         <Lines label={t("Paths that are denied")} mono {...bind("deniedPaths")} />
       </div>
       <div className="columns">
-        <Lines label={t("Unix sockets that may be reached")} mono {...bind("sockets")} />
-        <Lines label={t("Variables that are passed on")} mono {...bind("variables")} />
+        <Lines label={t("Unix sockets that may be reached")} {...grant} {...bind("sockets")} />
+        <Lines label={t("Variables that are passed on")} {...grant} {...bind("variables")} />
       </div>
       <small>{t("One a line. Paths are absolute, and beyond the workspace.")}</small>
     </>

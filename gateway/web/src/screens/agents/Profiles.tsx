@@ -4,6 +4,7 @@ import type { Adapter, Profile } from "../../api/types.gen";
 import { t } from "../../i18n";
 import { options, word } from "../../i18n/words";
 import { useProjectId } from "../../state/project";
+import { Allowed } from "../../state/rights";
 import { Button, Menu } from "../../ui/Button";
 import { confirm, FormDialog, openDialog } from "../../ui/Dialog";
 import { Check, Choice, Text, useForm } from "../../ui/fields";
@@ -12,7 +13,6 @@ import { Failure, Loaded, Notice } from "../../ui/states";
 import { Badge, Sentence, Status } from "../../ui/text";
 
 export function Profiles() {
-  const diagnosis = useApi("Diagnose", { projectId: useProjectId() });
   const remove = (name: string) =>
     confirm(t("Delete “{name}”?", { name }), t("This cannot be undone."), t("Delete"), () => send("DeleteProfile", { name }));
   return (
@@ -27,48 +27,58 @@ export function Profiles() {
                   <span className="muted clip">{word(profile.adapter)}</span>
                   <span className="key grow clip">{[profile.model, profile.effort].filter(Boolean).join(" · ")}</span>
                   <Button
+                    needs="PutProfile"
                     aria-label={t("Edit {name}", { name: profile.name })}
                     onClick={() => openDialog(<ProfileDialog profile={profile} />)}
                   >
                     {t("Edit")}
                   </Button>
-                  <Menu items={[{ label: t("Delete"), danger: true, run: () => remove(profile.name) }]} />
+                  <Menu items={[{ needs: "DeleteProfile", label: t("Delete"), danger: true, run: () => remove(profile.name) }]} />
                 </li>
               ))}
             </ul>
           )}
         </Loaded>
       </Section>
-      <Section
-        title={t("On this machine")}
-        actions={
-          <Button look="quiet" icon={RefreshCw} onClick={() => diagnosis.refetch()}>
-            {t("Check again")}
-          </Button>
-        }
-      >
-        <Loaded query={diagnosis}>
-          {({ checkups }) => (
-            <ul className="card list">
-              {checkups.map(({ name, health, detail, remedy }, index) => (
-                <li key={index} className="row top">
-                  <span className="title state">{name}</span>
-                  <div className="grow">
-                    <Sentence text={detail} />
-                    {remedy && (
-                      <p className="muted">
-                        <Sentence text={remedy} />
-                      </p>
-                    )}
-                  </div>
-                  <Status value={health} />
-                </li>
-              ))}
-            </ul>
-          )}
-        </Loaded>
-      </Section>
+      <Allowed to="Diagnose">
+        <Checkups />
+      </Allowed>
     </>
+  );
+}
+
+function Checkups() {
+  const diagnosis = useApi("Diagnose", { projectId: useProjectId() });
+  return (
+    <Section
+      title={t("On this machine")}
+      actions={
+        <Button look="quiet" icon={RefreshCw} onClick={() => diagnosis.refetch()}>
+          {t("Check again")}
+        </Button>
+      }
+    >
+      <Loaded query={diagnosis}>
+        {({ checkups }) => (
+          <ul className="card list">
+            {checkups.map(({ name, health, detail, remedy }, index) => (
+              <li key={index} className="row top">
+                <span className="title state">{name}</span>
+                <div className="grow">
+                  <Sentence text={detail} />
+                  {remedy && (
+                    <p className="muted">
+                      <Sentence text={remedy} />
+                    </p>
+                  )}
+                </div>
+                <Status value={health} />
+              </li>
+            ))}
+          </ul>
+        )}
+      </Loaded>
+    </Section>
   );
 }
 

@@ -12,12 +12,11 @@ import { t } from "../../i18n";
 import { Button } from "../../ui/Button";
 import { Empty, Failure, Notice } from "../../ui/states";
 import { Waiting } from "./Answers";
-import type { Which } from "./chatLog";
+import { hasEnded, type Which } from "./chatLog";
 
 export default function Terminal({ which, conversation }: { which: Which; conversation: Conversation | undefined }) {
   const isTerminal = conversation?.kind === "CONVERSATION_KIND_TERMINAL";
   const isRunning = conversation?.state === "CONVERSATION_STATE_RUNNING";
-  const hasEnded = !isRunning && conversation?.state !== "CONVERSATION_STATE_STOPPING";
   const open = (
     <Button look="primary" onClick={() => send("OpenConversation", { ...which, kind: "CONVERSATION_KIND_TERMINAL" })}>
       {t("Open the terminal")}
@@ -39,7 +38,7 @@ export default function Terminal({ which, conversation }: { which: Which; conver
       <Screen key={conversation.jobId} {...which} />
       <div className="composer">
         <Waiting jobId={conversation.jobId} />
-        {hasEnded && (
+        {hasEnded(conversation) && (
           <Notice tone={conversation.error ? "bad" : "neutral"} text={conversation.error || t("This terminal's session has ended.")}>
             {open}
           </Notice>

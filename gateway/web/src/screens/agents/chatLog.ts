@@ -1,13 +1,17 @@
 import { useEffect, useRef, useState } from "react";
 import { call } from "../../api/client";
 import { watch } from "../../api/socket";
-import type { ConversationUpdate, TranscriptEntry } from "../../api/types.gen";
+import type { Conversation, ConversationUpdate, TranscriptEntry } from "../../api/types.gen";
 import { report } from "../../ui/Toasts";
 
 export interface Which {
   projectId: string;
   agent: string;
 }
+
+/** One that is stopping still has its program. */
+export const hasEnded = (conversation: Conversation | undefined) =>
+  conversation?.state !== "CONVERSATION_STATE_RUNNING" && conversation?.state !== "CONVERSATION_STATE_STOPPING";
 
 type Log = Partial<ConversationUpdate> & { error?: unknown };
 

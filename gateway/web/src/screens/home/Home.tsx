@@ -3,6 +3,7 @@ import { Link } from "wouter";
 import { useApi } from "../../api/queries";
 import { t } from "../../i18n";
 import { useProjectId } from "../../state/project";
+import { useMay } from "../../state/rights";
 import { Page, Section } from "../../ui/layout";
 import { Loaded, Notice } from "../../ui/states";
 import { PlanDrop } from "../plans/import";
@@ -15,7 +16,8 @@ export function Home() {
   const inbox = useApi("ListInbox", { projectId });
   const runs = useApi("ListRuns", { projectId, pageSize: 20 });
   const plans = useApi("ListPlans", { projectId, statuses: ["PLAN_STATUS_RUNNING"] }).data?.plans ?? [];
-  const isEmpty = inbox.data?.total === 0 && runs.data?.runs.length === 0;
+  const mayDraft = useMay()("StartDrafting");
+  const isEmpty = mayDraft && inbox.data?.total === 0 && runs.data?.runs.length === 0;
   const ended = runs.data?.runs.filter((run) => !isLive(run)).slice(0, 5) ?? [];
 
   return (
@@ -58,7 +60,8 @@ export function Home() {
               </div>
             </Section>
           )}
-          {inbox.data && (
+          {/* Shown before both have come, the box might then move, and lose what is being typed. */}
+          {mayDraft && inbox.data && !runs.isPending && (
             <Section title={t("Start something")}>
               <Goal />
             </Section>

@@ -67,8 +67,16 @@ export function InboxRow({ item }: { item: InboxItem }) {
           )
         )}
       </div>
-      {kind === "INBOX_KIND_FAILED_TASK" && <Button onClick={() => send("RetryTask", { projectId, runId, taskKey })}>{t("Retry")}</Button>}
-      {kind === "INBOX_KIND_BUDGET" && <Button onClick={() => openDialog(<ResumeDialog runId={runId} />)}>{t("Raise the budget")}</Button>}
+      {kind === "INBOX_KIND_FAILED_TASK" && (
+        <Button needs="RetryTask" onClick={() => send("RetryTask", { projectId, runId, taskKey })}>
+          {t("Retry")}
+        </Button>
+      )}
+      {kind === "INBOX_KIND_BUDGET" && (
+        <Button needs="ResumeRun" onClick={() => openDialog(<ResumeDialog runId={runId} />)}>
+          {t("Raise the budget")}
+        </Button>
+      )}
       {(kind === "INBOX_KIND_PLAN" || kind === "INBOX_KIND_SCHEDULE" || kind === "INBOX_KIND_STOPPED_RUN") && (
         <Link className="button" href={placeOf(item)}>
           {t("Look it over")}

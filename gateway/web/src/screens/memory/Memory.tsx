@@ -21,11 +21,12 @@ export default function Memory({ tab = "" }: { tab?: string }) {
   const [selected, select] = useParam("note");
   const isSkills = tab === "skills" || tab === "personas";
   const create = isSkills ? (
-    <Button look="primary" icon={Plus} onClick={() => openDialog(<SkillDialog persona={tab === "personas"} />)}>
+    <Button needs="PutSkill" look="primary" icon={Plus} onClick={() => openDialog(<SkillDialog persona={tab === "personas"} />)}>
       {tab === "personas" ? t("New persona") : t("New skill")}
     </Button>
   ) : (
     <Button
+      needs="CreateNote"
       look="primary"
       icon={Plus}
       onClick={() => openDialog(<NoteDialog kind={tab === "decisions" ? "NOTE_KIND_DECISION" : "NOTE_KIND_GOTCHA"} />)}

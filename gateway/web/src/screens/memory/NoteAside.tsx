@@ -32,10 +32,23 @@ export function NoteAside({ noteId, select }: { noteId: string; select: (id: str
   const menu = note && (
     <Menu
       items={[
-        { label: t("Link to another note"), run: () => openDialog(<LinkDialog note={note} />) },
-        !isRetired && { label: t("Replace with a new note"), run: () => openDialog(<NoteDialog kind={note.kind} supersedes={note} />) },
-        (isRetired || note.stale) && { label: t("Revive"), run: () => send("ReviewNote", { ...which, verdict: "NOTE_VERDICT_REVIVE" }) },
-        !isRetired && { label: t("Invalidate"), danger: true, run: () => openDialog(<InvalidateDialog note={note} />) },
+        { needs: "LinkNote", label: t("Link to another note"), run: () => openDialog(<LinkDialog note={note} />) },
+        !isRetired && {
+          needs: "CreateNote",
+          label: t("Replace with a new note"),
+          run: () => openDialog(<NoteDialog kind={note.kind} supersedes={note} />),
+        },
+        (isRetired || note.stale) && {
+          needs: "ReviewNote",
+          label: t("Revive"),
+          run: () => send("ReviewNote", { ...which, verdict: "NOTE_VERDICT_REVIVE" }),
+        },
+        !isRetired && {
+          needs: "ReviewNote",
+          label: t("Invalidate"),
+          danger: true,
+          run: () => openDialog(<InvalidateDialog note={note} />),
+        },
       ]}
     />
   );
@@ -65,9 +78,11 @@ export function NoteAside({ noteId, select }: { noteId: string; select: (id: str
               </div>
             )}
             <div className="row">
-              <Button onClick={() => openDialog(<NoteDialog kind={note.kind} note={note} />)}>{t("Edit")}</Button>
+              <Button needs="UpdateNote" onClick={() => openDialog(<NoteDialog kind={note.kind} note={note} />)}>
+                {t("Edit")}
+              </Button>
               {!isRetired && (note.review || note.status === "NOTE_STATUS_PROPOSED") && (
-                <Button look="primary" onClick={() => send("ReviewNote", { ...which, verdict: "NOTE_VERDICT_CONFIRM" })}>
+                <Button needs="ReviewNote" look="primary" onClick={() => send("ReviewNote", { ...which, verdict: "NOTE_VERDICT_CONFIRM" })}>
                   {t("Confirm")}
                 </Button>
               )}
@@ -139,6 +154,7 @@ function Linked({ from, link, select }: { from: string; link: NoteLink; select: 
         </small>
       </div>
       <Button
+        needs="LinkNote"
         look="quiet"
         icon={Unlink}
         label={t("Remove the link")}

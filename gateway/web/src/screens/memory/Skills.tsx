@@ -35,7 +35,7 @@ export function Skills({ persona }: { persona: boolean }) {
   );
   return (
     <>
-      <DropZone text={t("Drop a SKILL.md to import it")} onFile={importFile} />
+      <DropZone needs="PutSkill" text={t("Drop a SKILL.md to import it")} onFile={importFile} />
       <Loaded query={query}>
         {({ skills }) =>
           skills.length === 0 ? (
@@ -56,7 +56,9 @@ export function Skills({ persona }: { persona: boolean }) {
               <li key={skill.name} className="line">
                 <span className="title">{skill.name}</span>
                 <span className="grow muted clip">{skill.description}</span>
-                <Button onClick={() => openDialog(<SkillDialog persona={false} skill={skill} />)}>{t("Look it over")}</Button>
+                <Button needs="PutSkill" onClick={() => openDialog(<SkillDialog persona={false} skill={skill} />)}>
+                  {t("Look it over")}
+                </Button>
               </li>
             ))}
           </ul>
@@ -79,11 +81,14 @@ function Row({ skill: { name, kind, description } }: { skill: Skill }) {
         </div>
         <p className="muted clamp">{description}</p>
       </div>
-      <Button onClick={edit}>{t("Edit")}</Button>
+      <Button needs="PutSkill" onClick={edit}>
+        {t("Edit")}
+      </Button>
       <Menu
         items={[
           { label: t("Download as SKILL.md"), run: async () => download("SKILL.md", (await call("GetSkill", which)).markdown) },
           {
+            needs: "DeleteSkill",
             label: t("Delete"),
             danger: true,
             run: () => confirm(t("Delete “{name}”?", { name }), t("This cannot be undone."), t("Delete"), () => send("DeleteSkill", which)),

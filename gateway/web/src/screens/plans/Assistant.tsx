@@ -5,6 +5,7 @@ import { send, useApi } from "../../api/queries";
 import type { DraftingAim, Plan } from "../../api/types.gen";
 import { t } from "../../i18n";
 import { useKept } from "../../state/kept";
+import { Allowed } from "../../state/rights";
 import { Composer } from "../../transcript/Composer";
 import { JobTranscript } from "../../transcript/Transcript";
 import { Button } from "../../ui/Button";
@@ -45,7 +46,13 @@ export function Assistant({ plan }: { plan: Plan }) {
   return (
     <Aside
       title={t("Assistant")}
-      actions={agents.length > 1 && <Select aria-label={t("Agent")} value={agent} onChange={setAgent} options={agents} />}
+      actions={
+        agents.length > 1 && (
+          <Allowed to="StartDrafting">
+            <Select aria-label={t("Agent")} value={agent} onChange={setAgent} options={agents} />
+          </Allowed>
+        )
+      }
     >
       {turns.some(({ said }) => said) && (
         <div className="turns" tabIndex={0}>
@@ -69,6 +76,7 @@ export function Assistant({ plan }: { plan: Plan }) {
         <Loaded query={latest}>{({ id }) => <JobTranscript jobId={id} />}</Loaded>
       )}
       <Composer
+        needs="StartDrafting"
         label={t("Ask the assistant")}
         value={message}
         onChange={setMessage}
@@ -77,11 +85,11 @@ export function Assistant({ plan }: { plan: Plan }) {
       >
         {job?.result?.error && <Notice tone="bad" text={job.result.error} />}
         <div className="row wrap">
-          <Button disabled={isWorking} onClick={() => start("DRAFTING_AIM_UNSPECIFIED")}>
+          <Button needs="StartDrafting" disabled={isWorking} onClick={() => start("DRAFTING_AIM_UNSPECIFIED")}>
             {plan.taskCount > 0 ? t("Revise the tasks") : t("Draft the tasks")}
           </Button>
           {plan.taskCount > 0 && (
-            <Button disabled={isWorking} onClick={() => start("DRAFTING_AIM_REFINE")}>
+            <Button needs="StartDrafting" disabled={isWorking} onClick={() => start("DRAFTING_AIM_REFINE")}>
               {t("Add missing checks")}
             </Button>
           )}

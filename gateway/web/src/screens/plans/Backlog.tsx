@@ -32,10 +32,10 @@ export default function Backlog() {
   const importPlan = usePlanImport();
   const actions = (
     <>
-      <Button icon={Upload} onClick={() => chooseFile(importPlan)}>
+      <Button needs="ImportPlan" icon={Upload} onClick={() => chooseFile(importPlan)}>
         {t("Import")}
       </Button>
-      <Button look="primary" icon={Plus} onClick={() => openDialog(<PlanDialog />)}>
+      <Button needs="CreatePlan" look="primary" icon={Plus} onClick={() => openDialog(<PlanDialog />)}>
         {t("New ticket")}
       </Button>
     </>

@@ -7,6 +7,7 @@ import { send } from "../../api/queries";
 import type { Plan, Task } from "../../api/types.gen";
 import { t } from "../../i18n";
 import { useKept } from "../../state/kept";
+import { useMay } from "../../state/rights";
 import { Button } from "../../ui/Button";
 import { report } from "../../ui/Toasts";
 import { TaskCard, type View } from "./Board";
@@ -25,12 +26,17 @@ const handles = [
 ];
 
 const nodeTypes = {
-  task: memo(function TaskBox({ data }: NodeProps<TaskNode>) {
+  task: memo(function TaskBox({ data, isConnectable }: NodeProps<TaskNode>) {
     return (
       <>
-        <Handle type="target" position={Position.Left} />
+        <Handle type="target" position={Position.Left} isConnectable={isConnectable} />
         {data.near && <TaskCard {...data} />}
-        <Handle type="source" position={Position.Right} title={t("Drag onto a task that needs this one")} />
+        <Handle
+          type="source"
+          position={Position.Right}
+          isConnectable={isConnectable}
+          title={isConnectable ? t("Drag onto a task that needs this one") : undefined}
+        />
       </>
     );
   }),
@@ -85,6 +91,7 @@ export default function Graph({ plan, tasks, criticalPath, selected, select }: V
   const nodes = useStable(drawn.nodes);
   const edges = useStable(drawn.edges);
 
+  const mayEdit = useMay()("UpdateTask");
   const addNeed = ({ source, target }: { source: string; target: string }) =>
     void send("UpdateTask", { projectId: plan.projectId, planId: plan.id, taskKey: target, needs: { add: [source] } }).catch(report);
 
@@ -100,6 +107,7 @@ export default function Graph({ plan, tasks, criticalPath, selected, select }: V
           maxZoom={1.5}
           onlyRenderVisibleElements
           panOnScroll
+          nodesConnectable={mayEdit}
           nodesDraggable={false}
           nodesFocusable={false}
           edgesFocusable={false}

@@ -47,7 +47,7 @@ function Shown({ plan, tab }: { plan: Plan; tab?: string }) {
         </Link>
       )}
       {isOpen && (
-        <Button look="primary" icon={Play} onClick={() => openDialog(<ApproveDialog plan={plan} />)}>
+        <Button needs="StartRun" look="primary" icon={Play} onClick={() => openDialog(<ApproveDialog plan={plan} />)}>
           {plan.approved ? t("Run") : t("Approve and run")}
         </Button>
       )}
@@ -77,7 +77,7 @@ function Shown({ plan, tab }: { plan: Plan; tab?: string }) {
           {t("Assistant")}
         </Link>
       )}
-      <Button look="quiet" icon={Plus} aria-label={t("Add a task")} onClick={addTask}>
+      <Button needs="AddTask" look="quiet" icon={Plus} aria-label={t("Add a task")} onClick={addTask}>
         <span className="wide-only">{t("Add a task")}</span>
       </Button>
     </>
@@ -134,9 +134,11 @@ function About({ plan, addTask }: { plan: Plan; addTask: () => void }) {
           </div>
         )}
         <div className="row">
-          <Button onClick={() => openDialog(<PlanDialog plan={plan} />)}>{t("Edit")}</Button>
+          <Button needs="UpdatePlan" onClick={() => openDialog(<PlanDialog plan={plan} />)}>
+            {t("Edit")}
+          </Button>
           {plan.tasks.length === 0 && (
-            <Button icon={Plus} onClick={addTask}>
+            <Button needs="AddTask" icon={Plus} onClick={addTask}>
               {t("Add a task")}
             </Button>
           )}
@@ -157,19 +159,25 @@ function PlanMenu({ plan }: { plan: Plan }) {
   return (
     <Menu
       items={[
-        { label: t("Edit"), run: () => openDialog(<PlanDialog plan={plan} />) },
+        { needs: "UpdatePlan", label: t("Edit"), run: () => openDialog(<PlanDialog plan={plan} />) },
         plan.taskCount > 0 &&
-          !plan.approved && { label: t("Approve without running"), run: () => send("ApprovePlan", { ...which, revision: plan.revision }) },
+          !plan.approved && {
+            needs: "ApprovePlan",
+            label: t("Approve without running"),
+            run: () => send("ApprovePlan", { ...which, revision: plan.revision }),
+          },
         plan.taskCount > 0 && {
           label: t("Download as YAML"),
           run: async () => download(`plan-${plan.number}.yaml`, (await call("ExportPlan", which)).content),
         },
-        { label: t("Duplicate"), run: async () => navigate(`/plans/${(await send("CopyPlan", which)).id}`) },
+        { needs: "CopyPlan", label: t("Duplicate"), run: async () => navigate(`/plans/${(await send("CopyPlan", which)).id}`) },
         plan.status !== "PLAN_STATUS_RUNNING" && {
+          needs: "UpdatePlan",
           label: isClosed ? t("Reopen") : t("Close"),
           run: () => send("UpdatePlan", { ...which, closed: !isClosed }),
         },
         !plan.runId && {
+          needs: "DeletePlan",
           label: t("Delete"),
           danger: true,
           run: () => confirm(t("Delete “{name}”?", { name: plan.title }), t("This cannot be undone."), t("Delete"), remove),

@@ -28,10 +28,12 @@ export function TaskAside({ plan, task, select }: { plan: Plan; task: Task; sele
     <Menu
       items={[
         plan.status !== "PLAN_STATUS_RUNNING" && {
+          needs: "UpdateTask",
           label: isPending ? t("Skip") : t("Reopen"),
           run: () => send("UpdateTask", { ...which, status: isPending ? "TASK_STATUS_SKIPPED" : "TASK_STATUS_PENDING" }),
         },
         {
+          needs: "RemoveTask",
           label: t("Remove"),
           danger: true,
           run: () =>
@@ -65,7 +67,9 @@ export function TaskAside({ plan, task, select }: { plan: Plan; task: Task; sele
         <h3>{t("Steps")}</h3>
         <Steps steps={task.steps} />
         <div className="row">
-          <Button onClick={() => openDialog(<TaskDialog plan={plan} task={task} />)}>{t("Edit")}</Button>
+          <Button needs="UpdateTask" onClick={() => openDialog(<TaskDialog plan={plan} task={task} />)}>
+            {t("Edit")}
+          </Button>
           {plan.runId && !isPending && (
             <Link className="button" href={`/runs/${plan.runId}/tasks/${task.key}`}>
               {t("Transcript and evidence")}

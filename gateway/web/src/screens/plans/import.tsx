@@ -17,5 +17,5 @@ export function usePlanImport() {
 }
 
 export function PlanDrop() {
-  return <DropZone text={t("Drop a plan file to import it")} onFile={usePlanImport()} />;
+  return <DropZone needs="ImportPlan" text={t("Drop a plan file to import it")} onFile={usePlanImport()} />;
 }

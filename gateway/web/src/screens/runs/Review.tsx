@@ -59,7 +59,7 @@ export default function Review({ run }: { run: Run }) {
           <Section
             title={t("Changes")}
             actions={
-              <Button icon={Plus} onClick={() => openDialog(<FollowUpDialog runId={run.id} />)}>
+              <Button needs="FollowUp" icon={Plus} onClick={() => openDialog(<FollowUpDialog runId={run.id} />)}>
                 {t("Follow-up task")}
               </Button>
             }
@@ -139,10 +139,10 @@ function Merging({ run, review }: { run: Run; review: Summary }) {
             {t("See the pull request")}
           </a>
         )}
-        <Button icon={GitMerge} disabled={review.behind === 0 || review.merged} onClick={() => send("SyncRun", which)}>
+        <Button needs="SyncRun" icon={GitMerge} disabled={review.behind === 0 || review.merged} onClick={() => send("SyncRun", which)}>
           {t("Sync")}
         </Button>
-        <Button look="primary" icon={GitPullRequest} disabled={review.merged} onClick={openPullRequest}>
+        <Button needs="OpenPullRequest" look="primary" icon={GitPullRequest} disabled={review.merged} onClick={openPullRequest}>
           {run.pullRequest ? t("Update the pull request") : t("Open a pull request")}
         </Button>
       </div>
@@ -199,7 +199,9 @@ function Change({ run, reviewed: { task, runId, summary, added, removed, filesCh
             ))}
             <span className="grow" />
             {runId && <Link href={`${taskPath(runId, task.key)}/evidence`}>{t("Transcript and evidence")}</Link>}
-            {task.commit && task.status === "TASK_STATUS_DONE" && <Menu items={[{ label: t("Drop"), danger: true, run: drop }]} />}
+            {task.commit && task.status === "TASK_STATUS_DONE" && (
+              <Menu items={[{ needs: "DropTask", label: t("Drop"), danger: true, run: drop }]} />
+            )}
           </div>
           {summary && <Markdown text={summary} />}
           {task.commit && <DiffView runId={runId} commentsOn={run.id} taskKey={task.key} />}

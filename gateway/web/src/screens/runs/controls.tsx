@@ -28,21 +28,25 @@ export function RunControls({ run }: { run: Run }) {
   return (
     <>
       {isStopped && (
-        <Button look="primary" icon={Play} onClick={overBudget ? withOptions : () => send("ResumeRun", which)}>
+        <Button needs="ResumeRun" look="primary" icon={Play} onClick={overBudget ? withOptions : () => send("ResumeRun", which)}>
           {t("Resume")}
         </Button>
       )}
       {isLive(run) && !isStopped && (
-        <Button icon={Pause} onClick={() => send("PauseRun", which)}>
+        <Button needs="PauseRun" icon={Pause} onClick={() => send("PauseRun", which)}>
           {t("Pause")}
         </Button>
       )}
       <Menu
         items={[
           { label: t("See the plan"), run: () => navigate(`/plans/${run.planId}`) },
-          isStopped && { label: t("Resume with other options"), run: withOptions },
-          isLive(run) && { label: t("Pause and stop sessions now"), run: () => send("PauseRun", { ...which, now: true }) },
-          isLive(run) && { label: t("Cancel the run"), danger: true, run: cancel },
+          isStopped && { needs: "ResumeRun", label: t("Resume with other options"), run: withOptions },
+          isLive(run) && {
+            needs: "PauseRun",
+            label: t("Pause and stop sessions now"),
+            run: () => send("PauseRun", { ...which, now: true }),
+          },
+          isLive(run) && { needs: "CancelRun", label: t("Cancel the run"), danger: true, run: cancel },
         ]}
       />
     </>

@@ -21,7 +21,7 @@ export default function Schedules() {
     <Page
       title={t("Scheduled tasks")}
       actions={
-        <Button look="primary" icon={Plus} onClick={() => openDialog(<ScheduleDialog />)}>
+        <Button needs="CreateSchedule" look="primary" icon={Plus} onClick={() => openDialog(<ScheduleDialog />)}>
           {t("New schedule")}
         </Button>
       }
@@ -66,7 +66,7 @@ export default function Schedules() {
           </Loaded>
         </div>
       </div>
-      {current && <Details schedule={current} close={() => select("")} />}
+      {current && <Details key={current.id} schedule={current} close={() => select("")} />}
     </Page>
   );
 }
@@ -81,7 +81,11 @@ function Details({ schedule, close }: { schedule: Schedule; close: () => void })
       send("DeleteSchedule", which),
     );
   return (
-    <Aside title={name} onClose={close} actions={<Menu items={[{ label: t("Delete"), danger: true, run: remove }]} />}>
+    <Aside
+      title={name}
+      onClose={close}
+      actions={<Menu items={[{ needs: "DeleteSchedule", label: t("Delete"), danger: true, run: remove }]} />}
+    >
       <div className="aside-body">
         <div>
           <Status value={status} />
@@ -93,20 +97,26 @@ function Details({ schedule, close }: { schedule: Schedule; close: () => void })
         <div className="row wrap">
           {isActive || status === "SCHEDULE_STATUS_SUSPENDED" ? (
             <>
-              <Button icon={Play} onClick={() => send("RunScheduleNow", which)}>
+              <Button needs="RunScheduleNow" icon={Play} onClick={() => send("RunScheduleNow", which)}>
                 {t("Run now")}
               </Button>
-              <Button onClick={() => send("SetScheduleEnabled", { ...which, enabled: !isActive })}>
+              <Button needs="SetScheduleEnabled" onClick={() => send("SetScheduleEnabled", { ...which, enabled: !isActive })}>
                 {isActive ? t("Suspend") : t("Resume")}
               </Button>
             </>
           ) : (
-            <Button look="primary" onClick={() => send("ApproveSchedule", { ...which, revision })}>
+            <Button needs="ApproveSchedule" look="primary" onClick={() => send("ApproveSchedule", { ...which, revision })}>
               {t("Approve")}
             </Button>
           )}
-          {isPending && <Button onClick={() => send("RefuseSchedule", { ...which, revision })}>{t("Refuse")}</Button>}
-          <Button onClick={() => openDialog(<ScheduleDialog schedule={schedule} />)}>{t("Edit")}</Button>
+          {isPending && (
+            <Button needs="RefuseSchedule" onClick={() => send("RefuseSchedule", { ...which, revision })}>
+              {t("Refuse")}
+            </Button>
+          )}
+          <Button needs="UpdateSchedule" onClick={() => openDialog(<ScheduleDialog schedule={schedule} />)}>
+            {t("Edit")}
+          </Button>
         </div>
         <h3>{t("History")}</h3>
         <History {...which} />

@@ -25,7 +25,7 @@ export function whenOf({ every, daily, weekly, timeZone }: Timing) {
 /** All that a person agrees to by activating a schedule. */
 export function Summary({ timing, action, nextRunAtMs }: { timing: Timing; action: ScheduledAction; nextRunAtMs?: number }) {
   const projectId = useProjectId();
-  const preview = useApi("PreviewSchedule", { projectId, timing, nextRunAtMs });
+  const preview = useApi("PreviewSchedule", { projectId, timing, nextRunAtMs }, { steady: true });
   const plan = useApi("GetPlan", { projectId, planId: action.planId }, { enabled: !!action.planId }).data;
   const { agent, agentCommand, budgetUsd, timeout } = action.options ?? {};
   return (

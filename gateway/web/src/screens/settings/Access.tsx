@@ -6,6 +6,7 @@ import { t } from "../../i18n";
 import { dateTime } from "../../i18n/format";
 import { options } from "../../i18n/words";
 import { useProjectId } from "../../state/project";
+import { useMay } from "../../state/rights";
 import { Button } from "../../ui/Button";
 import { closeDialog, confirm, Dialog, FormDialog, openDialog } from "../../ui/Dialog";
 import { Amount, Choice, Select, Text, useForm } from "../../ui/fields";
@@ -18,13 +19,14 @@ const roles = () => options<Role>("ROLE_VIEWER", "ROLE_MEMBER", "ROLE_ADMIN");
 
 export function Members() {
   const projectId = useProjectId();
+  const maySet = useMay()("SetMember");
   const query = usePages("ListMembers", { projectId }, (page) => page.members);
   return (
     <Section
       title={t("Members")}
       text={t("Server admins need no membership.")}
       actions={
-        <Button icon={Plus} onClick={() => openDialog(<MemberDialog />)}>
+        <Button needs="SetMember" icon={Plus} onClick={() => openDialog(<MemberDialog />)}>
           {t("Add a member")}
         </Button>
       }
@@ -41,10 +43,11 @@ export function Members() {
                   <Select
                     aria-label={t("Role of {name}", { name })}
                     value={role}
+                    disabled={!maySet}
                     options={roles()}
                     onChange={(role) => void send("SetMember", { projectId, user, role }).catch(report)}
                   />
-                  <Button look="quiet" onClick={() => send("RemoveMember", { projectId, user })}>
+                  <Button needs="RemoveMember" look="quiet" onClick={() => send("RemoveMember", { projectId, user })}>
                     {t("Remove")}
                   </Button>
                 </li>
@@ -61,7 +64,7 @@ export function Members() {
 function MemberDialog() {
   const projectId = useProjectId();
   const [member, bind] = useForm<{ user: string; role: Role }>({ user: "", role: "ROLE_MEMBER" });
-  const users = useApi("ListUsers", { pageSize: 1000 }).data?.users;
+  const users = useApi("ListUsers", { pageSize: 1000 }, { enabled: useMay()("ListUsers") }).data?.users;
   return (
     <FormDialog title={t("Add a member")} submit={t("Add")} onSubmit={() => send("SetMember", { projectId, ...member })}>
       <Text label={t("User")} required suggestions={users?.map(({ name }) => name) ?? []} {...bind("user")} />

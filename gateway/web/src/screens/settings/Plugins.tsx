@@ -32,10 +32,10 @@ export function Plugins() {
                   <small>{version}</small>
                   {enabled && <Badge tone="good">{t("On")}</Badge>}
                   <span className="grow" />
-                  <Button onClick={() => send("SetPluginEnabled", { projectId, pluginId: id, enabled: !enabled })}>
+                  <Button needs="SetPluginEnabled" onClick={() => send("SetPluginEnabled", { projectId, pluginId: id, enabled: !enabled })}>
                     {enabled ? t("Disable") : t("Enable")}
                   </Button>
-                  <Menu items={[{ label: t("Remove"), danger: true, run: () => remove(id, name) }]} />
+                  <Menu items={[{ needs: "RemovePlugin", label: t("Remove"), danger: true, run: () => remove(id, name) }]} />
                 </div>
                 <p className="muted">{description}</p>
                 <Facts

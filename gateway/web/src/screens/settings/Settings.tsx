@@ -5,6 +5,7 @@ import type { CheckKind, Commands, RunOptions } from "../../api/types.gen";
 import { t, type Phrase } from "../../i18n";
 import { word } from "../../i18n/words";
 import { useProject } from "../../state/project";
+import { Allowed, useMay } from "../../state/rights";
 import { binder, Select, Text } from "../../ui/fields";
 import { Editor } from "../../ui/Form";
 import { Facts, Page, Section, Tabs } from "../../ui/layout";
@@ -22,8 +23,8 @@ export default function Settings({ tab = "" }: { tab?: string }) {
     runs: [t("Runs"), <RunDefaults />],
     plugins: [t("Plugins"), <Plugins />],
     members: [t("Members"), <Members />],
-    audit: [t("Audit log"), <Audit projectId={id} />],
   };
+  if (useMay()("ListAuditEntries")) views.audit = [t("Audit log"), <Audit projectId={id} />];
   return (
     <Page
       title={t("Project settings")}
@@ -45,13 +46,20 @@ function General() {
           [t("Folder"), <code>{path}</code>],
         ]}
       />
-      <Section title={t("Colour")} text={t("It tints this project's tab, in every window.")}>
-        <Colours />
-      </Section>
+      <Allowed to="UpdateProjectSettings">
+        <Section title={t("Colour")} text={t("It tints this project's tab, in every window.")}>
+          <Colours />
+        </Section>
+      </Allowed>
       <Section title={t("Context")} text={t("Every brief starts with this: what the project is, and how work is done here.")}>
         <Loaded query={useApi("GetProjectContext", { projectId })}>
           {({ text }) => (
-            <Editor name="context" saved={text} save={(edited) => send("SetProjectContext", { projectId, text: edited })}>
+            <Editor
+              needs="SetProjectContext"
+              name="context"
+              saved={text}
+              save={(edited) => send("SetProjectContext", { projectId, text: edited })}
+            >
               {(value, onChange) => (
                 <textarea className="tall" aria-label={t("Context")} value={value} onChange={(event) => onChange(event.target.value)} />
               )}
@@ -126,7 +134,12 @@ function ProjectCommands() {
         )}
       >
         {gates.error && <Failure error={gates.error} />}
-        <Editor<Commands> name="commands" saved={settings?.commands ?? {}} save={(commands) => changeSettings(projectId, { commands })}>
+        <Editor<Commands>
+          needs="UpdateProjectSettings"
+          name="commands"
+          saved={settings?.commands ?? {}}
+          save={(commands) => changeSettings(projectId, { commands })}
+        >
           {(value, onChange) =>
             kinds.map(([name, kind]) => (
               <div key={name} className="row bottom">
@@ -170,12 +183,22 @@ function RunDefaults() {
   return (
     <>
       <Section title={t("Defaults for runs")}>
-        <Editor<RunOptions> name="run" saved={settings?.run ?? { pace: "PACE_UNSPECIFIED" }} save={(run) => changeSettings(id, { run })}>
+        <Editor<RunOptions>
+          needs="UpdateProjectSettings"
+          name="run"
+          saved={settings?.run ?? { pace: "PACE_UNSPECIFIED" }}
+          save={(run) => changeSettings(id, { run })}
+        >
           {(value, onChange) => <OptionFields value={value} onChange={onChange} />}
         </Editor>
       </Section>
       <Section title={t("Notifications")} text={t("Both are called when a run ends or pauses by itself.")}>
-        <Editor name="notify" saved={settings?.notify ?? { command: "", webhook: "" }} save={(notify) => changeSettings(id, { notify })}>
+        <Editor
+          needs="server"
+          name="notify"
+          saved={settings?.notify ?? { command: "", webhook: "" }}
+          save={(notify) => changeSettings(id, { notify })}
+        >
           {(value, onChange) => (
             <>
               <Text label={t("Command")} mono {...binder(value, onChange)("command")} />

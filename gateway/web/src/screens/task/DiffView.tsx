@@ -16,6 +16,7 @@ import "react-diff-view/style/index.css";
 import { useApi } from "../../api/queries";
 import { t } from "../../i18n";
 import { useProjectId } from "../../state/project";
+import { useMay } from "../../state/rights";
 import { Button } from "../../ui/Button";
 import { Empty, Loaded, Notice } from "../../ui/states";
 import { Badge } from "../../ui/text";
@@ -35,6 +36,7 @@ const mostLines = 1500;
 export default function DiffView({ runId, taskKey, attempt, commentsOn }: Props) {
   const query = useApi("GetDiff", { projectId: useProjectId(), runId, taskKey, attempt });
   const files = useMemo(() => (query.data?.patch ? parseDiff(query.data.patch) : []), [query.data]);
+  const mayComment = useMay()("FollowUp");
   let lines = 0;
   return (
     <Loaded query={query}>
@@ -54,7 +56,7 @@ export default function DiffView({ runId, taskKey, attempt, commentsOn }: Props)
               />
             );
           })}
-          {files.length > 0 && <small>{t("Click a line's number to comment on it.")}</small>}
+          {mayComment && files.length > 0 && <small>{t("Click a line's number to comment on it.")}</small>}
         </div>
       )}
     </Loaded>
@@ -82,8 +84,9 @@ function File({ file, taskKey, commentsOn, startsOpen }: { file: FileData; taskK
     };
     if (!mine.some((comment) => comment.change === added.change)) setComments([...comments, added]);
   };
+  const mayComment = useMay()("FollowUp");
   const gutter: RenderGutter = ({ change, side, renderDefault }) =>
-    side === (change.type === "delete" ? "old" : "new") ? (
+    mayComment && side === (change.type === "delete" ? "old" : "new") ? (
       <button aria-label={t("Comment on line {n}", { n: String(lineOf(change)) })} onClick={() => add(change)}>
         {renderDefault()}
       </button>

@@ -135,16 +135,24 @@ function Controls({ which, report: { task, attempts } }: { which: Which; report:
   return (
     <>
       {hasFailed && (
-        <Button look="primary" onClick={() => send("RetryTask", which)}>
+        <Button needs="RetryTask" look="primary" onClick={() => send("RetryTask", which)}>
           {t("Retry")}
         </Button>
       )}
       <Menu
         items={[
-          task!.status === "TASK_STATUS_RUNNING" && { label: t("Restart its session"), run: () => send("RetryTask", which) },
-          hasFailed && { label: t("Verify again, with no agent"), run: () => send("RetryTask", { ...which, verifyOnly: true }) },
-          attempts.some(({ work }) => work) && { label: t("Put its work on a branch"), run: recover },
-          { label: t("Skip"), danger: true, run: skip },
+          task!.status === "TASK_STATUS_RUNNING" && {
+            needs: "RetryTask",
+            label: t("Restart its session"),
+            run: () => send("RetryTask", which),
+          },
+          hasFailed && {
+            needs: "RetryTask",
+            label: t("Verify again, with no agent"),
+            run: () => send("RetryTask", { ...which, verifyOnly: true }),
+          },
+          attempts.some(({ work }) => work) && { needs: "RecoverWork", label: t("Put its work on a branch"), run: recover },
+          { needs: "SkipTask", label: t("Skip"), danger: true, run: skip },
         ]}
       />
     </>
@@ -159,7 +167,7 @@ function Steering({ which, attempt }: { which: Which; attempt: Attempt | undefin
     if (!sent) toast({ text: t("No session is running, so this goes into the task's next brief.") });
   };
   return (
-    <Composer label={t("Steer the agent")} value={text} onChange={setText} onSend={steer}>
+    <Composer needs="MessageTask" label={t("Steer the agent")} value={text} onChange={setText} onSend={steer}>
       {attempt?.error && <Notice tone="bad" text={attempt.error} />}
       {attempt && <Waiting jobId={attempt.jobId} />}
     </Composer>
@@ -183,7 +191,9 @@ function Proof({ which, report, attempt }: { which: Which; report: TaskReport; a
           {settings?.allowedFindings.includes(fingerprint) ? (
             <Badge>{t("Allowed")}</Badge>
           ) : (
-            <Button onClick={() => allow(fingerprint)}>{t("It is harmless")}</Button>
+            <Button needs="UpdateProjectSettings" onClick={() => allow(fingerprint)}>
+              {t("It is harmless")}
+            </Button>
           )}
         </Notice>
       ))}
