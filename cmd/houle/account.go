@@ -28,7 +28,7 @@ func accountCommand() *cobra.Command {
 		if err == nil {
 			account, err = houlev1.NewAccountServiceClient(c.conn).PutAccount(ctx, account)
 		}
-		return confirm(account, err, "What you start with %s now pays with this account.", args[0])
+		return showLine(account, err, "What you start with %s now pays with this account.", args[0])
 	})
 	return group("account", "Keep what you pay your agents with on a shared server", set,
 		&cobra.Command{Use: "list", Short: "List your accounts", Args: cobra.NoArgs, RunE: withServer(func(ctx context.Context, c *client, _ []string) error {
@@ -46,7 +46,7 @@ func accountCommand() *cobra.Command {
 		})},
 		&cobra.Command{Use: "remove PROFILE", Short: "Remove your account for a profile", Args: cobra.ExactArgs(1), RunE: withServer(func(ctx context.Context, c *client, args []string) error {
 			removed, err := houlev1.NewAccountServiceClient(c.conn).DeleteAccount(ctx, &houlev1.DeleteAccountRequest{Profile: args[0]})
-			return confirm(removed, err, "Removed your account for %s.", args[0])
+			return showLine(removed, err, "Removed your account for %s.", args[0])
 		})},
 	)
 }

@@ -52,16 +52,15 @@ func showRunEvidence(ctx context.Context, c *client, request *houlev1.GetRunRequ
 	if err != nil {
 		return err
 	}
-	all := &houlev1.ListVerificationsResponse{}
-	for first := true; first || all.NextPageToken != ""; first = false {
-		page, err := c.executor.ListVerifications(ctx, &houlev1.ListVerificationsRequest{ProjectId: run.ProjectId, RunId: run.Id, PageToken: all.NextPageToken})
-		if err != nil {
-			return err
-		}
-		all.Verifications, all.NextPageToken = append(all.Verifications, page.Verifications...), page.NextPageToken
+	all, err := allPages(func(token string) ([]*houlev1.Verification, string, error) {
+		page, err := c.executor.ListVerifications(ctx, &houlev1.ListVerificationsRequest{ProjectId: run.ProjectId, RunId: run.Id, PageToken: token})
+		return page.GetVerifications(), page.GetNextPageToken(), err
+	})
+	if err != nil {
+		return err
 	}
-	return show(all, func() {
-		for _, verification := range all.Verifications {
+	return show(&houlev1.ListVerificationsResponse{Verifications: all}, func() {
+		for _, verification := range all {
 			runview.Verification(verification)
 		}
 		runview.Flags(run)
@@ -156,22 +155,4 @@ func printEntry(entry *houlev1.TranscriptEntry) {
 	}
 	fmt.Println(screen.Dim.Of("%s %s %s", entry.At.AsTime().Local().Format("15:04:05"), houlev1.Word(entry.Kind), entry.Tool))
 	fmt.Println("  " + strings.ReplaceAll(words, "\n", "\n  "))
-}
-
-func gcCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "gc", Short: "Remove the project's idle workspaces, having saved what they hold", Args: cobra.NoArgs,
-		RunE: inProject(func(ctx context.Context, c *client, _ []string) error {
-			cleaned, err := c.executor.CollectGarbage(ctx, &houlev1.CollectGarbageRequest{ProjectId: c.project.Id})
-			if err != nil {
-				return err
-			}
-			return show(cleaned, func() {
-				say("Removed %s, which frees %.1f MB.", text.Count(cleaned.Removed, "workspace"), float64(cleaned.FreedBytes)/1e6)
-				for _, folder := range cleaned.SetAside {
-					say("Kept %s, whose work could not be saved.", folder)
-				}
-			})
-		}),
-	}
 }

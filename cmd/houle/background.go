@@ -11,16 +11,6 @@ import (
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
-func askCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "ask AGENT MESSAGE", Short: "Ask an agent one thing about your files, which it cannot change", Args: cobra.MinimumNArgs(2),
-		RunE: inProject(func(ctx context.Context, c *client, args []string) error {
-			answer, err := c.team.AskAgent(ctx, &houlev1.AskAgentRequest{ProjectId: c.project.Id, Agent: args[0], Message: strings.Join(args[1:], " "), Environment: shellEnvironment()})
-			return confirm(answer, err, "%s", answer.GetAnswer())
-		}),
-	}
-}
-
 func backgroundCommand() *cobra.Command {
 	onTask := func(use, short string, act func(context.Context, *client, *houlev1.BackgroundTaskRequest) error) *cobra.Command {
 		return &cobra.Command{Use: use + " ID", Short: short, Args: cobra.ExactArgs(1), RunE: inProject(func(ctx context.Context, c *client, args []string) error {
@@ -46,7 +36,7 @@ func startTaskCommand() *cobra.Command {
 	command.RunE = inProject(func(ctx context.Context, c *client, args []string) error {
 		request.ProjectId, request.Command, request.Environment = c.project.Id, args[0], shellEnvironment()
 		task, err := c.team.StartBackgroundTask(ctx, request)
-		return confirm(task, err, "Started %s. To follow it: houle bg wait %[1]s", task.GetId())
+		return showLine(task, err, "Started %s. To follow it: houle bg wait %[1]s", task.GetId())
 	})
 	command.Flags().StringVar(&request.Name, "name", "", "what to call it")
 	command.Flags().Func("timeout", "end it after this `duration` (default 4h)", setDuration(&request.Timeout))
@@ -59,6 +49,10 @@ func listBackgroundTasks(ctx context.Context, c *client, _ []string) error {
 		return err
 	}
 	return show(listed, func() {
+		if len(listed.Tasks) == 0 {
+			say("No background task yet. Start one with `houle bg run 'COMMAND'`.")
+			return
+		}
 		table := screen.Table{{"ID", "STATE", "STARTED", "BY", "NAME"}}
 		for _, task := range listed.Tasks {
 			table.Add(task.Id, houlev1.Word(task.State), screen.Time(task.StartedAt.AsTime()), cmp.Or(task.StartedBy, houlev1.Word(task.Origin)), task.Name)

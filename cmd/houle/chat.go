@@ -215,3 +215,13 @@ func (c *chatting) send(ctx context.Context, message string) error {
 	}
 	return err
 }
+
+func askCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "ask AGENT MESSAGE", Short: "Ask an agent one thing about your files, which it cannot change", Args: cobra.MinimumNArgs(2),
+		RunE: inProject(func(ctx context.Context, c *client, args []string) error {
+			answer, err := c.team.AskAgent(ctx, &houlev1.AskAgentRequest{ProjectId: c.project.Id, Agent: args[0], Message: strings.Join(args[1:], " "), Environment: shellEnvironment()})
+			return showLine(answer, err, "%s", answer.GetAnswer())
+		}),
+	}
+}

@@ -3,12 +3,14 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/houle-dev/houle/cmd/houle/internal/screen"
@@ -91,7 +93,7 @@ func settingRows(message protoreflect.Message, prefix string) (table screen.Tabl
 	for i, fields := 0, message.Descriptor().Fields(); i < fields.Len(); i++ {
 		field := fields.Get(i)
 		name, value := prefix+field.JSONName(), message.Get(field)
-		add := func(shown any) { table.Add(screen.Dim.Of("%s", name), screen.Plain.Of("%v", shown)) }
+		add := func(shown any) { table.Add(screen.Dim.Of("%s", name), shownCheck(fmt.Sprint(shown))) }
 		switch {
 		case !message.Has(field):
 		case field.IsList():
@@ -99,7 +101,8 @@ func settingRows(message protoreflect.Message, prefix string) (table screen.Tabl
 				add(value.List().Get(j))
 			}
 		case field.Enum() != nil:
-			add(field.Enum().Values().ByNumber(value.Enum()).Name())
+			kind, _ := protoregistry.GlobalTypes.FindEnumByName(field.Enum().FullName()) // the message's own file has it
+			add(houlev1.Word(kind.New(value.Enum())))
 		case field.Message() == nil:
 			add(value)
 		case field.Message().Name() == "Duration":

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
@@ -76,4 +78,37 @@ func revisionFlag(flags *pflag.FlagSet, revision *int32) {
 func anyGiven(command *cobra.Command) (given bool) {
 	command.LocalFlags().VisitAll(func(flag *pflag.Flag) { given = given || flag.Changed })
 	return given
+}
+
+// applyFlags copies the fields whose flags were given, which have the same names, so that "" clears one.
+func applyFlags(command *cobra.Command, to, given proto.Message) {
+	fields := given.ProtoReflect().Descriptor().Fields()
+	for i := range fields.Len() {
+		if field := fields.Get(i); command.Flags().Changed(strings.ReplaceAll(string(field.Name()), "_", "-")) {
+			copyField(to, given, field)
+		}
+	}
+}
+
+func copyField(to, from proto.Message, field protoreflect.FieldDescriptor) {
+	if to.ProtoReflect().Clear(field); from.ProtoReflect().Has(field) {
+		to.ProtoReflect().Set(field, from.ProtoReflect().Get(field))
+	}
+}
+
+// enumList reads a repeated flag, each value in the words of houlev1.Word.
+func enumList[E enum](values *[]E) func(string) error {
+	return func(typed string) error {
+		var value E
+		err := enumFlag(&value).Set(typed)
+		*values = append(*values, value)
+		return err
+	}
+}
+
+func needsAChange(command *cobra.Command, _ []string) error {
+	if !anyGiven(command) {
+		return errors.New("Say what to change, with one of the command's flags.")
+	}
+	return nil
 }

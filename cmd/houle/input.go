@@ -34,7 +34,11 @@ func readInput(path string, limit int) (content []byte, err error) {
 		return nil, rpc.Invalid("Cannot read %s: %v.", path, failure.Err)
 	}
 	if len(content) > limit {
-		return nil, rpc.Invalid("%s: Such a file takes at most %d MiB. Split this one.", path, limit>>20)
+		size := fmt.Sprint(limit>>20, " MiB")
+		if limit%(1<<20) != 0 {
+			size = fmt.Sprint(float64(limit)/1e6, " MB")
+		}
+		return nil, rpc.Invalid("%s is too large: the limit for such a file is %s.", path, size)
 	}
 	return content, err
 }

@@ -15,11 +15,9 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/oauth2"
-	"golang.org/x/term"
 	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/houle-dev/houle/cmd/houle/internal/local"
-	"github.com/houle-dev/houle/cmd/houle/internal/screen"
 	"github.com/houle-dev/houle/internal/certs"
 	"github.com/houle-dev/houle/internal/rpc"
 	"github.com/houle-dev/houle/internal/text"
@@ -91,18 +89,6 @@ func logoutCommand() *cobra.Command {
 			})
 		}),
 	}
-}
-
-// readHidden reads a secret: a line typed unseen, or else the whole standard input.
-func readHidden(question string) (string, error) {
-	if !screen.IsTerminal(os.Stdin) {
-		secret, err := readText("-")
-		return strings.TrimSpace(secret), err
-	}
-	fmt.Fprint(os.Stderr, question)
-	defer fmt.Fprintln(os.Stderr)
-	secret, err := term.ReadPassword(int(os.Stdin.Fd()))
-	return strings.TrimSpace(string(secret)), err
 }
 
 // signInWithBrowser waits on loopback for the code that ends a sign-in, as RFC 8252 has native programs do.

@@ -105,11 +105,11 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	if code, explained := errors.AsType[exit](err); explained || err == nil {
 		return int(code)
 	}
-	fmt.Fprintln(os.Stderr, "houle:", text.Printable(rpc.Message(err)))
 	if !started {
-		fmt.Fprintf(os.Stderr, "Usage: %s\nSee `%s --help`.\n", command.UseLine(), command.CommandPath())
+		tell("houle: %s\nUsage: %s\nSee `%s --help`.", explainUsage(command, err), command.UseLine(), command.CommandPath())
 		return int(exitBadInput)
 	}
+	tell("houle: %s", rpc.Message(err))
 	switch status.Code(err) {
 	case codes.InvalidArgument, codes.NotFound, codes.FailedPrecondition, codes.PermissionDenied, codes.Unauthenticated:
 		return int(exitBadInput)

@@ -23,8 +23,8 @@ func memoryCommand() *cobra.Command {
 			return err
 		}
 		return show(status, func() {
-			say("Notes: %d, of which %d have a vector and %d need review", status.Notes, status.Embedded, status.ToReview)
-			say("Code:  %s at %.12s", text.Count(status.CodeFiles, "file"), cmp.Or(status.CodeCommit, "no commit"))
+			say("Notes:  %d, of which %d have a vector and %d need review", status.Notes, status.Embedded, status.ToReview)
+			say("Code:   %s at %.12s", text.Count(status.CodeFiles, "file"), cmp.Or(status.CodeCommit, "no commit"))
 			printRecallStatus(status.Recall)
 			for _, problem := range status.Problems {
 				say("Failed, and will be tried again: %s", problem)
@@ -36,7 +36,7 @@ func memoryCommand() *cobra.Command {
 
 func printRecallStatus(status *houlev1.RecallStatus) {
 	if status != nil {
-		say("Recall: %s\nIndex: %s", status.Summary, cmp.Or(strings.Join(status.Indexing, "; "), "up to date"))
+		say("Recall: %s\nIndex:  %s", status.Summary, cmp.Or(strings.Join(status.Indexing, "; "), "up to date"))
 	}
 }
 

@@ -43,3 +43,17 @@ func say(format string, args ...any) {
 func tell(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, text.Printable(fmt.Sprintf(format, args...)))
 }
+
+func warn(warnings []string) {
+	for _, warning := range warnings {
+		tell("Note: %s", warning)
+	}
+}
+
+// showLine prints a call's result as one line, unless it failed.
+func showLine(message proto.Message, err error, format string, args ...any) error {
+	if err != nil {
+		return err
+	}
+	return show(message, func() { say(format, args...) })
+}

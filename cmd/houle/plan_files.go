@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +26,15 @@ func planImportCommand() *cobra.Command {
 	return command
 }
 
+// planNamed returns the plan that an argument names, having imported it if it is a file.
+func planNamed(ctx context.Context, c *client, typed, tag string) (id string, err error) {
+	if info, err := os.Stat(typed); (err != nil || info.IsDir()) && typed != "-" && !strings.ContainsAny(typed, "./") {
+		return typed, nil
+	}
+	plan, err := importPlan(ctx, c, typed, tag)
+	return plan.GetId(), err
+}
+
 // importPlan stores a file and prints its warnings. The plan comes with its first page of tasks.
 func importPlan(ctx context.Context, c *client, path, tag string) (*houlev1.Plan, error) {
 	content, err := readInput(path, houlev1.MaxPlanFileBytes)
@@ -39,9 +49,7 @@ func importPlan(ctx context.Context, c *client, path, tag string) (*houlev1.Plan
 }
 
 func warned(plan *houlev1.Plan, err error) (*houlev1.Plan, error) {
-	for _, warning := range plan.GetWarnings() {
-		tell("Note: %s", warning)
-	}
+	warn(plan.GetWarnings())
 	return plan, err
 }
 

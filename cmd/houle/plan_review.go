@@ -16,18 +16,15 @@ import (
 
 func planCheckCommand() *cobra.Command {
 	request := &houlev1.ReviewPlanRequest{}
-	command := &cobra.Command{Use: "check PLAN", Short: "Find what would keep a plan from being proven, with no model", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{Use: "check FILE|PLAN", Short: "Find what would keep a plan from being proven, with no model", Args: cobra.ExactArgs(1)}
 	command.Flags().BoolVar(&request.SkipRunning, "no-run", false, "only read the checks, rather than run them to see which already pass")
 	strict := command.Flags().Bool("strict", false, "exit 1 if a finding has no answer")
 	command.RunE = inProject(func(ctx context.Context, c *client, args []string) error {
-		request.ProjectId, request.PlanId, request.Environment = c.project.Id, args[0], shellEnvironment()
-		if info, err := os.Stat(args[0]); err == nil && !info.IsDir() {
-			plan, err := importPlan(ctx, c, args[0], "")
-			if err != nil {
-				return err
-			}
-			request.PlanId = plan.Id
+		planID, err := planNamed(ctx, c, args[0], "")
+		if err != nil {
+			return err
 		}
+		request.ProjectId, request.PlanId, request.Environment = c.project.Id, planID, shellEnvironment()
 		review, err := c.errands.ReviewPlan(ctx, request)
 		if err == nil {
 			err = show(review, func() { printReview(os.Stdout, review) })
@@ -64,9 +61,7 @@ func planSubmitCommand() *cobra.Command {
 }
 
 func printReview(to io.Writer, review *houlev1.PlanReview) {
-	for _, warning := range review.Warnings {
-		tell("Note: %s", warning)
-	}
+	warn(review.Warnings)
 	shown := 0
 	for _, finding := range review.Findings {
 		if finding.Answer == "" {
@@ -94,9 +89,7 @@ func taskDoneCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		for _, warning := range finished.Warnings {
-			tell("Note: %s", warning)
-		}
+		warn(finished.Warnings)
 		if err := show(finished, func() { printTask(finished.Task) }); err != nil || finished.Failure == "" {
 			return err
 		}

@@ -11,8 +11,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/houle-dev/houle/cmd/houle/internal/screen"
 	"github.com/houle-dev/houle/internal/rpc"
@@ -25,17 +23,9 @@ func profileCommand() *cobra.Command {
 		setProfileCommand(),
 		&cobra.Command{Use: "remove NAME", Short: "Remove a profile, or reset a preset", Args: cobra.ExactArgs(1), RunE: withServer(func(ctx context.Context, c *client, args []string) error {
 			removed, err := c.agents.DeleteProfile(ctx, &houlev1.DeleteProfileRequest{Name: args[0]})
-			return confirm(removed, err, "Removed the profile %s.", args[0])
+			return showLine(removed, err, "Removed the profile %s.", args[0])
 		})},
 	)
-}
-
-// confirm prints a call's result as one line, unless it failed.
-func confirm(message proto.Message, err error, format string, args ...any) error {
-	if err != nil {
-		return err
-	}
-	return show(message, func() { say(format, args...) })
 }
 
 func listProfiles(ctx context.Context, c *client, _ []string) error {
@@ -53,22 +43,6 @@ func listProfiles(ctx context.Context, c *client, _ []string) error {
 		}
 		table.Print()
 	})
-}
-
-// applyFlags copies the fields whose flags were given, which have the same names, so that "" clears one.
-func applyFlags(command *cobra.Command, to, given proto.Message) {
-	fields := given.ProtoReflect().Descriptor().Fields()
-	for i := range fields.Len() {
-		if field := fields.Get(i); command.Flags().Changed(strings.ReplaceAll(string(field.Name()), "_", "-")) {
-			copyField(to, given, field)
-		}
-	}
-}
-
-func copyField(to, from proto.Message, field protoreflect.FieldDescriptor) {
-	if to.ProtoReflect().Clear(field); from.ProtoReflect().Has(field) {
-		to.ProtoReflect().Set(field, from.ProtoReflect().Get(field))
-	}
 }
 
 func setProfileCommand() *cobra.Command {
@@ -96,7 +70,7 @@ func setProfileCommand() *cobra.Command {
 		}
 		applyFlags(command, profile, given)
 		stored, err := c.agents.PutProfile(ctx, &houlev1.PutProfileRequest{Profile: profile})
-		return confirm(stored, err, "Stored the profile %s. Sessions take it from their next start.", args[0])
+		return showLine(stored, err, "Stored the profile %s. Sessions take it from their next start.", args[0])
 	})
 	flags := command.Flags()
 	flags.Var(enumFlag(&given.Adapter), "adapter", "claude, codex, opencode, gemini, acp, builtin or command")
@@ -168,61 +142,4 @@ func modelsCommand() *cobra.Command {
 	})
 	command.Flags().StringVar(&request.Provider, "provider", "", "for OpenCode, list this provider's")
 	return command
-}
-
-func secretCommand() *cobra.Command {
-	return group("secret", "Keep API keys, which can never be read back",
-		&cobra.Command{Use: "set NAME", Short: "Store a key, typed or from the standard input", Args: cobra.ExactArgs(1), RunE: withServer(setSecret)},
-		&cobra.Command{Use: "list", Short: "List the secrets' names", Args: cobra.NoArgs, RunE: withServer(func(ctx context.Context, c *client, _ []string) error {
-			listed, err := c.agents.ListSecrets(ctx, &houlev1.ListSecretsRequest{})
-			if err != nil {
-				return err
-			}
-			return show(listed, func() {
-				table := screen.Table{{"NAME", "STORED"}}
-				for _, secret := range listed.Secrets {
-					table.Add(secret.Name, screen.Time(secret.UpdatedAt.AsTime()))
-				}
-				table.Print()
-			})
-		})},
-		&cobra.Command{Use: "remove NAME", Short: "Remove a secret", Args: cobra.ExactArgs(1), RunE: withServer(func(ctx context.Context, c *client, args []string) error {
-			removed, err := c.agents.DeleteSecret(ctx, &houlev1.DeleteSecretRequest{Name: args[0]})
-			return confirm(removed, err, "Removed the secret %s.", args[0])
-		})},
-	)
-}
-
-func setSecret(ctx context.Context, c *client, args []string) (err error) {
-	value, err := readHidden("The key (it is not shown): ")
-	if err != nil {
-		return err
-	}
-	stored, err := c.agents.PutSecret(ctx, &houlev1.PutSecretRequest{Name: args[0], Value: strings.ToValidUTF8(value, "\x00")})
-	return confirm(stored, err, "Stored. To pay with it: houle profile set PROFILE --secret %s", args[0])
-}
-
-func doctorCommand() *cobra.Command {
-	return &cobra.Command{Use: "doctor", Short: "Say which agents work, who pays, and what confines them", Args: cobra.NoArgs, RunE: withServer(func(ctx context.Context, c *client, _ []string) error {
-		project, _ := c.findProject(ctx) // it works outside a repository too
-		diagnosis, err := c.agents.Diagnose(ctx, &houlev1.DiagnoseRequest{ProjectId: project.GetId(), Environment: shellEnvironment()})
-		if err != nil {
-			return err
-		}
-		err = show(diagnosis, func() {
-			var table screen.Table
-			for _, checkup := range diagnosis.Checkups {
-				if table.Add(houlev1.Word(checkup.Health), checkup.Name, checkup.Detail); checkup.Remedy != "" {
-					table.Add("", "", checkup.Remedy)
-				}
-			}
-			if table.Print(); diagnosis.DefaultAgent != "" {
-				say("\n%s is the only agent, so it is used when none is named.", diagnosis.DefaultAgent)
-			}
-		})
-		if slices.ContainsFunc(diagnosis.Checkups, func(c *houlev1.Checkup) bool { return c.Health == houlev1.Health_HEALTH_BROKEN }) {
-			return cmp.Or(err, error(exitFailed))
-		}
-		return err
-	})}
 }

@@ -113,17 +113,6 @@ func (c *client) allProjects(ctx context.Context) ([]*houlev1.Project, error) {
 	})
 }
 
-// allPages joins the pages of a list.
-func allPages[T any](page func(token string) (items []T, next string, err error)) (all []T, err error) {
-	for token := ""; ; {
-		var items []T
-		items, token, err = page(token)
-		if all = append(all, items...); token == "" || err != nil {
-			return all, err
-		}
-	}
-}
-
 func listProjects(ctx context.Context, c *client, _ []string) error {
 	all, err := c.allProjects(ctx)
 	if err != nil {
@@ -192,4 +181,22 @@ func (c *client) top() string {
 		return top
 	}
 	return c.project.Path
+}
+
+func gcCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "gc", Short: "Remove the project's idle workspaces, having saved what they hold", Args: cobra.NoArgs,
+		RunE: inProject(func(ctx context.Context, c *client, _ []string) error {
+			cleaned, err := c.executor.CollectGarbage(ctx, &houlev1.CollectGarbageRequest{ProjectId: c.project.Id})
+			if err != nil {
+				return err
+			}
+			return show(cleaned, func() {
+				say("Removed %s, which frees %.1f MB.", text.Count(cleaned.Removed, "workspace"), float64(cleaned.FreedBytes)/1e6)
+				for _, folder := range cleaned.SetAside {
+					say("Kept %s, whose work could not be saved.", folder)
+				}
+			})
+		}),
+	}
 }

@@ -7,6 +7,10 @@ import (
 	"os"
 	"strings"
 	"sync"
+
+	"golang.org/x/term"
+
+	"github.com/houle-dev/houle/cmd/houle/internal/screen"
 )
 
 var typed = sync.OnceValue(func() *bufio.Reader { return bufio.NewReader(os.Stdin) })
@@ -29,4 +33,16 @@ func prompt(ctx context.Context, question string) (string, error) {
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
+}
+
+// readHidden reads a secret: a line typed unseen, or else the whole standard input.
+func readHidden(question string) (string, error) {
+	if !screen.IsTerminal(os.Stdin) {
+		secret, err := readText("-")
+		return strings.TrimSpace(secret), err
+	}
+	fmt.Fprint(os.Stderr, question)
+	defer fmt.Fprintln(os.Stderr)
+	secret, err := term.ReadPassword(int(os.Stdin.Fd()))
+	return strings.TrimSpace(string(secret)), err
 }

@@ -67,7 +67,7 @@ func answerCommand() *cobra.Command {
 		for _, question := range listed.Questions {
 			if question.Id == args[0] {
 				answered, err := c.answer(ctx, question, strings.Join(args[1:], " "))
-				return confirm(answered, err, "%s has your answer.", question.Agent)
+				return showLine(answered, err, "%s has your answer.", question.Agent)
 			}
 		}
 		return rpc.NotFound("Nothing waits for an answer to %s. `houle questions` lists what does.", args[0])

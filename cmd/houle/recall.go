@@ -51,16 +51,6 @@ func recallCommand() *cobra.Command {
 	return command
 }
 
-// enumList reads a repeated flag, each value in the words of houlev1.Word.
-func enumList[E enum](values *[]E) func(string) error {
-	return func(typed string) error {
-		var value E
-		err := enumFlag(&value).Set(typed)
-		*values = append(*values, value)
-		return err
-	}
-}
-
 // fromTop rewrites paths as seen from the top of the repository. One typed in a subfolder is taken from there if it
 // exists there or starts with a dot, and from the top otherwise, as memory prints it. PATH#NAME keeps its name.
 func fromTop(typed []string) (files []string) {

@@ -24,13 +24,9 @@ func runCommand() *cobra.Command {
 	dryRun := command.Flags().Bool("dry-run", false, "show the waves, overlaps, unchecked steps, time and cost; start nothing")
 	tag := command.Flags().String("tag", "", "which of a Task Master file's lists to take")
 	command.RunE = inProject(func(ctx context.Context, c *client, args []string) error {
-		planID := args[0]
-		if _, err := os.Stat(planID); err == nil || planID == "-" || strings.ContainsAny(planID, "./") {
-			plan, err := importPlan(ctx, c, args[0], *tag)
-			if err != nil {
-				return err
-			}
-			planID = plan.Id
+		planID, err := planNamed(ctx, c, args[0], *tag)
+		if err != nil {
+			return err
 		}
 		if !*dryRun {
 			return start.run(ctx, c, planID)
@@ -74,12 +70,13 @@ func (s *starter) run(ctx context.Context, c *client, planID string) error {
 	if agent := run.Agent; agent.GetUnpriced() && (!agent.Subscription || run.Options.BudgetUsd != nil || run.Options.GetTaskBudgetUsd() > 0) {
 		tell("It reports no cost, so no budget holds it until it has a price: houle profile set %s --price INPUT,OUTPUT", agent.Profile)
 	}
+	if len(run.Tasks) == 0 {
+		tell("Every task is already finished, so this only checks the result again. With --fresh, a copy runs from the start.")
+	}
 	if !s.detach {
 		return watch(ctx, c, run)
 	}
-	for _, warning := range run.Warnings {
-		tell("Note: %s", warning)
-	}
+	warn(run.Warnings)
 	return show(run, func() { say("Follow it with `houle runs watch %s`.", run.Id) })
 }
 

@@ -136,17 +136,16 @@ func schedulePreviewCommand() *cobra.Command {
 }
 
 func listSchedules(ctx context.Context, c *client, _ []string) error {
-	all := &houlev1.ListSchedulesResponse{}
-	for first := true; first || all.NextPageToken != ""; first = false {
-		page, err := c.scheduler.ListSchedules(ctx, &houlev1.ListSchedulesRequest{ProjectId: c.project.Id, PageSize: 1000, PageToken: all.NextPageToken})
-		if err != nil {
-			return err
-		}
-		all.Schedules, all.NextPageToken = append(all.Schedules, page.Schedules...), page.NextPageToken
+	all, err := allPages(func(token string) ([]*houlev1.Schedule, string, error) {
+		page, err := c.scheduler.ListSchedules(ctx, &houlev1.ListSchedulesRequest{ProjectId: c.project.Id, PageSize: 1000, PageToken: token})
+		return page.GetSchedules(), page.GetNextPageToken(), err
+	})
+	if err != nil {
+		return err
 	}
-	return show(all, func() {
+	return show(&houlev1.ListSchedulesResponse{Schedules: all}, func() {
 		var table screen.Table
-		for _, schedule := range all.Schedules {
+		for _, schedule := range all {
 			table.Add(screen.Bold.Of("%s", schedule.Name), scheduleStatus(schedule), screen.Plain.Of("%s", schedule.When), screen.Dim.Of("%s", moment("next ", schedule.NextRunAtMs)))
 		}
 		if table.Print(); len(table) == 0 {
@@ -196,14 +195,14 @@ func printSchedule(schedule *houlev1.Schedule) {
 	for _, fact := range [][2]string{
 		{"fires", schedule.When}, {"next", moment("", schedule.NextRunAtMs)}, {"last", moment("", schedule.LastRunAtMs)},
 		{"plan", action.GetPlanId()}, {"prompt", action.GetPrompt()}, {"command", action.GetCommand()}, {"in", action.Directory},
-		{"options", strings.TrimPrefix(action.Options.String(), "<nil>")}, {"created by", schedule.CreatedBy},
+		{"created by", schedule.CreatedBy},
 		{"updated by", schedule.UpdatedBy + ", revision " + strconv.Itoa(int(schedule.Revision))},
 	} {
 		if fact[1] != "" {
 			table.Add("  "+screen.Dim.Of("%s", fact[0]), shownCheck(fact[1]))
 		}
 	}
-	table.Print()
+	append(table, settingRows(action.Options.ProtoReflect(), "  ")...).Print()
 }
 
 func scheduleStatus(schedule *houlev1.Schedule) string {

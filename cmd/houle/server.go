@@ -8,7 +8,6 @@ import (
 
 	"github.com/houle-dev/houle/cmd/houle/internal/local"
 	"github.com/houle-dev/houle/internal/rpc"
-	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
@@ -86,28 +85,10 @@ func statusCommand() *cobra.Command {
 			}
 			return show(server, func() {
 				say("Houle is running at %s (process %d).", server.Url, server.Pid)
-				say("Runs:  %s at work, %d paused", text.Count(server.Activity.GetWorkingRuns(), "run"), server.Activity.GetPausedRuns())
+				say("Runs:   %d at work, %d paused", server.Activity.GetWorkingRuns(), server.Activity.GetPausedRuns())
 				printRecallStatus(server.Recall)
-				say("State: %s\nLog:   %s", server.Home, server.Log)
+				say("State:  %s\nLog:    %s", server.Home, server.Log)
 			})
 		}),
 	}
-}
-
-func tokenCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use: "token", Short: "Print the token for Authorization: Bearer", Args: cobra.NoArgs,
-		RunE: atHome(func(_ *cobra.Command, home local.Home, _ []string) error {
-			token := home.Login().GetToken()
-			if token == "" {
-				var err error
-				if token, err = home.Token(); err != nil {
-					return err
-				}
-			}
-			return show(&houlev1.Token{Token: token}, func() { say("%s", token) })
-		}),
-	}
-	addTokenCommands(command)
-	return command
 }

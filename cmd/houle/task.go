@@ -2,12 +2,9 @@ package main
 
 import (
 	"context"
-	"errors"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
@@ -92,13 +89,6 @@ func taskEditCommand() *cobra.Command {
 	return command
 }
 
-func needsAChange(command *cobra.Command, _ []string) error {
-	if !anyGiven(command) {
-		return errors.New("Say what to change, with one of the command's flags.")
-	}
-	return nil
-}
-
 func taskRemoveCommand() *cobra.Command {
 	request := &houlev1.RemoveTaskRequest{}
 	command := &cobra.Command{Use: "remove PLAN TASK", Short: "Remove a task; those that needed it inherit its needs", Args: cobra.ExactArgs(2)}
@@ -132,68 +122,4 @@ func taskStatusCommand(name, summary string, status houlev1.TaskStatus) *cobra.C
 		command.Flags().StringVar(&request.Reason, "why", "", "the `reason`")
 	}
 	return command
-}
-
-func stepCommand() *cobra.Command {
-	return group("step", "Edit a task's steps, or report one from a run",
-		stepDoneCommand(), stepSkipCommand(),
-		stepAddCommand(), stepEditCommand(), stepRemoveCommand(),
-	)
-}
-
-func stepAddCommand() *cobra.Command {
-	step := &houlev1.Step{}
-	request := &houlev1.AddStepRequest{Step: step}
-	command := onTask("add PLAN TASK TEXT", "Add a step to a task", 3, func(ctx context.Context, c *client, args []string) (*houlev1.Task, error) {
-		request.ProjectId, request.PlanId, request.TaskKey, step.Do = c.project.Id, args[0], args[1], args[2]
-		return c.planner.AddStep(ctx, request)
-	})
-	flags := command.Flags()
-	flags.StringVar(&step.Check, "check", "", "a shell `command` that exits 0 once the step is done")
-	flags.BoolVar(&step.Once, "once", false, "run its check only when its task lands")
-	flags.BoolVar(&step.Optional, "optional", false, "an agent may skip it, with a reason")
-	flags.Int32Var(&request.Position, "position", 0, "its `place` in the task, from 1; by default the end")
-	revisionFlag(flags, &request.Revision)
-	return command
-}
-
-func stepEditCommand() *cobra.Command {
-	request := &houlev1.UpdateStepRequest{}
-	command := onTask("edit PLAN TASK NUMBER", "Change or move a step", 3, func(ctx context.Context, c *client, args []string) (_ *houlev1.Task, err error) {
-		request.ProjectId, request.PlanId, request.TaskKey = c.project.Id, args[0], args[1]
-		if request.Number, err = stepNumber(args[2]); err != nil {
-			return nil, err
-		}
-		return c.planner.UpdateStep(ctx, request)
-	})
-	command.PreRunE = needsAChange
-	flags := command.Flags()
-	optionalString(flags, &request.Do, "do", "new `text`")
-	optionalString(flags, &request.Check, "check", "a shell `command` that exits 0 once the step is done; empty for none")
-	optionalBool(flags, &request.Once, "once", "run its check only when its task lands")
-	optionalBool(flags, &request.Optional, "optional", "an agent may skip it, with a reason")
-	flags.Int32Var(&request.Position, "position", 0, "move it to this `place` in the task, from 1")
-	revisionFlag(flags, &request.Revision)
-	return command
-}
-
-func stepRemoveCommand() *cobra.Command {
-	request := &houlev1.RemoveStepRequest{}
-	command := onTask("remove PLAN TASK NUMBER", "Remove a step", 3, func(ctx context.Context, c *client, args []string) (_ *houlev1.Task, err error) {
-		request.ProjectId, request.PlanId, request.TaskKey = c.project.Id, args[0], args[1]
-		if request.Number, err = stepNumber(args[2]); err != nil {
-			return nil, err
-		}
-		return c.planner.RemoveStep(ctx, request)
-	})
-	revisionFlag(command.Flags(), &request.Revision)
-	return command
-}
-
-func stepNumber(typed string) (int32, error) {
-	number, err := strconv.ParseInt(typed, 10, 32)
-	if err != nil {
-		return 0, rpc.Invalid("A step is named by its number, from 1, not %q.", typed)
-	}
-	return int32(number), nil
 }

@@ -40,7 +40,7 @@ func termCommand() *cobra.Command {
 		request.Agent, request.Size = args[0], terminalSize()
 		opened, err := c.openConversation(ctx, request)
 		if err != nil || !attach {
-			return confirm(opened, err, "Started. To attach: houle term %s", args[0])
+			return showLine(opened, err, "Started. To attach: houle term %s", args[0])
 		}
 		tell("Ctrl-] detaches.")
 		err = c.attachTerminal(ctx, args[0])

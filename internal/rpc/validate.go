@@ -2,11 +2,14 @@ package rpc
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 
 	"buf.build/go/protovalidate"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/houle-dev/houle/internal/text"
 )
 
 func validate(request any) error {
@@ -16,10 +19,21 @@ func validate(request any) error {
 	}
 	err := protovalidate.Validate(message)
 	if invalid, ok := errors.AsType[*protovalidate.ValidationError](err); ok {
-		first := invalid.Violations[0].Proto
-		return Invalid("%s: %s.", protovalidate.FieldPathString(first.GetField()), first.GetMessage())
+		return explain(invalid.Violations[0])
 	}
 	return err
+}
+
+// explain names the field as JSON does, which is how people see it.
+func explain(violation *protovalidate.Violation) error {
+	path := regexp.MustCompile(`\[.*?\]|_[a-z]`).ReplaceAllStringFunc(protovalidate.FieldPathString(violation.Proto.GetField()), func(part string) string {
+		if part[0] == '[' { // an index, or a map's key
+			return text.Head(part, 80)
+		}
+		return strings.ToUpper(part[1:])
+	})
+	shorter := strings.NewReplacer("greater than or equal to", "at least", "less than or equal to", "at most", "greater than", "more than")
+	return Invalid("%s: %s.", path, shorter.Replace(violation.Proto.GetMessage()))
 }
 
 // fieldWithNUL finds a string that protobuf allows and Postgres does not.

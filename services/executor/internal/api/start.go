@@ -183,7 +183,8 @@ func (s *Server) draft(ctx context.Context, request *houlev1.StartRunRequest) (*
 		record.Author.Signs = checkout.Shell{Dir: s.checkoutOf(project), Variables: record.Shell}.Signs(ctx)
 	}
 	uncommitted, err := user.Uncommitted(ctx)
-	if len(uncommitted) > 0 {
+	// The plan has just been read from its file, committed or not.
+	if uncommitted = slices.DeleteFunc(uncommitted, func(path string) bool { return path == plan.Source }); len(uncommitted) > 0 {
 		record.Warn(fmt.Sprintf("The run starts from commit %.10s and doesn't see your uncommitted changes, which are left alone: %s.", record.Base, text.List(uncommitted, 5)))
 	}
 	view := runs.Begin(record, plan)

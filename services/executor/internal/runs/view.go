@@ -131,7 +131,7 @@ func (v *View) ownStatus(task *Task) (houlev1.TaskStatus, string) {
 func (v *View) block(task *Task) {
 	for _, key := range task.Needs {
 		if need := v.byKey[key]; task.Status == TaskPending && need != nil && (need.Status == TaskFailed || need.Status == TaskBlocked) {
-			task.Status, task.Reason = TaskBlocked, "It needs "+key+", which is "+houlev1.Word(need.Status)+"."
+			task.Status, task.Reason = TaskBlocked, "It needs "+key+", which "+map[bool]string{true: "has failed", false: "is blocked"}[need.Status == TaskFailed]+"."
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
-// The limits of a plan. docs/plans.md states them.
+// The limits of a plan. docs/limits.md states them.
 const (
 	MaxTasks = 200_000
 	MaxNeeds = 2_000_000

@@ -1,12 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"time"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/houle-dev/houle/cmd/houle/internal/screen"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
@@ -81,52 +78,6 @@ func printUsers(users ...*houlev1.User) {
 	table.Print()
 }
 
-// addTokenCommands gives `houle token` those that manage users' tokens.
-func addTokenCommands(parent *cobra.Command) {
-	create := &cobra.Command{Use: "create NAME", Short: "Make a token, named for its purpose, and print it this once", Args: cobra.ExactArgs(1)}
-	list := &cobra.Command{Use: "list", Short: "List the tokens that still work, browsers' included", Args: cobra.NoArgs}
-	revoke := &cobra.Command{Use: "revoke ID", Short: "End a token at once", Args: cobra.ExactArgs(1)}
-	user, days := "me", create.Flags().Int("days", 90, "how long it works, up to 366")
-	for _, command := range []*cobra.Command{create, list, revoke} {
-		command.Flags().StringVar(&user, "user", user, "whose; only a server admin may `name` another")
-		parent.AddCommand(command)
-	}
-	create.RunE = withServer(func(ctx context.Context, c *client, args []string) error {
-		token, err := c.access().CreateToken(ctx, &houlev1.CreateTokenRequest{User: user, Name: args[0], Lifetime: &durationpb.Duration{Seconds: int64(*days) * 24 * 3600}})
-		if err != nil {
-			return err
-		}
-		tell("%s works until %s, and cannot be shown again.", token.Id, token.ExpiresAt.AsTime().Format(time.DateOnly))
-		return show(token, func() { say("%s", token.Token) })
-	})
-	list.RunE = withServer(func(ctx context.Context, c *client, _ []string) error {
-		all, err := c.access().ListTokens(ctx, &houlev1.ListTokensRequest{User: user})
-		if err != nil {
-			return err
-		}
-		return show(all, func() {
-			var table screen.Table
-			for _, token := range all.Tokens {
-				used := "never used"
-				if token.UsedAt != nil {
-					used = "used " + screen.Time(token.UsedAt.AsTime())
-				}
-				table.Add(screen.Dim.Of("%s", token.Id), screen.Plain.Of("%s", token.Name), "until "+token.ExpiresAt.AsTime().Format(time.DateOnly), used)
-			}
-			if table.Print(); len(table) == 0 {
-				say("There is none. `houle token create NAME` makes one.")
-			}
-		})
-	})
-	revoke.RunE = withServer(func(ctx context.Context, c *client, args []string) error {
-		token, err := c.access().RevokeToken(ctx, &houlev1.RevokeTokenRequest{User: user, TokenId: args[0]})
-		if err != nil {
-			return err
-		}
-		return show(token, func() { say("Revoked %s (%s).", token.Id, token.Name) })
-	})
-}
-
 func memberCommand() *cobra.Command {
 	role := houlev1.Role_ROLE_MEMBER
 	add := &cobra.Command{Use: "add USER", Short: "Give a user a role in this project, or change it", Args: cobra.ExactArgs(1)}
@@ -167,38 +118,4 @@ func listMembers(ctx context.Context, c *client, _ []string) error {
 			say("Only server admins are in this project. `houle member add USER` adds someone.")
 		}
 	})
-}
-
-func auditCommand() *cobra.Command {
-	request := &houlev1.ListAuditEntriesRequest{}
-	command := &cobra.Command{Use: "audit", Short: "List who approved, ran and changed what in this project, newest first", Args: cobra.NoArgs}
-	flags := command.Flags()
-	everywhere := flags.Bool("all", false, "on the whole server, sign-ins and tokens included")
-	flags.StringVar(&request.User, "user", "", "only this user's `name`")
-	flags.StringVar(&request.Action, "action", "", "only this `RPC`, such as StartRun")
-	flags.Int32Var(&request.PageSize, "limit", 50, "how many entries, up to 1000")
-	flags.StringVar(&request.PageToken, "page", "", "go on from an earlier list's `token`")
-	command.RunE = withServer(func(ctx context.Context, c *client, _ []string) (err error) {
-		if !*everywhere {
-			if c.project, err = c.findProject(ctx); err != nil {
-				return err
-			}
-		}
-		request.ProjectId = c.project.GetId()
-		page, err := c.access().ListAuditEntries(ctx, request)
-		if err != nil {
-			return err
-		}
-		return show(page, func() {
-			var table screen.Table
-			for _, entry := range page.Entries {
-				table.Add(screen.Dim.Of("%s", entry.At.AsTime().Local().Format(time.DateTime)), screen.Bold.Of("%s", entry.Actor), entry.Action,
-					cmp.Or(entry.Outcome, "unknown"), screen.Plain.Of("%s", entry.Detail))
-			}
-			if table.Print(); page.NextPageToken != "" {
-				say("For older ones, add --page %s.", page.NextPageToken)
-			}
-		})
-	})
-	return command
 }
