@@ -31,14 +31,17 @@ func tracked(t *testing.T, patterns ...string) map[string]string {
 
 func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
 	pages, link, punctuation := tracked(t, "*.md"), regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`[^\pL\d\n #-]`)
+	anchors := map[string]string{}
+	for page, content := range pages {
+		anchors[page] = strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(content), ""), " ", "-")
+	}
 	for page, content := range pages {
 		for _, found := range link.FindAllStringSubmatch(content, -1) {
 			target := page
 			if found[1] != "" {
 				target = filepath.Join(filepath.Dir(page), found[1])
 			}
-			headings := strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(pages[target]), ""), " ", "-")
-			if _, err := os.Stat(target); err != nil || found[2] != "" && !strings.Contains(headings, "#-"+found[2]+"\n") {
+			if _, err := os.Stat(target); err != nil || found[2] != "" && !strings.Contains(anchors[target], "#-"+found[2]+"\n") {
 				t.Errorf("%s: %s leads nowhere", page, found[0])
 			}
 		}
