@@ -99,7 +99,9 @@ func TestIgnoredFilesAreCopiedAndSetUpButNeverLand(t *testing.T) {
 		".gitignore": ".env\ndeps/\n",
 		"houle.yaml": "setup: mkdir -p deps && touch deps/lib\ntest: grep -q PORT .env && test -f deps/lib\ncopy: .env\n",
 	})
-	u.repo.Write(testbed.Files{".env": "PORT=1"})
-	run := u.run(0, "tasks: [{key: a, title: A}]", "grep -q PORT .env; test -f deps/lib; rm .gitignore; rm -r deps; "+writeOwnFile)
+	u.repo.Write(testbed.Files{".env": "PORT=1", ".git/info/exclude": "notes.md"})
+	u.file(".gitconfig", "[core]\nexcludesFile = ~/ignored")
+	u.file("ignored", "\ufeff.idea/\r\n")
+	run := u.run(0, "tasks: [{key: a, title: A}]", "grep -q PORT .env; test -f deps/lib; rm .gitignore; rm -r deps; mkdir .idea; touch .idea/x notes.md; "+writeOwnFile)
 	equal(t, "files", u.repo.Git("ls-tree", "-r", "--name-only", run.Branch), "a.txt\nhoule.yaml")
 }

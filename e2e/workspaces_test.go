@@ -171,3 +171,21 @@ func TestAnEditableInstallNeverLeadsAPythonCheckToTheUsersOwnFiles(t *testing.T)
 	equal(t, "attempts", u.endings("a"), "failed, landed")
 	equal(t, "the change", u.repo.Git("diff", "--name-only", "main", run.Branch), "src/shop/__init__.py")
 }
+
+func TestWorkspacesUnusedForAWeekAreSavedAndRemoved(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, nil)
+	run := u.run(0, "tasks: [{key: a, title: A}]", writeOwnFile)
+	u.houle("down")
+	found, _ := filepath.Glob(filepath.Join(u.state, "workspaces", "*", run.ProjectId, "agents", "1"))
+	workspace, longAgo := found[0], time.Now().AddDate(0, 0, -8)
+	testbed.Must(t, os.Chtimes(filepath.Join(workspace, "git", "HEAD"), longAgo, longAgo))
+	testbed.Must(t, os.WriteFile(filepath.Join(workspace, "repo", "by-hand"), []byte("mine"), 0o644))
+	u.houle("up")
+	hub := testbed.NewRepo(t, nil)
+	hub.Dir = filepath.Join(u.state, "private", "executor", "hubs", run.ProjectId+".git")
+	testbed.Eventually(t, "the workspace is saved and gone", func() bool {
+		_, err := os.Stat(workspace)
+		return os.IsNotExist(err) && hub.Git("log", "--all", "--format=%h", "--", "by-hand") != ""
+	})
+}

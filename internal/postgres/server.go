@@ -139,7 +139,8 @@ func (s *Server) supervise(ctx context.Context, settings []string) {
 	// The parent-death signal follows the thread that started the child.
 	runtime.LockOSThread()
 	args := []string{"-D", s.path("data"), "-k", s.sockets, "-c", "listen_addresses=", "-c", "jit=off",
-		"-c", "max_connections=200", "-c", "dynamic_shared_memory_type=mmap", "-c", "log_min_error_statement=panic"}
+		"-c", "max_connections=200", "-c", "min_wal_size=32MB", "-c", "max_wal_size=256MB",
+		"-c", "dynamic_shared_memory_type=mmap", "-c", "log_min_error_statement=panic"}
 	for _, setting := range settings {
 		args = append(args, "-c", setting)
 	}

@@ -39,6 +39,7 @@ func TestWhateverAnAgentDoesToGitItsWorkingTreeIsSaved(t *testing.T) {
 		// Nested repositories: without a commit, with one, within another, committed as a link, and over tracked files.
 		"git init -q in; echo n >in/new; echo l >in/x.log":                                                         with("in/new", "n"),
 		"git clone -q . in; git init -q in/deep; echo n >in/deep/new; git add in 2>/dev/null; git commit -qm link": with("in/a", "a", "in/dir/b", "b", "in/.gitignore", "*.log", "in/deep/new", "n"),
+		"git worktree add -q .helpers/one; git add . 2>/dev/null; git commit -qm link; echo n >new":                with("new", "n"),
 		"git init -q dir; echo n >dir/new":                                                                         with("dir/new", "n"),
 	} {
 		t.Log(script)
@@ -61,16 +62,17 @@ func TestAnAgentsOwnCommitsAreKeptAsAncestors(t *testing.T) {
 	equal(t, "with nothing uncommitted", r.inHub("log", "--format=%s", job.Result.Commit), "Add one\nStart")
 }
 
-func TestStashesBranchesAndDetachedCommitsAreSavedToo(t *testing.T) {
+func TestStashesBranchesWorktreesAndDetachedCommitsAreSavedToo(t *testing.T) {
 	r := newRig(t, testbed.Files{"a": "a"})
 	job := r.command(`echo older >a; git stash -q; echo newer >a; git stash -q
 		git checkout -qb side; echo side >a; git commit -qam side
-		git checkout -q --detach work; echo detached >a; git commit -qam detached; git checkout -q work`)
-	var saved string
+		git checkout -q --detach work; echo detached >a; git commit -qam detached; git checkout -q work
+		git worktree add -q .helpers/one; cd .helpers/one; echo committed >a; git commit -qam helper; echo uncommitted >a`)
+	saved := " "
 	for _, ref := range r.take(job) {
 		saved += r.files(ref)["a"] + " "
 	}
-	mentions(t, saved, "older", "newer", "side", "detached")
+	mentions(t, saved, "older", "newer", "side", "detached", " committed", "uncommitted")
 	equal(t, "the commit of an unchanged tree", job.Result.Commit, "")
 }
 

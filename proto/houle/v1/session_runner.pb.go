@@ -750,6 +750,8 @@ type WorkspaceSpec struct {
 	Setup []*Check `protobuf:"bytes,3,rep,name=setup,proto3" json:"setup,omitempty"`
 	// Ignored files of the user's. They are never saved or committed.
 	Copies []*CopiedFile `protobuf:"bytes,4,rep,name=copies,proto3" json:"copies,omitempty"`
+	// The user's ignore rules from outside the repository's files, as .gitignore writes them.
+	Excludes []byte `protobuf:"bytes,6,opt,name=excludes,proto3" json:"excludes,omitempty"`
 	// The user's own checkout, which no job may write.
 	Checkout string `protobuf:"bytes,5,opt,name=checkout,proto3" json:"checkout,omitempty"`
 	// A commit of the hub that descends from the submodules' commits, and whose tree holds the LFS objects.
@@ -817,6 +819,13 @@ func (x *WorkspaceSpec) GetSetup() []*Check {
 func (x *WorkspaceSpec) GetCopies() []*CopiedFile {
 	if x != nil {
 		return x.Copies
+	}
+	return nil
+}
+
+func (x *WorkspaceSpec) GetExcludes() []byte {
+	if x != nil {
+		return x.Excludes
 	}
 	return nil
 }
@@ -2754,12 +2763,13 @@ const file_houle_v1_session_runner_proto_rawDesc = "" +
 	"\tworkspace\x18\a \x01(\v2\x17.houle.v1.WorkspaceSpecR\tworkspace\x121\n" +
 	"\asession\x18\b \x01(\v2\x15.houle.v1.SessionSpecH\x00R\asession\x12.\n" +
 	"\x06checks\x18\t \x01(\v2\x14.houle.v1.ChecksSpecH\x00R\x06checksB\r\n" +
-	"\x04work\x12\x05\xbaH\x02\b\x01\"\x80\x02\n" +
+	"\x04work\x12\x05\xbaH\x02\b\x01\"\x9c\x02\n" +
 	"\rWorkspaceSpec\x12\x10\n" +
 	"\x03hub\x18\x01 \x01(\tR\x03hub\x12\x16\n" +
 	"\x06commit\x18\x02 \x01(\tR\x06commit\x12%\n" +
 	"\x05setup\x18\x03 \x03(\v2\x0f.houle.v1.CheckR\x05setup\x12,\n" +
 	"\x06copies\x18\x04 \x03(\v2\x14.houle.v1.CopiedFileR\x06copies\x12\x1a\n" +
+	"\bexcludes\x18\x06 \x01(\fR\bexcludes\x12\x1a\n" +
 	"\bcheckout\x18\x05 \x01(\tR\bcheckout\x12\x16\n" +
 	"\x06assets\x18\x14 \x01(\tR\x06assets\x12\x1b\n" +
 	"\thub_token\x18\x1e \x01(\tR\bhubToken\x12\x1f\n" +

@@ -526,6 +526,7 @@ export interface WorkspaceSpec {
   commit: string
   setup: Check[]
   copies: CopiedFile[]
+  excludes: string
   checkout: string
   assets: string
   hubToken: string

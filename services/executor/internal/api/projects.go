@@ -57,7 +57,6 @@ func (s *Server) CollectGarbage(ctx context.Context, request *houlev1.CollectGar
 	if err := s.Jobs.Collect(ctx, ""); err != nil {
 		return nil, err
 	}
-	defer s.projects.Lock(project.Id)()
 	return cleaned, s.Hubs.Of(project.Id).Compact(ctx)
 }
 

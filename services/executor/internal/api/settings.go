@@ -21,6 +21,7 @@ func (s *Server) readSettings(ctx context.Context, record *runs.Record) error {
 	if err != nil {
 		return err
 	}
+	record.Excludes = checkout.At(record.Checkout).Excludes(ctx)
 	project := s.Hubs.Of(record.ProjectId)
 	return project.Inspect(ctx, record.Base, func(tree gates.Tree) error {
 		settings, err := gates.Read(tree, chosen.Settings.GetCommands())

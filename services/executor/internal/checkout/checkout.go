@@ -2,11 +2,13 @@
 package checkout
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/houle-dev/houle/internal/git"
@@ -119,6 +121,25 @@ func (c Checkout) Uncommitted(ctx context.Context) ([]string, error) {
 		paths[i] = text.Valid(entry[len("XY "):])
 	}
 	return paths, err
+}
+
+// Excludes returns what git ignores here beyond .gitignore: the user's own rules, then the repository's info/exclude.
+func (c Checkout) Excludes(ctx context.Context) (rules []byte) {
+	if IsMirror(c.repo.Dir) {
+		return nil
+	}
+	usual := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), os.Getenv("HOME")+"/.config") + "/git/ignore"
+	own, _ := c.repo.Run(ctx, "config", "--type=path", "--default="+usual, "core.excludesFile")
+	local, _ := c.repo.Run(ctx, "rev-parse", "--git-path", "info/exclude")
+	for _, file := range []string{own, local} {
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(c.repo.Dir, file)
+		}
+		if content, err := os.ReadFile(file); err == nil { // git too goes on without one that it cannot read
+			rules = append(append(rules, bytes.TrimPrefix(content, []byte("\ufeff"))...), '\n')
+		}
+	}
+	return rules
 }
 
 // maxCopyBytes is for all the files that houle.yaml asks to copy, together.

@@ -61,6 +61,7 @@ func (p Parts) DriveAll(ctx context.Context) error {
 					(&driver{Parts: p, runID: run.ID, planID: run.PlanID}).drive(ctx)
 					driving.Delete(run.ID)
 					p.Store.Signals.Raise(RunsLive) // it may have been resumed as its driver left
+					p.tidyHub(ctx, run.ProjectID)
 				})
 			}
 		}
@@ -69,6 +70,14 @@ func (p Parts) DriveAll(ctx context.Context) error {
 			return nil
 		case <-changed:
 		case <-time.After(wait):
+		}
+	}
+}
+
+func (p Parts) tidyHub(ctx context.Context, projectID string) {
+	if project := p.Hubs.Of(projectID); project.IsUntidy() {
+		if err := project.Compact(ctx); err != nil && ctx.Err() == nil {
+			slog.Warn("cannot pack a hub", "project", projectID, "error", err)
 		}
 	}
 }

@@ -35,7 +35,8 @@ func (j *Jobs) Spec(view *runs.View, commit string) (*houlev1.JobSpec, error) {
 	project := j.Hubs.Of(view.ProjectId)
 	copies, _, err := checkout.At(view.Checkout).Read(view.Copies)
 	workspace := &houlev1.WorkspaceSpec{
-		Hub: project.Address, HubToken: project.Token, Commit: commit, Assets: project.Assets(), Setup: gates.Checks(setup, false), Copies: append(copies, view.Hooks...),
+		Hub: project.Address, HubToken: project.Token, Commit: commit, Assets: project.Assets(), Setup: gates.Checks(setup, false),
+		Copies: append(copies, view.Hooks...), Excludes: view.Excludes,
 	}
 	if !checkout.IsMirror(view.Checkout) {
 		workspace.Checkout = view.Checkout

@@ -41,6 +41,8 @@ type Private struct {
 	Trace         string   `json:"trace,omitempty"`
 	Author        Author   `json:"author"`
 	Copies        []string `json:"copies,omitempty"`
+	// Excludes are the user's ignore rules from outside the repository's files.
+	Excludes []byte `json:"excludes,omitempty"`
 	// Hooks are the files with which a workspace runs the repository's commit hooks.
 	Hooks []*houlev1.CopiedFile `json:"hooks,omitempty"`
 	// Template is houle.yaml's for commit messages.

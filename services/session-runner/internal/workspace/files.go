@@ -79,3 +79,11 @@ func skeleton(commit, coreSettings string) map[string]string {
 }
 
 func isSHA256(commit string) bool { return len(commit) == 64 }
+
+func names(dir string) (names []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}

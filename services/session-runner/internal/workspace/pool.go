@@ -11,9 +11,6 @@
 package workspace
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -23,10 +20,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/houle-dev/houle/internal/git"
 	"github.com/houle-dev/houle/internal/ids"
-	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
-	"github.com/houle-dev/houle/services/session-runner/internal/sandbox"
 	"github.com/houle-dev/houle/services/session-runner/internal/supervisor"
 )
 
@@ -199,52 +193,3 @@ func (p *pool) awaitReturns() {
 }
 
 func (p *pool) Cache() string { return p.Pools.Cache(p.project, p.kind) }
-
-func (p *pool) store() string { return filepath.Join(p.dir, "store") }
-
-// fetch brings a commit into the store, once for all the pool's workspaces.
-func (p *pool) fetch(ctx context.Context, from *houlev1.WorkspaceSpec, commit string) error {
-	p.fetching.Lock()
-	defer p.fetching.Unlock()
-	if p.fetched[commit] {
-		return nil
-	}
-	if len(p.fetched) == 0 || len(p.fetched) > 10_000 {
-		clear(p.fetched)
-		// The refs only shorten later fetches, and a crash may have left them locked.
-		if err := errors.Join(os.RemoveAll(filepath.Join(p.store(), "shallow.lock")), removeLocks(filepath.Join(p.store(), "refs")),
-			writeFiles(p.store(), skeleton(commit, "bare = true"))); err != nil {
-			return err
-		}
-	}
-	if err := (git.Repo{Dir: p.store()}).FetchFromHub(ctx, from.Hub, from.HubToken, "+"+commit+":refs/recent/"+commit[:1]); err != nil {
-		return fmt.Errorf("fetch %.12s from the hub: %w", commit, err)
-	}
-	p.fetched[commit] = true
-	return nil
-}
-
-// confine returns the rules for Houle's own git in a workspace.
-func (p *pool) confine(workspace string) (*sandbox.Rules, error) {
-	if _, err := sandbox.Describe(); err != nil {
-		return nil, nil // a job comes this far on such a machine only if a person chose to run it unconfined
-	}
-	return sandbox.Compile(sandbox.Policy{Hidden: p.hidden, Read: []string{p.store()}, Write: []string{workspace}})
-}
-
-func names(dir string) (names []string) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	return names
-}
-
-func removeLocks(dir string) error {
-	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-		if err == nil && filepath.Ext(path) == ".lock" {
-			return os.Remove(path)
-		}
-		return nil
-	})
-}

@@ -57,6 +57,7 @@ func (w *Workspace) reset(ctx context.Context, spec *houlev1.WorkspaceSpec) erro
 	w.tidy = false
 	moreAssets := used && w.state.Assets != spec.Assets
 	w.state.Commit, w.state.Assets, w.state.Copies, w.state.Submodules, w.state.Job, w.state.Lease = spec.Commit, spec.Assets, nil, nil, "", ""
+	w.state.Excludes = spec.Excludes
 	for _, file := range spec.Copies {
 		w.state.Copies = append(w.state.Copies, filepath.Clean(file.Path))
 	}
@@ -136,7 +137,7 @@ func (w *Workspace) repository(coreSettings string) map[string]string {
 	for _, path := range w.state.Copies {
 		excluded.WriteString("/" + escape.Replace(path) + "\n")
 	}
-	files["info/exclude"] = excluded.String()
+	files["info/exclude"] = string(w.state.Excludes) + excluded.String()
 	return files
 }
 

@@ -3,9 +3,6 @@ package workspace
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -62,6 +59,9 @@ func (w *Workspace) save(ctx context.Context) (work Work, err error) {
 	if err := w.saveSubmodules(ctx, &work); err != nil {
 		return work, err
 	}
+	if err := w.saveWorktrees(ctx, &work); err != nil {
+		return work, err
+	}
 
 	if err := w.stageAll(ctx, w.state.Unsaved && work.Commit == ""); errors.Is(err, errNoChange) && len(parents) == 1 && len(work.Submodules) == 0 {
 		return work, nil
@@ -82,43 +82,6 @@ func (w *Workspace) commitIndex(ctx context.Context, call gitCall, subject strin
 		args = append(args, "-p", parent)
 	}
 	return w.git(ctx, call, args...)
-}
-
-// WriteBundle writes work as a git bundle whose prerequisite is the commit that the session began at.
-func (w *Workspace) WriteBundle(ctx context.Context, work Work, to io.Writer) error {
-	header, revisions := "# v2 git bundle\n", "^"+w.state.Commit+"\n"
-	if isSHA256(w.state.Commit) {
-		header = "# v3 git bundle\n@object-format=sha256\n"
-	}
-	header += "-" + w.state.Commit + "\n"
-	for i, commit := range append([]string{work.Commit}, work.Others...) {
-		name := "work"
-		if i > 0 {
-			name = fmt.Sprint("other-", i)
-		}
-		if commit != "" {
-			header, revisions = header+commit+" refs/houle/"+name+"\n", revisions+commit+"\n"
-		}
-	}
-	for _, inner := range w.state.Submodules {
-		if inner.Commit != "" {
-			revisions += "^" + inner.Commit + "\n"
-		}
-	}
-	blobs, err := w.saveLFS(ctx)
-	if err != nil {
-		return err
-	}
-	for i, blob := range blobs {
-		header, revisions = header+fmt.Sprint(blob, " refs/houle/lfs-", i, "\n"), revisions+blob+"\n"
-	}
-	if _, err := io.WriteString(to, header+"\n"); err != nil {
-		return err
-	}
-	call := w.withJobObjects()
-	call.stdin, call.stdout = strings.NewReader(revisions), to
-	_, err = w.git(ctx, call, "pack-objects", "--quiet", "--stdout", "--revs", "--thin", "--delta-base-offset")
-	return err
 }
 
 func (w *Workspace) withJobObjects() gitCall {
@@ -177,11 +140,12 @@ type survey struct {
 }
 
 func (w *Workspace) survey(ctx context.Context) (found survey, err error) {
+	worktrees := w.worktrees()
 	status, err := w.git(ctx, w.withJobObjects(), "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty")
 	for _, line := range git.Fields(status) {
 		kind, path := line[0], line[2:]
 		switch {
-		case kind == '!' || kind == '?' && w.isOurs(strings.TrimSuffix(path, "/")):
+		case kind == '!' || kind == '?' && (w.isOurs(filepath.Clean(path)) || slices.Contains(worktrees, filepath.Clean(path))):
 			found.leftovers = true
 		case kind == '?' && strings.HasSuffix(path, "/"):
 			found.nested = append(found.nested, path)
@@ -201,52 +165,4 @@ func (w *Workspace) survey(ctx context.Context) (found survey, err error) {
 		}
 	}
 	return found, err
-}
-
-// history is the commits that a job made.
-type history struct {
-	head    string
-	parents map[string][]string
-}
-
-func (w *Workspace) readHistory(ctx context.Context) (history, error) {
-	found := history{parents: map[string][]string{}}
-	dir := filepath.Join(w.Dir, ".git")
-	if info, err := os.Lstat(dir); err != nil || !info.IsDir() || len(names(filepath.Join(dir, "objects"))) <= 1 {
-		return found, nil // only "info", which the reset made
-	}
-	// The job's own settings could break git, or have it run a program.
-	config := filepath.Join(dir, "config")
-	if err := errors.Join(RemoveAll(config), os.WriteFile(config, []byte(skeleton(w.state.Commit, "bare = false")["config"]), 0o644)); err != nil {
-		return found, err
-	}
-	call := gitCall{env: []string{"GIT_DIR=" + dir, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strconv.Quote(filepath.Join(w.Store(), "objects"))}}
-	listed, err := w.git(ctx, call, "rev-list", "--parents", "--all", "--reflog", "^"+w.state.Commit, "--")
-	if err != nil || listed == "" {
-		return found, err
-	}
-	for line := range strings.Lines(listed) {
-		commits := strings.Fields(line)
-		found.parents[commits[0]] = commits[1:]
-	}
-	if found.head, err = w.git(ctx, call, "rev-parse", "--verify", "--quiet", "HEAD"); git.ExitedWith(err, 1) {
-		err = nil // a branch with no commit yet
-	}
-	return found, err
-}
-
-func (h history) reachedFrom(commits ...string) map[string]bool {
-	reached := map[string]bool{}
-	for len(commits) > 0 {
-		next := commits[0]
-		if commits = commits[1:]; !reached[next] {
-			reached[next], commits = true, append(commits, h.parents[next]...)
-		}
-	}
-	return reached
-}
-
-func (h history) otherTips() []string {
-	reached := h.reachedFrom(append(slices.Concat(slices.Collect(maps.Values(h.parents))...), h.head)...)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(h.parents)), func(commit string) bool { return reached[commit] })
 }

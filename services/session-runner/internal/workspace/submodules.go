@@ -96,7 +96,7 @@ func (w *Workspace) saveSubmodules(ctx context.Context, work *Work) error {
 		}
 	}
 	for _, inner := range w.state.Submodules {
-		commit, err := w.saveSubmodule(ctx, inner)
+		commit, err := w.saveModule(ctx, inner)
 		if err != nil {
 			return err
 		} else if commit == "" {
@@ -112,7 +112,8 @@ func (w *Workspace) saveSubmodules(ctx context.Context, work *Work) error {
 	return nil
 }
 
-func (w *Workspace) saveSubmodule(ctx context.Context, inner module) (commit string, err error) {
+// saveModule commits what differs from a module's index, if anything does.
+func (w *Workspace) saveModule(ctx context.Context, inner module) (commit string, err error) {
 	if !w.isFolder(inner.Path) {
 		return "", nil
 	}
@@ -131,5 +132,5 @@ func (w *Workspace) saveSubmodule(ctx context.Context, inner module) (commit str
 	if err != nil {
 		return "", err
 	}
-	return w.commitIndex(ctx, call, "Save the changes to the submodule "+inner.Path, inner.Commit)
+	return w.commitIndex(ctx, call, "Save the changes in "+inner.Path, inner.Commit)
 }

@@ -2,24 +2,16 @@ package workspace
 
 import (
 	"bytes"
-	"cmp"
-	"context"
 	"encoding/gob"
 	"errors"
-	"io"
 	"io/fs"
 	"log/slog"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
 
-	"github.com/houle-dev/houle/internal/git"
 	"github.com/houle-dev/houle/internal/ids"
-	"github.com/houle-dev/houle/internal/text"
 	"github.com/houle-dev/houle/services/session-runner/internal/sandbox"
-	"github.com/houle-dev/houle/services/session-runner/internal/supervisor"
 )
 
 // Workspace is a working tree that one job at a time uses.
@@ -39,6 +31,8 @@ type state struct {
 	// Commit is what the last reset checked out.
 	Commit string
 	Copies []string
+	// Excludes are the user's ignore rules.
+	Excludes []byte
 	// Assets is the commit of the submodules and LFS objects that it had to draw on.
 	Assets     string
 	Submodules []module
@@ -145,38 +139,4 @@ func (w *Workspace) record() error {
 		return err
 	}
 	return os.Rename(w.stateFile()+".new", w.stateFile())
-}
-
-// gitCall is a command of Houle's own git, which runs supervised and confined like the job itself.
-type gitCall struct {
-	// dir is the working tree, if it is a submodule's.
-	dir    string
-	env    []string
-	stdin  io.Reader
-	stdout io.Writer
-}
-
-// git returns a command's output, without its last line feed.
-func (w *Workspace) git(ctx context.Context, call gitCall, args ...string) (string, error) {
-	program, err := exec.LookPath("git")
-	if err == nil && w.rules == nil {
-		w.rules, err = w.pool.confine(w.home)
-	}
-	if err != nil {
-		return "", err
-	}
-	var stdout, stderr strings.Builder
-	if call.stdout == nil {
-		call.stdout = &stdout
-	}
-	env := append(call.env[:len(call.env):len(call.env)], "GIT_DIR="+w.gitDir(), "GIT_WORK_TREE="+cmp.Or(call.dir, w.Dir)) // the first of a name counts
-	exit, err := w.pool.supervisors.Run(ctx, supervisor.Command{
-		Args: append([]string{program}, args...), Env: append(env, git.Env()...), Dir: cmp.Or(call.dir, w.Dir), Rules: w.rules,
-		Stdin: call.stdin, Stdout: call.stdout, Stderr: &stderr,
-	})
-	// Git only warns about a folder that it cannot read or a name that it will not store, and either would be lost.
-	if complaint := stderr.String(); err == nil && (!exit.Success() || strings.Contains(complaint, "could not open directory") || strings.Contains(complaint, "Ignoring path")) {
-		err = &git.Error{Command: args[0], ExitCode: exit.ExitStatus(), Stderr: text.Tail(text.Valid(strings.TrimSpace(complaint)), 2000)}
-	}
-	return strings.TrimSuffix(stdout.String(), "\n"), err
 }

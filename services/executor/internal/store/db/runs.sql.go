@@ -182,13 +182,14 @@ func (q *Queries) RunUpdate(ctx context.Context, arg RunUpdateParams) (int64, er
 }
 
 const runsLive = `-- name: RunsLive :many
-SELECT id, plan_id, state FROM runs WHERE NOT ended ORDER BY position
+SELECT id, project_id, plan_id, state FROM runs WHERE NOT ended ORDER BY position
 `
 
 type RunsLiveRow struct {
-	ID     string
-	PlanID string
-	State  string
+	ID        string
+	ProjectID string
+	PlanID    string
+	State     string
 }
 
 func (q *Queries) RunsLive(ctx context.Context) ([]RunsLiveRow, error) {
@@ -200,7 +201,12 @@ func (q *Queries) RunsLive(ctx context.Context) ([]RunsLiveRow, error) {
 	var items []RunsLiveRow
 	for rows.Next() {
 		var i RunsLiveRow
-		if err := rows.Scan(&i.ID, &i.PlanID, &i.State); err != nil {
+		if err := rows.Scan(
+			&i.ID,
+			&i.ProjectID,
+			&i.PlanID,
+			&i.State,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

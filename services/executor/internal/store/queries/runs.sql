@@ -23,7 +23,7 @@ WHERE project_id = @project_id AND runs.position < @before
 ORDER BY runs.position DESC LIMIT @size;
 
 -- name: RunsLive :many
-SELECT id, plan_id, state FROM runs WHERE NOT ended ORDER BY position;
+SELECT id, project_id, plan_id, state FROM runs WHERE NOT ended ORDER BY position;
 
 -- name: RunByKey :one
 SELECT id FROM runs WHERE project_id = $1 AND idempotency_key = $2 AND idempotency_key <> '';
