@@ -78,14 +78,15 @@ func conformsInAChat(u *user, kind agentKind) {
 	t := u.t
 	marker := fmt.Sprintf("600.%d%d", os.Getpid(), len(kind.name)*1000+int(kind.name[1]))
 	replies := map[string][]reply{
-		"Case 401":     {{Status: 401, Text: "This key is no good"}},
-		"Case 429":     {{Status: 429, Text: "Rate limit reached, slow down"}},
-		"Case 500":     {{Status: 500, Text: "Internal server error"}},
-		"Case empty":   {{}},
-		"Case allowed": {{Shell: "touch allowed"}, {Text: "I touched it."}},
-		"Case refused": {{Shell: "touch refused"}, {Text: "I was refused."}},
-		"Case tool":    {{Tool: "note", Arguments: object{"action": "add", "title": "Forbidden", "text": "No"}}, {Text: "No note."}},
-		"Case linger":  {{Shell: u.script("linger", "setsid sleep "+marker+" >/dev/null 2>&1 &\nsleep "+marker)}, {Text: "Over."}},
+		"Case 401":      {{Status: 401, Text: "This key is no good"}},
+		"Case 429":      {{Status: 429, Text: "Rate limit reached, slow down"}},
+		"Case 500":      {{Status: 500, Text: "Internal server error"}},
+		"Case empty":    {{}},
+		"Case allowed":  {{Shell: "touch allowed"}, {Text: "I touched it."}},
+		"Case refused":  {{Shell: "touch refused"}, {Text: "I was refused."}},
+		"Case harmless": {{Shell: "ls"}, {Text: "I was not to look."}},
+		"Case tool":     {{Tool: "note", Arguments: object{"action": "add", "title": "Forbidden", "text": "No"}}, {Text: "No note."}},
+		"Case linger":   {{Shell: u.script("linger", "setsid sleep "+marker+" >/dev/null 2>&1 &\nsleep "+marker)}, {Text: "Over."}},
 	}
 	model := u.hire("mate", kind, func(r *scripted.Request) reply {
 		for _, message := range slices.Backward(r.Messages) { // some agents join a failed turn's message to the next
@@ -111,10 +112,10 @@ func conformsInAChat(u *user, kind agentKind) {
 	mentions(t, u.chat(1, "mate", "Case empty"), "error: ", "empty")
 
 	mate := u.talkTo("mate")
-	for _, verdict := range [][3]string{{"allowed", "yes", "I touched it."}, {"refused", "no", "I was refused."}} {
+	for _, verdict := range [][3]string{{"allowed", "yes", "I touched it."}, {"refused", "no", "I was refused."}, {"harmless", "no", "I was not to look."}} {
 		mate.send("Case " + verdict[0])
 		asked := u.question()
-		mentions(t, asked.Title+asked.Detail, "mate wants to run a command.", "touch "+verdict[0])
+		mentions(t, asked.Title+asked.Detail, "mate wants to run a command.", replies["Case "+verdict[0]][0].Shell)
 		u.houle("answer", asked.Id, verdict[1])
 		mate.hear(verdict[2])
 	}

@@ -90,7 +90,11 @@ func geminiRules(p policy.Policy) []object {
 		policy.Write: {"write_file", "replace"}, policy.Shell: {"run_shell_command"},
 	} {
 		if decision := decisions[p.Rule(action)]; decision != "" {
-			rules = append(rules, object{"toolName": tools, "decision": decision, "priority": 900})
+			rule := object{"toolName": tools, "decision": decision, "priority": 900}
+			if action == policy.Shell && p.Rule(action) == policy.Ask {
+				rule["argsPattern"] = "." // under a rule with no pattern, it runs unasked what it takes to be harmless, such as cat
+			}
+			rules = append(rules, rule)
 		}
 	}
 	for tool, verdict := range p.Tools {
