@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
@@ -47,7 +49,7 @@ func (a action) request(given map[string]json.RawMessage, defaults object) (prot
 			value = given[argument.name]
 			delete(given, argument.name)
 		}
-		if !isBlank(value) {
+		if coerced := coerce(argument.field, value); coerced != nil {
 			within := fields
 			for _, step := range argument.path[:len(argument.path)-1] {
 				if within[step] == nil {
@@ -55,7 +57,7 @@ func (a action) request(given map[string]json.RawMessage, defaults object) (prot
 				}
 				within = within[step].(object)
 			}
-			within[argument.path[len(argument.path)-1]] = coerce(argument.field, value)
+			within[argument.path[len(argument.path)-1]] = coerced
 		}
 	}
 	for name, value := range given {
@@ -77,24 +79,74 @@ func isBlank(value json.RawMessage) bool {
 	return slices.Contains([]string{"", "null", `""`, "[]"}, string(value))
 }
 
-// coerce takes a value as a model is apt to write it: 12 for "12", "high" for PRIORITY_HIGH, one item for a list.
+// coerce takes a value as a model is apt to write it: one item for a list, or JSON inside a string. It returns nil
+// for one that says nothing.
 func coerce(field protoreflect.FieldDescriptor, value json.RawMessage) any {
+	var quoted string
+	if structured := field.IsList() || field.Message() != nil; structured && json.Unmarshal(value, &quoted) == nil && json.Valid([]byte(quoted)) {
+		if quoted = strings.TrimSpace(quoted); quoted[0] == '[' || quoted[0] == '{' {
+			value = json.RawMessage(quoted)
+		}
+	}
+	if isBlank(value) {
+		return nil
+	} else if !field.IsList() {
+		return coerceOne(field, value)
+	}
+	var items []json.RawMessage
+	if json.Unmarshal(value, &items) != nil {
+		items = []json.RawMessage{value}
+	}
+	list := []any{}
+	for _, item := range items {
+		if coerced := coerceOne(field, item); coerced != nil {
+			list = append(list, coerced)
+		}
+	}
+	return list
+}
+
+// coerceOne takes 12 for "12", "true" for true, "high" for PRIORITY_HIGH and "1h" for "3600s", at any depth.
+func coerceOne(field protoreflect.FieldDescriptor, value json.RawMessage) any {
 	var word string
+	var given map[string]json.RawMessage
 	isString := json.Unmarshal(value, &word) == nil
-	var coerced any = value
 	switch kind := field.Kind(); {
+	case isBlank(value):
+		return nil
 	case kind == protoreflect.StringKind && value[0] >= '0' && value[0] <= '9':
-		coerced = string(value)
+		return string(value)
+	case kind == protoreflect.BoolKind && (word == "true" || word == "false"):
+		return word == "true"
 	case kind == protoreflect.BytesKind && isString:
-		coerced = []byte(word)
+		return []byte(word)
 	case kind == protoreflect.EnumKind && isString:
 		prefix := strings.TrimSuffix(string(field.Enum().Values().Get(0).Name()), "UNSPECIFIED")
-		coerced = prefix + strings.TrimPrefix(strings.ToUpper(word), prefix)
+		return prefix + strings.TrimPrefix(strings.ToUpper(word), prefix)
+	case kind != protoreflect.MessageKind || field.IsMap():
+	case field.Message().FullName() == "google.protobuf.Duration":
+		if duration, err := time.ParseDuration(word); err == nil {
+			return strconv.FormatFloat(duration.Seconds(), 'f', -1, 64) + "s"
+		}
+	case json.Unmarshal(value, &given) == nil:
+		return coerceFields(field.Message(), given)
 	}
-	if field.IsList() && value[0] != '[' {
-		return []any{coerced}
+	return value
+}
+
+func coerceFields(message protoreflect.MessageDescriptor, given map[string]json.RawMessage) any {
+	fields := object{}
+	for name, value := range given {
+		if field := message.Fields().ByJSONName(name); field == nil {
+			fields[name] = value // which is then refused by its name
+		} else if coerced := coerce(field, value); coerced != nil {
+			fields[name] = coerced
+		}
 	}
-	return coerced
+	if len(fields) == 0 {
+		return nil
+	}
+	return fields
 }
 
 func newMessage(descriptor protoreflect.MessageDescriptor) proto.Message {
