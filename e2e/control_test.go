@@ -37,14 +37,18 @@ func TestPauseLetsSessionsFinishAndNothingLandsOrStarts(t *testing.T) {
 func TestPauseNowAndUntilStopSessionsAndSpendNoRetry(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, nil)
-	u.start("tasks: [{key: a, title: A}]", `echo $HOULE_ATTEMPT >> a.txt; echo "at $HOULE_ATTEMPT"; [ $HOULE_ATTEMPT = 3 ] || sleep 600`, "--retries", "0")
+	u.start("tasks: [{key: a, title: A}]", `echo $HOULE_ATTEMPT >> a.txt; echo "at $HOULE_ATTEMPT"; [ $HOULE_ATTEMPT != 1 ] || sleep 600; await last`, "--retries", "0")
 	u.awaitOutput("a", "at 1")
 	u.houle("runs", "pause", "--now")
 	u.awaitStatuses("a pending")
 	equal(t, "processes", len(u.jobProcesses()), 0)
 
-	u.houle("runs", "resume", "--until", "4s")
+	u.houle("runs", "resume")
+	u.awaitOutput("a", "at 2")
+	u.houle("runs", "resume", "--until", "1s")
 	mentions(t, u.finish(1).Reason, "--until")
+	u.awaitStatuses("a pending")
+	u.signal("last")
 	u.houle("runs", "resume")
 	equal(t, "work", u.onBranch(u.finish(0).Branch, "a.txt"), "1\n2\n3")
 }
@@ -172,7 +176,8 @@ func TestTheUserIsToldWhenARunNeedsThemAndWhenItEnds(t *testing.T) {
 	u.houle("config", "--notify-webhook", webhook.URL, "--notify-command", `echo "$HOULE_STATE|$HOULE_NOTICE" >> `+log, "--retries", "0")
 	mentions(t, u.houle("config"), "run.retries", webhook.URL)
 
-	run := u.start("title: $(touch injected)\ntasks: [{key: a, title: A}]", "sleep 600", "--until", "2s")
+	run := u.start("title: $(touch injected)\ntasks: [{key: a, title: A}]", "sleep 600")
+	u.houle("runs", "resume", "--until", "1s")
 	equal(t, "the project's default", run.Options.GetRetries(), 0)
 	equal(t, "first notice", decode[houlev1.Notice](t, <-posted).State, houlev1.RunState_RUN_STATE_PAUSED)
 	u.houle("runs", "cancel")

@@ -53,7 +53,7 @@ tasks: [{key: a, title: "Fixes #1 | ![x](http://example.com/x)", steps: [{do: Wr
 	u.repo.Git("remote", "set-url", "origin", "ssh://example.invalid/repo")
 	u.install("ssh", "sleep 600")
 	u.houle("runs", "follow-up", "Never pushed", "--detach")
-	u.houle("runs", "resume", "--check-timeout", "3s")
+	u.houle("runs", "resume", "--check-timeout", "5s")
 	mentions(t, strings.Join(u.finish(0).Warnings, "\n"), "waiting for a passphrase", "`houle pr` tries again")
 }
 

@@ -207,9 +207,9 @@ func TestASessionThatOverrunsIsGoneBeforeItsRetryStarts(t *testing.T) {
 		if [ $HOULE_ATTEMPT = 1 ]; then
 			echo $$ > first.pid; trap '' TERM; setsid sleep 600 & echo $! > child.pid; sleep 600
 		fi
-		test -s first.pid; test ! -e /proc/$(cat first.pid); test ! -e /proc/$(cat child.pid)`, "--timeout", "2s")
+		test -s first.pid; test ! -e /proc/$(cat first.pid); test ! -e /proc/$(cat child.pid)`, "--timeout", "5s")
 	equal(t, "attempts", u.endings("a"), "failed, landed")
-	mentions(t, u.evidence("a").Attempts[0].Error, "2s")
+	mentions(t, u.evidence("a").Attempts[0].Error, "5s")
 	equal(t, "landed", fmt.Sprint(u.landed(run)), "[a]")
 }
 

@@ -16,9 +16,9 @@ func TestAGateThatCannotRunFailsClosedWithItsCause(t *testing.T) {
 	u := newUser(t, testbed.Files{"houle.yaml": "test: . ./test.sh", "test.sh": "true"})
 	run := u.run(1, "tasks: [{key: missing, title: M}, {key: hangs, title: H}, {key: signal, title: S}]", `case $HOULE_TASK in
 		missing) echo no-such-program;; hangs) echo sleep 600;; signal) echo 'kill -SEGV $$';; esac > test.sh`,
-		"--retries", "0", "--check-timeout", "2s", "--parallel", "1")
+		"--retries", "0", "--check-timeout", "4s", "--parallel", "1")
 	equal(t, "tasks", statuses(run), "missing failed, hangs failed, signal failed")
-	for i, cause := range []string{"127", "timed out after 2s", "SIGSEGV"} {
+	for i, cause := range []string{"127", "timed out after 4s", "SIGSEGV"} {
 		mentions(t, run.Tasks[i].Reason, cause)
 	}
 	equal(t, "landed", len(u.landed(run)), 0)

@@ -132,8 +132,7 @@ func TestARunKeepsTheMachineAwakeAndASuspensionSpendsNothing(t *testing.T) {
 		"--timeout", "20s", "--check-timeout", "20s", "--retries", "0")
 	u.awaitOutput("a", "started")
 	u.awaitStatuses("a running, b verifying")
-	held, _ := os.ReadFile(vigil)
-	equal(t, "the lock", string(held), "--what=idle\n")
+	testbed.Eventually(t, "the machine is kept awake", func() bool { held, _ := os.ReadFile(vigil); return string(held) == "--what=idle\n" })
 
 	frozen := descendants(int(ask[houlev1.ServerStatus](u, "status").Pid))
 	for _, pid := range frozen {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -89,9 +90,9 @@ func (e *embedded) keep(ctx context.Context) {
 	}
 }
 
-// checkHealth has an embedded server replaced if it can store nothing more.
+// checkHealth has an embedded server replaced if it can store nothing more. One that is only slow stays.
 func (b *Bus) checkHealth() {
-	if b.embedded != nil && b.embedded.current.Load().Healthz(nil).Error != "" {
+	if b.embedded != nil && strings.Contains(b.embedded.current.Load().Healthz(nil).Error, "JetStream") {
 		select {
 		case b.embedded.broken <- struct{}{}:
 		default: // it is being replaced

@@ -2,6 +2,7 @@ package adapters
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"math"
 	"strings"
@@ -27,6 +28,8 @@ const sessionToken = "houle_session_0123456789"
 type stage struct {
 	t     *testing.T
 	usage *houlev1.Usage
+	// malformed says that the stream may be, so that a request in it may get no reply.
+	malformed bool
 }
 
 func (s *stage) Idle(bool)     {}
@@ -107,15 +110,32 @@ func (s *stage) stored(report *houlev1.Progress) string {
 // seed is a stream, and a part of what it must lead to.
 type seed struct{ stream, want string }
 
+// spoil gives one of a stream's fields an odd value, since changing bytes at random seldom leaves valid JSON.
+func spoil(stream string, choice uint16) string {
+	odd := []string{"null", `""`, "[]", "{}", "[null]", "true", "-1", "1e308", "9223372036854775807", `"\u0000\ud800"`, `"$LONG"`}
+	pieces := strings.SplitAfter(stream, `":`)
+	if choice == 0 || len(pieces) == 1 {
+		return stream
+	}
+	at := 1 + int(choice)/len(odd)%(len(pieces)-1)
+	rest := strings.Join(pieces[at:], "")
+	value := json.NewDecoder(strings.NewReader(rest))
+	if value.Decode(new(json.RawMessage)) != nil {
+		return stream
+	}
+	return strings.Join(pieces[:at], "") + odd[int(choice)%len(odd)] + rest[value.InputOffset():]
+}
+
 // fuzz plays each seed, and then whatever the fuzzer makes of them. In a stream, $LONG is 140 KB of text.
 func fuzz(f *testing.F, seeds []seed, play func(s *stage, home agent.Home, stream string) string) {
 	wanted, home := map[string]string{}, agent.Home(f.TempDir())
 	for _, seed := range seeds {
-		f.Add(seed.stream)
+		f.Add(seed.stream, uint16(0))
 		wanted[seed.stream] = seed.want
 	}
-	f.Fuzz(func(t *testing.T, stream string) {
-		got := play(&stage{t: t}, home, strings.Replace(stream, "$LONG", strings.Repeat("é", 70_000), 3))
+	f.Fuzz(func(t *testing.T, stream string, choice uint16) {
+		stream = spoil(stream, choice)
+		got := play(&stage{t: t, malformed: wanted[stream] == ""}, home, strings.Replace(stream, "$LONG", strings.Repeat("é", 70_000), 3))
 		if !strings.Contains(got, wanted[stream]) {
 			t.Errorf("%q is missing from:\n%.2000s", wanted[stream], got)
 		}

@@ -78,7 +78,7 @@ func (p protocol) speak(s *stage, home agent.Home, stream string) string {
 		}()
 		for line := range heard {
 			if name := cmp.Or(line.Method, line.Request.Subtype, line.Type); name == p.prompt {
-				p.turn(s.t, strings.ReplaceAll(stream+"\n"+p.closing+"\n", "$ID", line.id()), command.Stdout, heard)
+				p.turn(s, strings.ReplaceAll(stream+"\n"+p.closing+"\n", "$ID", line.id()), command.Stdout, heard)
 			} else if greeting := p.greetings[name]; greeting != "" {
 				_, _ = fmt.Fprintln(command.Stdout, strings.ReplaceAll(greeting, "$ID", line.id()))
 			}
@@ -87,19 +87,22 @@ func (p protocol) speak(s *stage, home agent.Home, stream string) string {
 	})
 }
 
-// turn waits a little for the reply to each request, which a malformed one may never get.
-func (p protocol) turn(t *testing.T, stream string, stdout io.Writer, heard <-chan wireLine) {
-	used := map[string]bool{}
+// turn waits for the reply to each request.
+func (p protocol) turn(s *stage, stream string, stdout io.Writer, heard <-chan wireLine) {
+	used, patience := map[string]bool{}, time.Minute
+	if s.malformed {
+		patience = 50 * time.Millisecond
+	}
 	for line := range strings.Lines(stream) {
 		_, _ = io.WriteString(stdout, line)
 		request := parseLine([]byte(line))
 		repeated := used[request.id()]
 		used[request.id()] = true
-		for waiting, overdue := request.id() != "" && request.Method+request.Request.Subtype != "", time.After(200*time.Millisecond); waiting; {
+		for waiting, overdue := request.id() != "" && request.Method+request.Request.Subtype != "", time.After(patience); waiting; {
 			select {
 			case reply, open := <-heard:
 				if waiting = open && reply.id() != request.id(); open && !waiting && !repeated && p.forbidden(request) && p.grants(request, reply) {
-					t.Errorf("a deny rule was got round by %s", line)
+					s.t.Errorf("a deny rule was got round by %s", line)
 				}
 			case <-overdue:
 				waiting = false
