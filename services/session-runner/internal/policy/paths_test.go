@@ -40,7 +40,7 @@ func FuzzAPathNeverLeadsPastADenial(f *testing.F) {
 			return verdict == Allow
 		}
 		reads, writes := allows(Read), allows(Write)
-		if !strings.ContainsAny(named, "./-") && named != "dangling" && len(named) < 200 && !(reads && writes) {
+		if !strings.ContainsAny(named, "./-") && named != "dangling" && len(named) < 200 && (!reads || !writes) {
 			t.Errorf("%q lies in the workspace, and is denied", named)
 		}
 		for _, used := range []string{path, filepath.Clean(path)} {
