@@ -159,11 +159,15 @@ var limits = map[string]limit{
 	}},
 	"An idempotency key": {says: "at most 200 characters", try: func(u *user, n int) outcome {
 		body := `{"title": "T"}`
-		return u.post("/plans", strings.NewReader(body), len(body), "Idempotency-Key", letters(n))
+		return u.post(inProject+"/plans", strings.NewReader(body), len(body), "Idempotency-Key", letters(n))
 	}},
-	"A REST request": {try: announced("/notes"), says: "at most 4 MiB", costly: true},
-	"A REST request with a plan, an import or an image": {says: "at most 106 MiB", costly: true, try: func(u *user, n int) outcome {
-		return announced("/plans:import")(u, n+1<<20) // the figure is rounded down
+	"A REST request": {try: announced(inProject + "/notes"), says: "at most 4 MiB", costly: true},
+	"A REST request with a plan, an import, a plugin or an image": {says: "at most 106 MiB", costly: true, try: func(u *user, n int) outcome {
+		n += 1 << 20 // the figure is rounded down
+		for _, path := range []string{"/v1/plugins", inProject + "/notes:import", inProject + "/conversations/idle/images"} {
+			mentions(u.t, announced(path)(u, n).stdout, "at most 106 MiB")
+		}
+		return announced(inProject+"/plans:import")(u, n)
 	}},
 	"A gRPC request": {says: strconv.Itoa(80 << 20), costly: true, try: func(u *user, n int) outcome {
 		_, err := houlev1.NewPlannerServiceClient(u.dial()).ImportPlan(u.t.Context(), &houlev1.ImportPlanRequest{Content: make([]byte, n)})
@@ -249,8 +253,10 @@ func announced(path string) probe {
 
 func (u *user) projectID() string { return ask[houlev1.Project](u, "project", "add").Id }
 
+const inProject = "/v1/projects/PROJECT"
+
 func (u *user) post(path string, body io.Reader, length int, header, value string) outcome {
-	call, err := http.NewRequestWithContext(u.t.Context(), "POST", ask[houlev1.ServerStatus](u, "up").Url+"/v1/projects/"+u.projectID()+path, body)
+	call, err := http.NewRequestWithContext(u.t.Context(), "POST", ask[houlev1.ServerStatus](u, "up").Url+strings.Replace(path, "PROJECT", u.projectID(), 1), body)
 	testbed.Must(u.t, err)
 	call.ContentLength = int64(length)
 	call.Header.Set(header, value)

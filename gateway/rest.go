@@ -52,11 +52,11 @@ func newREST(ctx context.Context, services router) (restAPI, error) {
 	)
 }
 
-// limitBody gives plans, notes and images the room of a whole gRPC message in base64, and the rest far less.
+// limitBody gives plans, notes, plugins and images the room of a whole gRPC message in base64, and the rest far less.
 func limitBody(next runtime.HandlerFunc) runtime.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request, parameters map[string]string) {
 		limit := int64(smallBytes)
-		for _, roomy := range []string{"/plans", "/drafts", ":import", "/images"} {
+		for _, roomy := range []string{"/plans", "/drafts", ":import", "/images", "/v1/plugins"} {
 			if strings.Contains(r.URL.Path, roomy) {
 				limit = rpc.MaxMessageBytes * 4 / 3
 			}

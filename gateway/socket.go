@@ -31,7 +31,7 @@ func serveSocket(w http.ResponseWriter, r *http.Request, services router) {
 		return
 	}
 	defer conn.CloseNow()
-	conn.SetReadLimit(4 << 20)
+	conn.SetReadLimit(smallBytes)
 	s := socket{conn, services, "/houle.v1." + strings.TrimPrefix(r.URL.Path, socketPath)}
 	if err := s.relay(r.Context()); err != nil {
 		_ = s.write(r.Context(), "error", status.Convert(err).Proto())

@@ -52,7 +52,7 @@ func showRunEvidence(ctx context.Context, c *client, request *houlev1.GetRunRequ
 	if err != nil {
 		return err
 	}
-	all, err := allPages(func(token string) ([]*houlev1.Verification, string, error) {
+	all, err := rpc.AllPages(func(token string) ([]*houlev1.Verification, string, error) {
 		page, err := c.executor.ListVerifications(ctx, &houlev1.ListVerificationsRequest{ProjectId: run.ProjectId, RunId: run.Id, PageToken: token})
 		return page.GetVerifications(), page.GetNextPageToken(), err
 	})

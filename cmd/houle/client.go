@@ -182,14 +182,3 @@ func repositoryTop() (string, error) {
 		}
 	}
 }
-
-// allPages joins the pages of a list.
-func allPages[T any](page func(token string) (items []T, next string, err error)) (all []T, err error) {
-	for token := ""; ; {
-		var items []T
-		items, token, err = page(token)
-		if all = append(all, items...); token == "" || err != nil {
-			return all, err
-		}
-	}
-}

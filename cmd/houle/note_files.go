@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
@@ -44,21 +45,18 @@ func noteExportCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "export", Short: "Print the whole memory as a file that imports unchanged", Args: cobra.NoArgs,
 		RunE: inCurrentMemory(func(ctx context.Context, c *client, _ []string) error {
-			var lines strings.Builder
-			for request := (&houlev1.ExportNotesRequest{ProjectId: c.project.Id}); ; {
-				page, err := c.memory.ExportNotes(ctx, request)
-				if err != nil {
-					return err
-				}
-				lines.WriteString(page.Lines)
-				if request.PageToken = page.NextPageToken; request.PageToken == "" {
-					break
-				}
+			pages, err := rpc.AllPages(func(token string) ([]string, string, error) {
+				page, err := c.memory.ExportNotes(ctx, &houlev1.ExportNotesRequest{ProjectId: c.project.Id, PageToken: token})
+				return []string{page.GetLines()}, page.GetNextPageToken(), err
+			})
+			if err != nil {
+				return err
 			}
+			lines := strings.Join(pages, "")
 			if asJSON {
-				return show(&houlev1.ExportNotesResponse{Lines: lines.String()}, nil)
+				return show(&houlev1.ExportNotesResponse{Lines: lines}, nil)
 			}
-			_, err := fmt.Print(lines.String())
+			_, err = fmt.Print(lines)
 			return err
 		}),
 	}

@@ -29,7 +29,7 @@ func noteListCommand(noun string, kind houlev1.NoteKind) *cobra.Command {
 	}
 	flags.BoolVar(&request.Retired, "all", false, "superseded and invalidated ones too")
 	flags.Int32Var(&request.PageSize, "limit", 50, "how many, at most 1000")
-	flags.StringVar(&request.PageToken, "after", "", "go on after the one with this `id`")
+	flags.StringVar(&request.PageToken, "page", "", "go on from an earlier list's `token`")
 	findPin := pinFlags(flags, "only those from, or linked to,")
 	command.RunE = inCurrentMemory(func(ctx context.Context, c *client, _ []string) error {
 		pin, err := findPin(ctx, c)
@@ -53,7 +53,7 @@ func noteListCommand(noun string, kind houlev1.NoteKind) *cobra.Command {
 			if table.Print(); len(table) == 0 {
 				say("No %ss.", noun)
 			} else if list.NextPageToken != "" {
-				tell("There are more: add --after %s.", list.NextPageToken)
+				tell("There are more: add --page %s", list.NextPageToken)
 			}
 		})
 	})

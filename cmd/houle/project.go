@@ -107,7 +107,7 @@ func showProject(project *houlev1.Project, err error) error {
 }
 
 func (c *client) allProjects(ctx context.Context) ([]*houlev1.Project, error) {
-	return allPages(func(token string) ([]*houlev1.Project, string, error) {
+	return rpc.AllPages(func(token string) ([]*houlev1.Project, string, error) {
 		page, err := c.planner.ListProjects(ctx, &houlev1.ListProjectsRequest{PageToken: token})
 		return page.GetProjects(), page.GetNextPageToken(), err
 	})

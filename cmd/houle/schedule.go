@@ -11,6 +11,7 @@ import (
 
 	"github.com/houle-dev/houle/cmd/houle/internal/autostart"
 	"github.com/houle-dev/houle/cmd/houle/internal/screen"
+	"github.com/houle-dev/houle/internal/rpc"
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
@@ -136,7 +137,7 @@ func schedulePreviewCommand() *cobra.Command {
 }
 
 func listSchedules(ctx context.Context, c *client, _ []string) error {
-	all, err := allPages(func(token string) ([]*houlev1.Schedule, string, error) {
+	all, err := rpc.AllPages(func(token string) ([]*houlev1.Schedule, string, error) {
 		page, err := c.scheduler.ListSchedules(ctx, &houlev1.ListSchedulesRequest{ProjectId: c.project.Id, PageSize: 1000, PageToken: token})
 		return page.GetSchedules(), page.GetNextPageToken(), err
 	})

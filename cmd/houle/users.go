@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/houle-dev/houle/cmd/houle/internal/screen"
+	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
@@ -43,7 +44,7 @@ func userCommand() *cobra.Command {
 			})},
 		&cobra.Command{Use: "list", Short: "List the users", Args: cobra.NoArgs,
 			RunE: withServer(func(ctx context.Context, c *client, _ []string) error {
-				all, err := allPages(func(token string) ([]*houlev1.User, string, error) {
+				all, err := rpc.AllPages(func(token string) ([]*houlev1.User, string, error) {
 					page, err := c.access().ListUsers(ctx, &houlev1.ListUsersRequest{PageToken: token})
 					return page.GetUsers(), page.GetNextPageToken(), err
 				})
@@ -102,7 +103,7 @@ func memberCommand() *cobra.Command {
 }
 
 func listMembers(ctx context.Context, c *client, _ []string) error {
-	all, err := allPages(func(token string) ([]*houlev1.Member, string, error) {
+	all, err := rpc.AllPages(func(token string) ([]*houlev1.Member, string, error) {
 		page, err := c.access().ListMembers(ctx, &houlev1.ListMembersRequest{ProjectId: c.project.Id, PageToken: token})
 		return page.GetMembers(), page.GetNextPageToken(), err
 	})

@@ -15,9 +15,7 @@ import (
 func (a *Accounts) ListMembers(ctx context.Context, request *houlev1.ListMembersRequest) (*houlev1.ListMembersResponse, error) {
 	size, reply := rpc.PageSize(request.PageSize), &houlev1.ListMembersResponse{}
 	rows, err := a.Store.MemberList(ctx, request.ProjectId, request.PageToken, size+1)
-	if len(rows) > int(size) {
-		rows, reply.NextPageToken = rows[:size], rows[size-1].Name
-	}
+	rows, reply.NextPageToken = rpc.OnePage(rows, size, func(row store.MemberListRow) string { return row.Name })
 	for _, row := range rows {
 		reply.Members = append(reply.Members, &houlev1.Member{UserId: row.ID, Name: row.Name, Role: houlev1.Role(row.Role)})
 	}
@@ -61,9 +59,7 @@ func (a *Accounts) ListAuditEntries(ctx context.Context, request *houlev1.ListAu
 		query.UserID = user.ID
 	}
 	rows, err := a.Store.AuditList(ctx, query)
-	if len(rows) > int(size) {
-		rows, reply.NextPageToken = rows[:size], strconv.FormatInt(rows[size-1].Position, 10)
-	}
+	rows, reply.NextPageToken = rpc.OnePage(rows, size, func(row store.Audit) string { return strconv.FormatInt(row.Position, 10) })
 	for _, row := range rows {
 		reply.Entries = append(reply.Entries, &houlev1.AuditEntry{
 			At: timestamppb.New(row.At), Actor: row.Actor, UserId: row.UserID, Agent: row.Agent, ProjectId: row.ProjectID,

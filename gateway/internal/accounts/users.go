@@ -72,9 +72,7 @@ func (a *Accounts) GetUser(ctx context.Context, request *houlev1.GetUserRequest)
 func (a *Accounts) ListUsers(ctx context.Context, request *houlev1.ListUsersRequest) (*houlev1.ListUsersResponse, error) {
 	size, reply := rpc.PageSize(request.PageSize), &houlev1.ListUsersResponse{}
 	rows, err := a.Store.UserList(ctx, request.PageToken, size+1)
-	if len(rows) > int(size) {
-		rows, reply.NextPageToken = rows[:size], rows[size-1].Name
-	}
+	rows, reply.NextPageToken = rpc.OnePage(rows, size, func(row store.User) string { return row.Name })
 	for _, row := range rows {
 		user, _ := userMessage(row, nil)
 		reply.Users = append(reply.Users, user)

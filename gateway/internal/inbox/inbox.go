@@ -58,41 +58,36 @@ type sources struct {
 	projectID string
 }
 
-func (s sources) eachPlan(ctx context.Context, visit func(*houlev1.Plan) error, statuses ...houlev1.PlanStatus) error {
-	request := &houlev1.ListPlansRequest{ProjectId: s.projectID, Statuses: statuses, PageSize: 1000}
-	for {
-		page, err := houlev1.NewPlannerServiceClient(s.services).ListPlans(ctx, request)
-		for i := 0; i < len(page.GetPlans()) && err == nil; i++ {
-			err = visit(page.Plans[i])
-		}
-		if request.PageToken = page.GetNextPageToken(); err != nil || request.PageToken == "" {
-			return err
-		}
-	}
+func (s sources) plansIn(ctx context.Context, statuses ...houlev1.PlanStatus) ([]*houlev1.Plan, error) {
+	return rpc.AllPages(func(token string) ([]*houlev1.Plan, string, error) {
+		page, err := houlev1.NewPlannerServiceClient(s.services).ListPlans(ctx, &houlev1.ListPlansRequest{ProjectId: s.projectID, Statuses: statuses, PageSize: 1000, PageToken: token})
+		return page.GetPlans(), page.GetNextPageToken(), err
+	})
 }
 
 func (s sources) plans(ctx context.Context) (found items, err error) {
-	err = s.eachPlan(ctx, func(plan *houlev1.Plan) error {
+	plans, err := s.plansIn(ctx, houlev1.PlanStatus_PLAN_STATUS_OPEN)
+	for _, plan := range plans {
 		if !plan.Approved && plan.FinishedCount < plan.TaskCount {
 			found = append(found, &houlev1.InboxItem{
 				Id: plan.Id, Kind: houlev1.InboxKind_INBOX_KIND_PLAN, Title: plan.Title, Detail: plan.Goal,
 				From: plan.CreatedBy, Since: plan.UpdatedAt, PlanId: plan.Id,
 			})
 		}
-		return nil
-	}, houlev1.PlanStatus_PLAN_STATUS_OPEN)
+	}
 	return found, err
 }
 
 // runs looks only at the latest run of each plan, so running a plan again or closing it clears its items.
 func (s sources) runs(ctx context.Context) (found items, err error) {
-	err = s.eachPlan(ctx, func(plan *houlev1.Plan) error {
+	plans, err := s.plansIn(ctx, houlev1.PlanStatus_PLAN_STATUS_RUNNING, houlev1.PlanStatus_PLAN_STATUS_FAILED)
+	for _, plan := range plans {
 		run, err := houlev1.NewExecutorServiceClient(s.services).GetRun(ctx, &houlev1.GetRunRequest{ProjectId: s.projectID, RunId: plan.RunId})
-		if err == nil {
-			found = append(found, ofRun(run)...)
+		if err != nil {
+			return found, err
 		}
-		return err
-	}, houlev1.PlanStatus_PLAN_STATUS_RUNNING, houlev1.PlanStatus_PLAN_STATUS_FAILED)
+		found = append(found, ofRun(run)...)
+	}
 	return found, err
 }
 
@@ -124,19 +119,18 @@ func ofRun(run *houlev1.Run) (found items) {
 }
 
 func (s sources) schedules(ctx context.Context) (found items, err error) {
-	request := &houlev1.ListSchedulesRequest{ProjectId: s.projectID, Status: houlev1.ScheduleStatus_SCHEDULE_STATUS_PENDING_APPROVAL}
-	for {
-		page, err := houlev1.NewSchedulerServiceClient(s.services).ListSchedules(ctx, request)
-		for _, schedule := range page.GetSchedules() {
-			found = append(found, &houlev1.InboxItem{
-				Id: fmt.Sprint(schedule.Id, "/", schedule.Revision), Kind: houlev1.InboxKind_INBOX_KIND_SCHEDULE, Title: schedule.Name,
-				Detail: schedule.When, From: schedule.UpdatedBy, Since: schedule.UpdatedAt, ScheduleId: schedule.Id,
-			})
-		}
-		if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {
-			return found, err
-		}
+	pending, err := rpc.AllPages(func(token string) ([]*houlev1.Schedule, string, error) {
+		page, err := houlev1.NewSchedulerServiceClient(s.services).ListSchedules(ctx,
+			&houlev1.ListSchedulesRequest{ProjectId: s.projectID, Status: houlev1.ScheduleStatus_SCHEDULE_STATUS_PENDING_APPROVAL, PageToken: token})
+		return page.GetSchedules(), page.GetNextPageToken(), err
+	})
+	for _, schedule := range pending {
+		found = append(found, &houlev1.InboxItem{
+			Id: fmt.Sprint(schedule.Id, "/", schedule.Revision), Kind: houlev1.InboxKind_INBOX_KIND_SCHEDULE, Title: schedule.Name,
+			Detail: schedule.When, From: schedule.UpdatedBy, Since: schedule.UpdatedAt, ScheduleId: schedule.Id,
+		})
 	}
+	return found, err
 }
 
 func (s sources) questions(ctx context.Context) (found items, err error) {

@@ -89,15 +89,12 @@ func (t *Team) ListTeammates(ctx context.Context, request *houlev1.ListTeammates
 	if err != nil {
 		return nil, err
 	}
-	var skills []*houlev1.Skill
-	for page := (&houlev1.ListSkillsRequest{ProjectId: request.ProjectId}); ; {
-		found, err := t.Errands.Memory.ListSkills(ctx, page)
-		if err != nil {
-			return nil, err
-		}
-		if skills, page.PageToken = append(skills, found.Skills...), found.NextPageToken; page.PageToken == "" {
-			break
-		}
+	skills, err := rpc.AllPages(func(token string) ([]*houlev1.Skill, string, error) {
+		page, err := t.Errands.Memory.ListSkills(ctx, &houlev1.ListSkillsRequest{ProjectId: request.ProjectId, PageToken: token})
+		return page.GetSkills(), page.GetNextPageToken(), err
+	})
+	if err != nil {
+		return nil, err
 	}
 	response := &houlev1.ListTeammatesResponse{}
 	for _, agent := range listed.Agents {

@@ -65,9 +65,7 @@ func (s *Server) ListProjects(ctx context.Context, request *houlev1.ListProjects
 		return nil, err
 	}
 	reply := &houlev1.ListProjectsResponse{}
-	if len(rows) > int(size) {
-		rows, reply.NextPageToken = rows[:size], rows[size-1].Path
-	}
+	rows, reply.NextPageToken = rpc.OnePage(rows, size, func(row store.Project) string { return row.Path })
 	for _, row := range rows {
 		project, err := row.Message()
 		if err != nil {

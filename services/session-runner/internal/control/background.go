@@ -175,9 +175,7 @@ func (c *Control) ListBackgroundTasks(ctx context.Context, request *houlev1.List
 	}
 	size, response := rpc.PageSize(request.PageSize), &houlev1.ListBackgroundTasksResponse{}
 	rows, err := c.db.TasksList(ctx, store.TasksListParams{ProjectID: request.ProjectId, Before: before, Running: request.Running, Most: size + 1})
-	if len(rows) > int(size) {
-		rows, response.NextPageToken = rows[:size], fmt.Sprint(rows[size-1].Position)
-	}
+	rows, response.NextPageToken = rpc.OnePage(rows, size, func(row store.TasksListRow) string { return fmt.Sprint(row.Position) })
 	for _, row := range rows {
 		task := store.Decode[houlev1.BackgroundTask](row.Body)
 		task.Output, task.Command, task.Error = "", text.Head(task.Command, 500), text.Head(task.Error, 500)

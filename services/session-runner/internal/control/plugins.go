@@ -133,9 +133,7 @@ func (s pluginService) ListPluginValues(ctx context.Context, request *houlev1.Li
 		ProjectID: request.ProjectId, PluginID: request.PluginId, Prefix: request.Prefix, After: request.PageToken, Size: size + 1,
 	})
 	page := &houlev1.ListPluginValuesResponse{}
-	if len(rows) > int(size) {
-		rows, page.NextPageToken = rows[:size], rows[size-1].Key
-	}
+	rows, page.NextPageToken = rpc.OnePage(rows, size, func(row store.PluginValuesRow) string { return row.Key })
 	for _, row := range rows {
 		page.Values = append(page.Values, &houlev1.PluginValue{Key: row.Key, Value: string(row.Value)})
 	}
