@@ -114,6 +114,11 @@ test("profiles, secrets, permissions, commands and background tasks are set from
   await submit(page, "Save");
   expect((await houle.api("ListProfiles", {})).profiles).toContainEqual(expect.objectContaining({ name, model, secret: "second" }));
 
+  await press(button(page, "Edit codex"));
+  await field(page, "Price of output").fill("2.5");
+  await submit(page, "Save");
+  expect((await houle.api("ListProfiles", {})).profiles.find(({ name }) => name === "codex")?.price).toEqual({ input: 0, output: 2.5 });
+
   await link(page, "Permissions").click();
   await page.getByRole("radiogroup", { name: "Delete files" }).getByLabel("Deny").check();
   await button(page, "Save").click();

@@ -135,4 +135,6 @@ test("a spent budget and a failed task wait in the inbox, and a run pauses, resu
   await choose(page, "Cancel the run");
   await submit(page, "Cancel the run");
   await expect(state(page)).toHaveText("Cancelled");
+  await link(page, "Review").click();
+  await expect(button(page, "Follow-up task")).toBeDisabled();
 });

@@ -5,6 +5,7 @@ import { send, useApi } from "../../api/queries";
 import type { Conversation, Draft } from "../../api/types.gen";
 import { t } from "../../i18n";
 import { useKept } from "../../state/kept";
+import { useMay } from "../../state/rights";
 import { Composer } from "../../transcript/Composer";
 import { Transcript, Working } from "../../transcript/Transcript";
 import { Button } from "../../ui/Button";
@@ -26,6 +27,7 @@ export function Chat({ which, conversation: listed }: { which: Which; conversati
     [projectId, agent],
   );
 
+  const mayTalk = useMay()("SendChatMessage");
   const open = () => send("OpenConversation", { ...which, kind: "CONVERSATION_KIND_CHAT" });
   const say = async () => {
     await cancelSaving();
@@ -52,8 +54,10 @@ export function Chat({ which, conversation: listed }: { which: Which; conversati
       ) : log.entries.length === 0 && !conversation?.working ? (
         <Empty
           icon={MessageSquare}
-          title={t("Talk to {name}", { name: agent })}
-          text={t("It works in your checkout, with this project's memory and permissions. Your first message starts it.")}
+          title={mayTalk ? t("Talk to {name}", { name: agent }) : t("Nothing here yet")}
+          text={
+            mayTalk ? t("It works in your checkout, with this project's memory and permissions. Your first message starts it.") : undefined
+          }
         />
       ) : (
         <Transcript entries={log.entries} image={image} onTop={log.readEarlier}>

@@ -1,13 +1,13 @@
 import { RefreshCw } from "lucide-react";
 import { refresh, send, useApi } from "../../api/queries";
-import type { Adapter, Profile } from "../../api/types.gen";
+import type { Adapter, Price, Profile } from "../../api/types.gen";
 import { t } from "../../i18n";
 import { options, word } from "../../i18n/words";
 import { useProjectId } from "../../state/project";
 import { Allowed } from "../../state/rights";
 import { Button, Menu } from "../../ui/Button";
 import { confirm, FormDialog, openDialog } from "../../ui/Dialog";
-import { Check, Choice, Text, useForm } from "../../ui/fields";
+import { Amount, Check, Choice, Text, useForm, type Bound } from "../../ui/fields";
 import { Section } from "../../ui/layout";
 import { Failure, Loaded, Notice } from "../../ui/states";
 import { Badge, Sentence, Status } from "../../ui/text";
@@ -175,6 +175,7 @@ export function ProfileDialog({ profile }: { profile?: Profile }) {
           </div>
         </>
       )}
+      {adapter !== "ADAPTER_CLAUDE" && adapter !== "ADAPTER_COMMAND" && <PriceFields {...bind("price")} />}
       <div className="columns">
         <Choice
           label={t("API key")}
@@ -193,5 +194,28 @@ export function ProfileDialog({ profile }: { profile?: Profile }) {
       </div>
       <Check label={t("Pay with the API key in the environment, even if there is a login")} {...bind("inheritKey")} />
     </FormDialog>
+  );
+}
+
+function PriceFields({ value, onChange }: Bound<Price | undefined>) {
+  const field = (name: keyof Price, label: string, hint?: string) => (
+    <Amount
+      label={label}
+      hint={hint}
+      min={0}
+      step="any"
+      value={value?.[name]}
+      onChange={(typed) => {
+        const price = { ...value, [name]: typed };
+        onChange(Object.values(price).some((amount) => amount !== undefined) ? (price as Price) : undefined);
+      }}
+    />
+  );
+  return (
+    <div className="columns">
+      {field("input", t("Price of input"), t("In dollars for a million tokens, if the agent reports no cost."))}
+      {field("output", t("Price of output"))}
+      {field("cached", t("Price of cached input"))}
+    </div>
   );
 }

@@ -5,7 +5,7 @@ import { send, useApi } from "../../api/queries";
 import type { DraftingAim, Plan } from "../../api/types.gen";
 import { t } from "../../i18n";
 import { useKept } from "../../state/kept";
-import { Allowed } from "../../state/rights";
+import { useMay } from "../../state/rights";
 import { Composer } from "../../transcript/Composer";
 import { JobTranscript } from "../../transcript/Transcript";
 import { Button } from "../../ui/Button";
@@ -29,6 +29,7 @@ export function Assistant({ plan }: { plan: Plan }) {
   const [turns, setTurns] = useKept<Turn[]>(`turns/${plan.id}`, []);
   const [agent, setAgent] = useKept("drafter", "");
   const agents = useAgentOptions(t("Default agent"));
+  const mayDraft = useMay()("StartDrafting");
   const job = latest.data;
   const isWorking = job !== undefined && job.state !== "JOB_STATE_ENDED";
 
@@ -43,16 +44,11 @@ export function Assistant({ plan }: { plan: Plan }) {
   };
   const stop = isWorking && <Button icon={Square} label={t("Stop")} onClick={() => send("StopDrafting", which)} />;
 
+  if (!mayDraft && !job) return null;
   return (
     <Aside
       title={t("Assistant")}
-      actions={
-        agents.length > 1 && (
-          <Allowed to="StartDrafting">
-            <Select aria-label={t("Agent")} value={agent} onChange={setAgent} options={agents} />
-          </Allowed>
-        )
-      }
+      actions={mayDraft && agents.length > 1 && <Select aria-label={t("Agent")} value={agent} onChange={setAgent} options={agents} />}
     >
       {turns.some(({ said }) => said) && (
         <div className="turns" tabIndex={0}>
@@ -85,11 +81,19 @@ export function Assistant({ plan }: { plan: Plan }) {
       >
         {job?.result?.error && <Notice tone="bad" text={job.result.error} />}
         <div className="row wrap">
-          <Button needs="StartDrafting" disabled={isWorking} onClick={() => start("DRAFTING_AIM_UNSPECIFIED")}>
+          <Button
+            needs="StartDrafting"
+            disabled={isWorking || plan.status === "PLAN_STATUS_RUNNING"}
+            onClick={() => start("DRAFTING_AIM_UNSPECIFIED")}
+          >
             {plan.taskCount > 0 ? t("Revise the tasks") : t("Draft the tasks")}
           </Button>
           {plan.taskCount > 0 && (
-            <Button needs="StartDrafting" disabled={isWorking} onClick={() => start("DRAFTING_AIM_REFINE")}>
+            <Button
+              needs="StartDrafting"
+              disabled={isWorking || plan.status === "PLAN_STATUS_RUNNING"}
+              onClick={() => start("DRAFTING_AIM_REFINE")}
+            >
               {t("Add missing checks")}
             </Button>
           )}

@@ -24,6 +24,8 @@ export function TaskAside({ plan, task, select }: { plan: Plan; task: Task; sele
       </span>
     );
   const isPending = task.status === "TASK_STATUS_PENDING";
+  const isFixed =
+    plan.status === "PLAN_STATUS_RUNNING" && !["TASK_STATUS_PENDING", "TASK_STATUS_FAILED", "TASK_STATUS_BLOCKED"].includes(task.status);
   const menu = (
     <Menu
       items={[
@@ -32,7 +34,7 @@ export function TaskAside({ plan, task, select }: { plan: Plan; task: Task; sele
           label: isPending ? t("Skip") : t("Reopen"),
           run: () => send("UpdateTask", { ...which, status: isPending ? "TASK_STATUS_SKIPPED" : "TASK_STATUS_PENDING" }),
         },
-        {
+        !isFixed && {
           needs: "RemoveTask",
           label: t("Remove"),
           danger: true,
@@ -67,7 +69,7 @@ export function TaskAside({ plan, task, select }: { plan: Plan; task: Task; sele
         <h3>{t("Steps")}</h3>
         <Steps steps={task.steps} />
         <div className="row">
-          <Button needs="UpdateTask" onClick={() => openDialog(<TaskDialog plan={plan} task={task} />)}>
+          <Button needs="UpdateTask" disabled={isFixed} onClick={() => openDialog(<TaskDialog plan={plan} task={task} />)}>
             {t("Edit")}
           </Button>
           {plan.runId && !isPending && (

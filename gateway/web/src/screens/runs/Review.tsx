@@ -13,7 +13,7 @@ import { Badge, Markdown, Sentence, Status } from "../../ui/text";
 import { toast } from "../../ui/Toasts";
 import { Comments, FollowUpDialog } from "../task/comments";
 import DiffView from "../task/DiffView";
-import { taskPath } from "./RunList";
+import { isCancelled, taskPath } from "./RunList";
 
 export default function Review({ run }: { run: Run }) {
   return (
@@ -59,7 +59,12 @@ export default function Review({ run }: { run: Run }) {
           <Section
             title={t("Changes")}
             actions={
-              <Button needs="FollowUp" icon={Plus} onClick={() => openDialog(<FollowUpDialog runId={run.id} />)}>
+              <Button
+                needs="FollowUp"
+                disabled={isCancelled(run)}
+                icon={Plus}
+                onClick={() => openDialog(<FollowUpDialog runId={run.id} />)}
+              >
                 {t("Follow-up task")}
               </Button>
             }
@@ -139,7 +144,12 @@ function Merging({ run, review }: { run: Run; review: Summary }) {
             {t("See the pull request")}
           </a>
         )}
-        <Button needs="SyncRun" icon={GitMerge} disabled={review.behind === 0 || review.merged} onClick={() => send("SyncRun", which)}>
+        <Button
+          needs="SyncRun"
+          icon={GitMerge}
+          disabled={review.behind === 0 || review.merged || isCancelled(run)}
+          onClick={() => send("SyncRun", which)}
+        >
           {t("Sync")}
         </Button>
         <Button needs="OpenPullRequest" look="primary" icon={GitPullRequest} disabled={review.merged} onClick={openPullRequest}>
@@ -199,7 +209,7 @@ function Change({ run, reviewed: { task, runId, summary, added, removed, filesCh
             ))}
             <span className="grow" />
             {runId && <Link href={`${taskPath(runId, task.key)}/evidence`}>{t("Transcript and evidence")}</Link>}
-            {task.commit && task.status === "TASK_STATUS_DONE" && (
+            {task.commit && task.status === "TASK_STATUS_DONE" && !isCancelled(run) && (
               <Menu items={[{ needs: "DropTask", label: t("Drop"), danger: true, run: drop }]} />
             )}
           </div>

@@ -11,6 +11,9 @@ import { isFinished } from "../plans/waiting";
 
 export const isLive = ({ state }: Run) => !["RUN_STATE_COMPLETED", "RUN_STATE_FAILED", "RUN_STATE_CANCELLED"].includes(state);
 
+/** A cancelled run takes no more work. */
+export const isCancelled = (run: Run | undefined) => run?.state === "RUN_STATE_CANCELLED";
+
 export const taskPath = (runId: string, key: string) => `/runs/${runId}/tasks/${encodeURIComponent(key)}`;
 
 export function RunTable({ runs }: { runs: Run[] }) {

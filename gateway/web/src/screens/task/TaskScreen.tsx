@@ -21,7 +21,7 @@ import { Badge, Clock, Elapsed, Markdown, Output, Status } from "../../ui/text";
 import { toast } from "../../ui/Toasts";
 import { Waiting } from "../agents/Answers";
 import { isFinished } from "../plans/waiting";
-import { taskPath } from "../runs/RunList";
+import { isCancelled, taskPath } from "../runs/RunList";
 import { Comments } from "./comments";
 import { EvidenceList, Steps } from "./Evidence";
 
@@ -86,7 +86,7 @@ function Shown({ which, report, tab }: { which: Which; report: TaskReport; tab?:
             ) : (
               <Empty icon={Hourglass} title={t("No agent worked on this attempt")} />
             )}
-            {!isFinished(task) && <Steering which={which} attempt={attempt} />}
+            {!isFinished(task) && !isCancelled(run) && <Steering which={which} attempt={attempt} />}
           </div>
           <div className="beside">
             <Aside title={t("Steps")}>
@@ -116,7 +116,7 @@ function Shown({ which, report, tab }: { which: Which; report: TaskReport; tab?:
       title={task.title}
       trail={[[`/runs/${runId}`, run?.title ?? t("Runs")]]}
       status={<Status value={task.status} />}
-      actions={<Controls which={which} report={report} />}
+      actions={<Controls which={which} report={report} isOver={isCancelled(run)} />}
       bar={bar}
       fill={!tab}
     >
@@ -125,8 +125,8 @@ function Shown({ which, report, tab }: { which: Which; report: TaskReport; tab?:
   );
 }
 
-function Controls({ which, report: { task, attempts } }: { which: Which; report: TaskReport }) {
-  const hasFailed = task!.status === "TASK_STATUS_FAILED";
+function Controls({ which, report: { task, attempts }, isOver }: { which: Which; report: TaskReport; isOver: boolean }) {
+  const hasFailed = !isOver && task!.status === "TASK_STATUS_FAILED";
   const skip = () =>
     confirm(t("Skip this task?"), t("None of its work lands, and what needs it goes on."), t("Skip"), () => send("SkipTask", which));
   const recover = async () =>
@@ -152,7 +152,7 @@ function Controls({ which, report: { task, attempts } }: { which: Which; report:
             run: () => send("RetryTask", { ...which, verifyOnly: true }),
           },
           attempts.some(({ work }) => work) && { needs: "RecoverWork", label: t("Put its work on a branch"), run: recover },
-          { needs: "SkipTask", label: t("Skip"), danger: true, run: skip },
+          !isOver && { needs: "SkipTask", label: t("Skip"), danger: true, run: skip },
         ]}
       />
     </>
