@@ -68,9 +68,10 @@ func aChatHasTheUsersServersAndWaitsForATeammate(kind agentKind) func(*user) {
 				return reply{Tool: forecast}
 			}
 			time.Sleep(time.Duration(r.Since("Shall I go out")-1) * time.Second / 4) // the server may still be starting
-			if kind.name == "codex" {                                                // which keeps other servers' tools inside its JavaScript one
+			switch kind.name {
+			case "codex": // which keeps other servers' tools inside its JavaScript one
 				return reply{Tool: "exec", Arguments: object{"code": "text(await tools.mcp__weather__forecast({}))"}}
-			} else if kind.name == "claude" { // which offers them once they are looked for
+			case "claude": // which offers them once they are looked for
 				return reply{Tool: "ToolSearch", Arguments: object{"query": "select:mcp__weather__forecast", "max_results": 1}}
 			}
 			return reply{Shell: "true"}

@@ -203,7 +203,10 @@ func printSchedule(schedule *houlev1.Schedule) {
 			table.Add("  "+screen.Dim.Of("%s", fact[0]), shownCheck(fact[1]))
 		}
 	}
-	append(table, settingRows(action.Options.ProtoReflect(), "  ")...).Print()
+	for _, option := range settingRows(action.Options.ProtoReflect(), "") {
+		table.Add("  "+option[0], option[1])
+	}
+	table.Print()
 }
 
 func scheduleStatus(schedule *houlev1.Schedule) string {
