@@ -145,10 +145,15 @@ func ownInterfaceStarts(kind agentKind) func(*user) {
 			return len(model.Requests()) > 0
 		})
 		equal(u.t, "it has Houle's tools", slices.ContainsFunc(model.Requests()[0].Tools, func(tool string) bool { return strings.Contains(tool, "ask_agent") }), true)
+		// The model is asked rather than the screen, on which a spinner's redrawing may split a phrase.
 		if kind.name == "codex" { // whose JavaScript tool is still offered
-			terminal.sees("Nice to meet you")
+			testbed.Eventually(u.t, "its command has been tried", func() bool {
+				return slices.ContainsFunc(model.Requests(), func(r *scripted.Request) bool { return r.Since("Hello there") > 0 })
+			})
 		} else {
-			terminal.sees("not offered a shell")
+			equal(u.t, "it has a shell", slices.ContainsFunc(model.Requests()[0].Tools, func(tool string) bool {
+				return strings.EqualFold(tool, "bash") || tool == "run_shell_command"
+			}), false)
 		}
 		u.houle("agent", "stop", "own")
 		equal(u.t, "the checkout, and processes left", fmt.Sprint(u.repo.Git("status", "--short"), u.sessionProcesses()), "0")
