@@ -97,10 +97,11 @@ func BenchmarkSoak(b *testing.B) {
 			testbed.Must(b, err)
 			body, _ := io.ReadAll(reply.Body)
 			testbed.Must(b, reply.Body.Close())
-			disk, _ := exec.Command("du", "-sm", u.state+"/workspaces", u.state+"/private").Output()
+			disk, _ := exec.Command("du", "-sm", u.state+"/workspaces", u.state+"/private/postgres/data/pg_wal", u.state+"/private").Output()
 			metrics, sizes := string(body), strings.Fields(string(disk))
-			fmt.Printf("%3d%%: %.0f MB resident, %.0f goroutines, %.0f descriptors; on disk %s MB of workspaces and %s MB of records\n", 10*tenth,
-				numberAfter("process_resident_memory_bytes", metrics)/1e6, numberAfter("go_goroutines", metrics), numberAfter("process_open_fds", metrics), sizes[0], sizes[2])
+			fmt.Printf("%3d%%: %.0f MB resident, %.0f MB of heap allowed, %.0f goroutines, %.0f descriptors; on disk %s MB of workspaces, %s of Postgres's log and %s of records\n",
+				10*tenth, numberAfter("process_resident_memory_bytes", metrics)/1e6, numberAfter("go_memstats_next_gc_bytes", metrics)/1e6,
+				numberAfter("go_goroutines", metrics), numberAfter("process_open_fds", metrics), sizes[0], sizes[2], sizes[4])
 		}
 		loops.Wait()
 	}

@@ -53,6 +53,21 @@ func measure(b *testing.B, name string, call func(serial int)) {
 
 var serial int
 
+// restOf returns a function that makes a call under a project's address, written as "METHOD PATH [BODY]". It must succeed.
+func (u *user) restOf(project string) func(call string) {
+	address, client := ask[houlev1.ServerStatus](u, "up").Url+"/v1/projects/"+project, &http.Client{Transport: bearer(ask[houlev1.Token](u, "token").Token)}
+	return func(call string) {
+		parts := append(strings.SplitN(call, " ", 3), "")
+		request, _ := http.NewRequestWithContext(u.t.Context(), parts[0], address+parts[1], strings.NewReader(parts[2]))
+		reply, err := client.Do(request)
+		testbed.Must(u.t, err)
+		defer reply.Body.Close()
+		if body, err := io.ReadAll(reply.Body); err != nil || reply.StatusCode != http.StatusOK {
+			u.t.Fatalf("%s: %s %s %v", call, reply.Status, body, err)
+		}
+	}
+}
+
 // BenchmarkLargePlan times each interface on a plan. The CLI's times are those of whole processes.
 func BenchmarkLargePlan(b *testing.B) {
 	for _, size := range []int{1000, 10_000, 100_000} {
@@ -75,18 +90,10 @@ func BenchmarkLargePlan(b *testing.B) {
 				must(planner.UpdateTask(ctx, &houlev1.UpdateTaskRequest{ProjectId: project, PlanId: "1", TaskKey: fmt.Sprint(size - 1), Needs: edit}))
 			})
 
-			address, client := ask[houlev1.ServerStatus](u, "up").Url+"/v1/projects/"+project+"/plans/1", &http.Client{Transport: bearer(ask[houlev1.Token](u, "token").Token)}
-			rest := func(method, path, body string) {
-				request, _ := http.NewRequestWithContext(ctx, method, address+path, strings.NewReader(body))
-				reply, err := client.Do(request)
-				testbed.Must(b, err)
-				defer reply.Body.Close()
-				must(io.Copy(io.Discard, reply.Body))
-				equal(b, path, reply.StatusCode, http.StatusOK)
-			}
-			measure(b, "REST ready", func(int) { rest("GET", "/tasks:ready", "") })
-			measure(b, "REST add", func(int) { rest("POST", "/tasks", `{"task": {"title": "More", "needs": ["1", "2"]}}`) })
-			measure(b, "REST update", func(n int) { rest("PATCH", "/tasks/500", fmt.Sprintf(`{"title": "%d"}`, n)) })
+			rest := u.restOf(project)
+			measure(b, "REST ready", func(int) { rest("GET /plans/1/tasks:ready") })
+			measure(b, "REST add", func(int) { rest(`POST /plans/1/tasks {"task": {"title": "More", "needs": ["1", "2"]}}`) })
+			measure(b, "REST update", func(n int) { rest(fmt.Sprintf(`PATCH /plans/1/tasks/500 {"title": "%d"}`, n)) })
 
 			tools := u.tools(u.overStdio(), "", nil)
 			measure(b, "MCP ready", func(int) { tools.ends(false, "plan", `{"action": "ready", "planId": "1"}`) })

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -20,20 +21,29 @@ import (
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
-const chainLength = 30
+// Each turn of the loop costs the same, so a few are enough. Houle's time includes its first checkout.
+const chainLength, loopLength = 30, 10
 
 // BenchmarkChain times `houle run` on a chain of tasks that each write one file, with no build, beside a shell loop
 // that does each in a fresh worktree and verifies and records nothing.
 func BenchmarkChain(b *testing.B) {
-	for _, size := range []int{100, 10_000} {
-		b.Run(fmt.Sprint(size, " files"), func(b *testing.B) {
-			files := testbed.Files{}
-			for i := range size {
-				files[fmt.Sprintf("dir%d/file%d.txt", i/20, i)] = strings.Repeat(fmt.Sprintln("line of file", i), 200)
+	for _, size := range []string{"100", "10000", "Go", "100000"} {
+		b.Run(size, func(b *testing.B) {
+			u := newUser(b, testbed.Files{"houle.yaml": "areas: []"})
+			count, err := strconv.Atoi(size)
+			if err != nil { // Go's own sources
+				root, _ := exec.Command("go", "env", "GOROOT").Output()
+				testbed.Must(b, os.CopyFS(filepath.Join(u.repo.Dir, "src"), os.DirFS(strings.TrimSpace(string(root))+"/src")))
 			}
-			u := newUser(b, files)
+			files := testbed.Files{}
+			for i := range count {
+				files[fmt.Sprintf("part%d/dir%d/file%d.txt", i/1000, i/20, i)] = strings.Repeat(fmt.Sprintln("line of file", i), 200)
+			}
+			u.repo.Git("config", "gc.auto", "0")
+			u.repo.Commit("Add the files", files)
 			u.repo.Git("gc", "--quiet")
 			u.houle("project", "add")
+			u.houle("memory", "--wait")
 			plan := "tasks:\n  - {key: t0, title: T}\n"
 			for i := 1; i < chainLength; i++ {
 				plan += fmt.Sprintf("  - {key: t%d, title: T, needs: [t%d]}\n", i, i-1)
@@ -43,7 +53,7 @@ func BenchmarkChain(b *testing.B) {
 			}
 			own, loop := b.Elapsed()/time.Duration(b.N), worktreeLoop(b, u)
 			b.ReportMetric(own.Seconds()*1000/chainLength, "ms/task")
-			b.ReportMetric(loop.Seconds()*1000/chainLength, "loop-ms/task")
+			b.ReportMetric(loop.Seconds()*1000/loopLength, "loop-ms/task")
 		})
 	}
 }
@@ -52,7 +62,7 @@ func worktreeLoop(b *testing.B, u *user) time.Duration {
 	loop := exec.Command("sh", "-ec", `for HOULE_TASK in $(seq $1); do
 		git worktree add -q -b task$HOULE_TASK "$HOME/tree"
 		(cd "$HOME/tree"; `+writeOwnFile+`; git add -A; git commit -qm Task)
-		git merge -q task$HOULE_TASK; git worktree remove "$HOME/tree"; done`, "sh", fmt.Sprint(chainLength))
+		git merge -q task$HOULE_TASK; git worktree remove "$HOME/tree"; done`, "sh", fmt.Sprint(loopLength))
 	loop.Dir, loop.Env = u.repo.Dir, append(u.env, "EMAIL=user@example.com", "GIT_AUTHOR_NAME=User", "GIT_COMMITTER_NAME=User")
 	began := time.Now()
 	if output, err := loop.CombinedOutput(); err != nil {
