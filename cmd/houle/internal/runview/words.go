@@ -36,7 +36,13 @@ func StateStyle(state houlev1.RunState) screen.Style {
 func phase(run *houlev1.Run) string {
 	switch run.State {
 	case houlev1.RunState_RUN_STATE_APPROVED:
-		return "checking the base"
+		var commands []string // with cold caches they take minutes, which should not look like a hang
+		for _, gate := range run.Gates {
+			if gate.State == houlev1.GateState_GATE_STATE_UNTRIED && gate.Check.Kind != houlev1.CheckKind_CHECK_KIND_HOOK {
+				commands = append(commands, "`"+text.Head(text.Line(gate.Check.Command), 30)+"`")
+			}
+		}
+		return strings.TrimSuffix("checking the base with "+text.List(commands, 2), " with ")
 	case houlev1.RunState_RUN_STATE_POST_RUN:
 		return "checking the result"
 	}
