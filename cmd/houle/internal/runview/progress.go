@@ -75,6 +75,7 @@ func changes(before, run *houlev1.Run, now time.Time) (all []change) {
 		}
 	}
 	var landed, started []change
+	var blocked []string
 	was := map[string]*houlev1.RunTask{}
 	for _, task := range before.GetTasks() {
 		was[task.Key] = task
@@ -87,13 +88,17 @@ func changes(before, run *houlev1.Run, now time.Time) (all []change) {
 		if task.Wave == 0 || task.Status == houlev1.TaskStatus_TASK_STATUS_PENDING || task.Status == old.GetStatus() && task.Attempts == old.GetAttempts() {
 			continue
 		}
-		if task.EndedAt == nil {
+		if task.Status == houlev1.TaskStatus_TASK_STATUS_BLOCKED {
+			blocked = append(blocked, task.Key)
+		} else if task.EndedAt == nil {
 			started = append(started, change{line: taskChange(task, now)})
 		} else {
 			landed = append(landed, change{line: taskChange(task, now)})
 		}
 	}
-	all = append(all, landed...)
+	if all = append(all, landed...); len(blocked) > 0 {
+		all = append(all, change{line: "blocked by a failed task: " + text.List(blocked, 10)})
+	}
 	for _, verification := range run.Verifications[min(len(before.GetVerifications()), len(run.Verifications)):] {
 		outcome := " is verified"
 		if !verification.Passed {

@@ -21,7 +21,7 @@ func Summary(run *houlev1.Run) {
 	var failures []string
 	for _, task := range run.Tasks {
 		if task.Status == houlev1.TaskStatus_TASK_STATUS_FAILED && len(failures) < 20 {
-			failures = append(failures, screen.Red.Of("%s failed", task.Key), indented(task.Reason))
+			failures = append(failures, failure(task)...)
 		}
 	}
 	paragraph(failures...)
@@ -43,6 +43,19 @@ func Summary(run *houlev1.Run) {
 	} else if run.State == houlev1.RunState_RUN_STATE_COMPLETED {
 		fmt.Println(screen.Plain.Of("Look it over with `houle review`, and take the result with `git merge %s`.", run.Branch))
 	}
+}
+
+// failure shows how a task's last error begins and ends: the first line says what failed, and tools end with why.
+func failure(task *houlev1.RunTask) []string {
+	const head, tail = 4, 12
+	heading, lines := screen.Red.Of("%s failed", task.Key), strings.Split(task.Reason, "\n")
+	if task.Attempts > 1 {
+		heading += screen.Dim.Of(" in its last attempt as follows; `houle evidence %s` shows all %d", task.Key, task.Attempts)
+	}
+	if len(lines) > head+1+tail {
+		lines = slices.Replace(lines, head, len(lines)-tail, fmt.Sprintf("… %d more lines", len(lines)-head-tail))
+	}
+	return []string{heading, indented(strings.Join(lines, "\n"))}
 }
 
 func standing(gate *houlev1.Gate) string {
