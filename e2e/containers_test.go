@@ -137,7 +137,7 @@ func (e *engine) command(name string, args ...string) *exec.Cmd {
 	}
 	testbed.Must(e.u.t, os.MkdirAll(own("home"), 0o755))
 	jail := []string{"bwrap", "--unshare-user", "--uid", uid, "--gid", uid, "--cap-drop", "ALL", "--unshare-pid", "--unshare-uts", "--hostname", name, "--die-with-parent",
-		"--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/run/postgresql", "--bind", own("home"), "/home/houle", "--chdir", "/home/houle",
+		"--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp", "--tmpfs", "/var/run/postgresql", "--bind", own("home"), "/home/houle", "--chdir", "/home/houle",
 		"--ro-bind", binary, "/opt/bin/houle", "--ro-bind", os.Args[0], "/opt/bin/nats-server"}
 	for file, content := range map[string]string{"hosts": hosts, "passwd": "houle:x:" + uid + ":" + uid + "::/home/houle:/bin/sh\n"} {
 		if _, absent := os.Stat(own(file)); absent != nil {

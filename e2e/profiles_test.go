@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/houle-dev/houle/internal/ids"
 	"github.com/houle-dev/houle/internal/testbed"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
@@ -105,4 +106,18 @@ func TestALocalModelIsSharedWithinOneProject(t *testing.T) {
 	u.houle("agent", "stop", "second")
 	equal(t, "servers left", processesWith("cmdline", weights), 0)
 	mentions(t, u.houle("-C", other, "chat", "local", "Hello"), "I am process")
+}
+
+func TestTheGrantThatAFailureAdvisesWorks(t *testing.T) {
+	t.Setenv("TMPDIR", "/var/tmp") // for this user's files, which would otherwise be protected beneath /tmp
+	u := newUser(t, nil)
+	inTemp, inHome := "/tmp/"+ids.New("houle-test"), filepath.Join(u.home, ".tool")
+	t.Cleanup(func() { _ = os.Remove(inTemp) })
+	plan, agent := "tasks: [{key: a, title: A}]", fmt.Sprintf("mkdir -p %s; mkdir -p %s; touch %[2]s/x; %s", inTemp, inHome, writeOwnFile)
+	mentions(t, u.run(1, plan, agent, "--retries", "0").Tasks[0].Reason, "houle grant --write '/tmp'")
+	u.houle("grant", "--write", "/tmp")
+	mentions(t, u.run(1, plan, agent, "--retries", "0").Tasks[0].Reason, "create it yourself", "houle grant --write '"+inHome+"'")
+	testbed.Must(t, os.Mkdir(inHome, 0o755))
+	u.houle("grant", "--write", inHome)
+	u.run(0, plan, agent)
 }

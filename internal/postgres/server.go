@@ -80,7 +80,7 @@ func socketFolder(dir string) string {
 		return dir
 	}
 	sum := sha256.Sum256([]byte(dir))
-	return fmt.Sprintf("/tmp/houle-%x", sum[:8])
+	return fmt.Sprintf("/var/tmp/houle-%x", sum[:8]) // not /tmp, which a user may let jobs write
 }
 
 func (s *Server) prepare() (err error) {

@@ -33,8 +33,10 @@ func (p Policy) Explain(output string) string {
 		last := found[len(found)-1] // an earlier one is usually the program that complains
 		path, option := filepath.Clean(last[1]+last[2]), "--write"
 		info, err := os.Stat(path)
-		grant := path
+		grant, first := path, ""
 		switch {
+		case err != nil && p.Files.CanRead(path) && p.Files.Shelters(filepath.Dir(path)):
+			first = ", since a job can create nothing directly in a folder that holds protected files; have the command use $TMPDIR, or create it yourself"
 		case p.Files.CanWrite(path):
 			continue
 		case !p.Files.CanRead(path):
@@ -47,7 +49,7 @@ func (p Policy) Explain(output string) string {
 		if !p.grantable(grant, option != "--read") {
 			return fmt.Sprintf("\nHoule's sandbox keeps jobs from %s.", path)
 		}
-		return fmt.Sprintf("\nHoule's sandbox may have denied %s. To allow it: houle grant %s '%s'", path, option, strings.ReplaceAll(grant, "'", `'\''`))
+		return fmt.Sprintf("\nHoule's sandbox may have denied %s%s. To allow it: houle grant %s '%s'", path, first, option, strings.ReplaceAll(grant, "'", `'\''`))
 	}
 	return ""
 }

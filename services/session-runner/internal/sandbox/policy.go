@@ -61,6 +61,13 @@ func (p Policy) CanWrite(path string) bool {
 	return depth(p.Write, path) > max(depth(p.ReadOnly, path), depth(p.Hidden, path)-1, 0)
 }
 
+// Shelters says whether something hidden or read-only lies beneath a folder. A right to create in that folder would
+// reach it too, so only what the folder already holds can be granted.
+func (p Policy) Shelters(folder string) bool {
+	folder = Resolve(folder)
+	return slices.ContainsFunc(resolveAll(slices.Concat(p.Hidden, p.ReadOnly)), func(kept string) bool { return kept != folder && Within(folder, kept) })
+}
+
 // depth is the length of the deepest root that holds path, or 0.
 func depth(roots []string, path string) int {
 	deepest := 0

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -47,7 +48,11 @@ func openFolders(ctx context.Context, root string) (f *folders, err error) {
 	if old, _ := os.Readlink(link); strings.HasPrefix(filepath.Base(old), tempPrefix) {
 		_ = workspace.RemoveAll(old) // a crash left it
 	}
-	if f.temp, err = os.MkdirTemp("", tempPrefix); err != nil {
+	// Jobs' temporary folders are hidden from each other, and in /tmp they would keep it from ever being granted.
+	if f.temp, err = os.MkdirTemp(cmp.Or(os.Getenv("TMPDIR"), "/var/tmp"), tempPrefix); err != nil {
+		f.temp, err = os.MkdirTemp("", tempPrefix) // a read-only container may have only /tmp
+	}
+	if err != nil {
 		return nil, err
 	}
 	f.temp = sandbox.Resolve(f.temp)

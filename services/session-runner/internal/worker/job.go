@@ -98,7 +98,7 @@ func (j *job) work(ctx context.Context) (err error) {
 	if j.Failure != "" {
 		return errors.New(j.Failure)
 	}
-	if j.scratch, err = os.MkdirTemp(j.temp, ""); os.IsNotExist(err) && os.Mkdir(j.temp, 0o700) == nil { // the system tidies /tmp
+	if j.scratch, err = os.MkdirTemp(j.temp, ""); os.IsNotExist(err) && os.Mkdir(j.temp, 0o700) == nil { // the system tidies its temporary folders
 		j.scratch, err = os.MkdirTemp(j.temp, "")
 	}
 	if err != nil {
