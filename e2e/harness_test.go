@@ -63,7 +63,7 @@ func prepare(dir string) (err error) {
 		binary, toolPath, database = filepath.Join(outer, "houle"), filepath.Join(outer, "tools"), filepath.Join(outer, "template", "private", "postgres")
 		return nil
 	}
-	build := exec.Command("go", "build", "-tags=crashpoints", fmt.Sprint("-race=", raceDetector()), "-o", binary, "../cmd/houle")
+	build := exec.Command("go", "build", "-tags=crashpoints", "-ldflags=-s -w", fmt.Sprint("-race=", raceDetector()), "-o", binary, "../cmd/houle")
 	if output, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("build houle: %w\n%s", err, output)
 	}
