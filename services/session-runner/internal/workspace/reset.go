@@ -69,7 +69,7 @@ func (w *Workspace) reset(ctx context.Context, spec *houlev1.WorkspaceSpec) erro
 	); err != nil {
 		return err
 	}
-	if err := w.checkOut(ctx, tidy); err != nil {
+	if err := w.checkOut(ctx, used, tidy); err != nil {
 		return err
 	}
 	if moreAssets && w.pool.usesLFS() { // a file may have been left as a pointer
@@ -103,7 +103,12 @@ func (w *Workspace) reset(ctx context.Context, spec *houlev1.WorkspaceSpec) erro
 	return err
 }
 
-func (w *Workspace) checkOut(ctx context.Context, tidy bool) error {
+func (w *Workspace) checkOut(ctx context.Context, used, tidy bool) error {
+	if used && tidy { // a task often starts from just what the last one left here, and asking is quicker than writing
+		if _, err := w.git(ctx, gitCall{}, "diff-index", "--cached", "--quiet", "--ignore-submodules=none", w.state.Commit, "--"); err == nil {
+			return nil
+		}
+	}
 	if tidy { // -m trusts the index, where --reset looks at every file
 		if _, err := w.git(ctx, gitCall{}, "read-tree", "-m", "-u", w.state.Commit); err == nil {
 			return nil
