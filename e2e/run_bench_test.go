@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -96,45 +95,29 @@ func BenchmarkBatch(b *testing.B) {
 // seconds, with pace flow. It reports each run's time over the lower bound, max(critical path, total work / parallel),
 // and over the time that the same order would take with no overhead, which is the best that can be had without foresight.
 func BenchmarkMakespan(b *testing.B) {
-	const together = 3
 	sources, _ := filepath.Glob("../../shared/data/plans/*/*.*")
 	if len(sources) == 0 {
 		b.Skip("there are no plan files in ../shared/data/plans")
 	}
 	u := newUser(b, nil)
-	var ratios, overheads []float64
-	var mu sync.Mutex
-	for b.Loop() {
-		var running sync.WaitGroup
-		turns := make(chan struct{}, together)
-		for i, source := range sources {
-			source, _ = filepath.Abs(source)
-			imported := u.try("plan", "import", source, "--json")
-			if imported.code != 0 { // a list of sources, or one of the files that are unsound
-				continue
-			}
-			tasks := ask[houlev1.Plan](u, "plan", "show", decode[houlev1.Plan](b, imported.stdout).Id).Tasks
-			plan, bound, ideal := sleepingPlan(rand.New(rand.NewPCG(*seed, uint64(i))), filepath.Base(source), tasks)
-			file := u.file(fmt.Sprint(i, ".yaml"), plan)
-			turns <- struct{}{}
-			running.Go(func() {
-				defer func() { <-turns }()
-				began := time.Now()
-				result := u.try("run", file, "--fresh", "--pace", "flow", "--agent-cmd", `sleep $(sed -n 's/^sleep //p' "$HOULE_BRIEF"); `+writeOwnFile)
-				took := time.Since(began).Seconds()
-				mu.Lock()
-				defer mu.Unlock()
-				equal(b, "exit code", result.code, 0)
-				ratios, overheads = append(ratios, took/bound), append(overheads, took/ideal)
-				fmt.Fprintf(os.Stderr, "%.3f  %.3f  %s: %d tasks, bound %.1fs\n", took/bound, took/ideal, filepath.Base(source), len(tasks), bound)
-			})
+	for i, source := range sources {
+		source, _ = filepath.Abs(source)
+		imported := u.try("plan", "import", source, "--json")
+		if imported.code != 0 { // a list of sources, or one of the files that are unsound
+			continue
 		}
-		running.Wait()
+		tasks := ask[houlev1.Plan](u, "plan", "show", decode[houlev1.Plan](b, imported.stdout).Id).Tasks
+		plan, bound, ideal := sleepingPlan(rand.New(rand.NewPCG(*seed, uint64(i))), filepath.Base(source), tasks)
+		b.Run(filepath.Base(source), func(b *testing.B) {
+			for b.Loop() { // some outlast the time that the harness gives a command
+				args := []string{"run", u.file(fmt.Sprint(i, ".yaml"), plan), "--fresh", "--pace", "flow", "--agent-cmd", `sleep $(sed -n 's/^sleep //p' "$HOULE_BRIEF"); ` + writeOwnFile}
+				testbed.Must(b, u.command(b.Context(), args...).Run())
+			}
+			took := b.Elapsed().Seconds() / float64(b.N)
+			b.ReportMetric(took/bound, "over-bound")
+			b.ReportMetric(took/ideal, "over-ideal")
+		})
 	}
-	slices.Sort(ratios)
-	b.ReportMetric(ratios[len(ratios)/2], "median-ratio")
-	b.ReportMetric(ratios[len(ratios)-1], "worst-ratio")
-	b.ReportMetric(slices.Max(overheads), "worst-over-ideal")
 }
 
 // sleepingPlan keeps only the graph of tasks, and returns it with its lower bound and its ideal time, in seconds.
