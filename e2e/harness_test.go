@@ -4,6 +4,7 @@ package e2e
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -96,7 +97,10 @@ func prepareDatabase(state string) error {
 		}
 	}
 	database = filepath.Join(state, "private", "postgres")
-	return nil
+	// Half the files are Postgres's two template databases, which Houle never opens.
+	data := filepath.Join(database, "data")
+	return errors.Join(os.RemoveAll(data+"/base/1"), os.RemoveAll(data+"/base/4"),
+		os.WriteFile(data+"/postgresql.auto.conf", []byte(strings.Join(testbed.PostgresSettings(), "\n")), 0o600))
 }
 
 func environment(home, state string) []string {
@@ -121,7 +125,7 @@ func newUser(t testing.TB, files testbed.Files) *user {
 	u := &user{t: t, repo: testbed.NewRepo(t, files), home: t.TempDir(), state: t.TempDir()}
 	u.env = environment(u.home, u.state)
 	testbed.Must(t, os.Mkdir(filepath.Join(u.state, "private"), 0o711))
-	testbed.Must(t, exec.Command("cp", "-a", database, filepath.Join(u.state, "private")).Run())
+	testbed.Must(t, exec.Command("cp", "-a", "--sparse=always", database, filepath.Join(u.state, "private")).Run())
 	t.Cleanup(func() {
 		u.try("down")
 		if log, _ := os.ReadFile(filepath.Join(u.state, "private", "server.log")); t.Failed() || bytes.Contains(log, []byte("DATA RACE")) {

@@ -18,7 +18,8 @@ import (
 func TestTheDemoLandsEightTasksWithOneRetry(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, nil)
-	u.env = append(u.env, "TMPDIR="+t.TempDir())
+	// Most of its time would go to optimising and vetting the standard library.
+	u.env = append(u.env, "TMPDIR="+t.TempDir(), "GOFLAGS=-vet=off '-gcflags=all=-N -l -dwarf=false'")
 	result := u.exits(0, "demo")
 	mentions(t, result.stderr, "agent is a script", "syllables: Attempt 1 failed", "wave 4 is verified")
 	mentions(t, result.stdout, "8 of 8 tasks done", "7 proven, 1 reported", "go test ./...  passed", "git log --oneline houle/measure-prose",

@@ -26,11 +26,7 @@ var (
 		if err != nil {
 			return nil, err
 		}
-		var settings []string
-		if flag.Lookup("test.bench").Value.String() == "" { // only a power cut, or a stopwatch, could tell
-			settings = []string{"fsync=off", "full_page_writes=off", "wal_level=minimal", "max_wal_senders=0", "autovacuum=off"}
-		}
-		server, err := postgres.Start(context.Background(), dir, settings...)
+		server, err := postgres.Start(context.Background(), dir, PostgresSettings()...)
 		stopCluster = func() {
 			if err == nil {
 				server.Stop()
@@ -40,6 +36,14 @@ var (
 		return server, err
 	})
 )
+
+// PostgresSettings save work that only a power cut, or a stopwatch, could miss. So benchmarks get none.
+func PostgresSettings() []string {
+	if flag.Parse(); flag.Lookup("test.bench").Value.String() != "" {
+		return nil
+	}
+	return []string{"fsync=off", "full_page_writes=off", "wal_level=minimal", "max_wal_senders=0", "autovacuum=off"}
+}
 
 // Main is the TestMain of a package that uses Database: it stops the package's Postgres at the end.
 func Main(m *testing.M) {
