@@ -128,7 +128,7 @@ func TestMetricsRetentionAndANewerSchema(t *testing.T) {
 	defer collector.Close()
 	u, metrics := newUser(t, nil), freeAddress(t)
 	u.with("HOULE_METRICS_ADDR="+metrics, "OTEL_EXPORTER_OTLP_METRICS_ENDPOINT="+collector.URL+"/v1/metrics").houle("up")
-	run := u.run(0, "tasks: [{key: old, title: A}, {key: new, title: B}]", "echo spoken by $HOULE_TASK; "+writeOwnFile)
+	run := u.run(0, "tasks: [{key: old, title: A, steps: [{check: test -e old.txt}]}, {key: new, title: B}]", "echo spoken by $HOULE_TASK; "+writeOwnFile)
 	testbed.Eventually(t, "two landings are counted", func() bool {
 		_, page := request(t, "GET", "http://"+metrics+"/metrics", "")
 		return slices.ContainsFunc(strings.Split(page, "\n"), func(line string) bool {
@@ -139,7 +139,13 @@ func TestMetricsRetentionAndANewerSchema(t *testing.T) {
 	u.chat(0, "echo", "say Long ago", "--image", u.picture())
 	u.sql("WITH entries AS (UPDATE session_runner.entries SET added_at = '2000-01-01'), images AS (UPDATE session_runner.images SET added_at = '2000-01-01') SELECT ''")
 	u.chat(0, "echo", "say Lately")
-	u.sql("WITH aged AS (UPDATE session_runner.jobs SET ended_at = now() - interval '8 days' WHERE task_key = 'old') SELECT ''")
+	u.sql("WITH aged AS (UPDATE session_runner.jobs SET ended_at = now() - interval '40 days' WHERE task_key = 'old') SELECT ''")
+	u.sql(`INSERT INTO session_runner.delegations (job_id, project_id, thread, asker, asker_job_id, occupies, agent, message, answer, asked_at)
+		VALUES ('old', '', '', '', '', false, '', '', 'Yes', '2000-01-01'), ('new', '', '', '', '', false, '', '', 'Yes', now()) RETURNING ''`)
+	checkJobs := fmt.Sprintf("lane = %d", houlev1.Lane_LANE_CHECKS)
+	u.sql("WITH aged AS (UPDATE session_runner.jobs SET ended_at = now() - interval '2 days' WHERE " + checkJobs + ") SELECT ''")
+	equal(t, "jobs that ran checks", u.sql("SELECT (count(*) > 0)::text FROM session_runner.jobs WHERE "+checkJobs), "true")
+	equal(t, "environments of a run and two chats", u.sql("SELECT count(*)::text FROM session_runner.environments"), "1")
 	u.houle("down")
 	equal(t, "metrics were pushed", pushed.Load(), true)
 
@@ -151,6 +157,12 @@ func TestMetricsRetentionAndANewerSchema(t *testing.T) {
 	mentions(t, chat, "What was said before this was removed after 7 days", "text: Lately")
 	lacks(t, chat, "Long ago")
 	equal(t, "images", u.sql("SELECT count(*)::text FROM session_runner.images"), "0")
+	equal(t, "requests between agents", u.sql("SELECT string_agg(job_id, ' ') FROM session_runner.delegations"), "new")
+	equal(t, "jobs that ran checks", u.sql("SELECT count(*)::text FROM session_runner.jobs WHERE "+checkJobs), "0")
+	u.houle("down")
+	u.with("HOULE_TRANSCRIPT_DAYS=7").houle("up")
+	mentions(t, u.exits(2, "logs", run.Id, "old").stderr, "HOULE_TRANSCRIPT_DAYS")
+	mentions(t, u.houle("logs", run.Id, "new")+u.houle("review"), "spoken by new", "old")
 
 	u.sql("INSERT INTO planner.goose_db_version (version_id, is_applied) VALUES (999, true) RETURNING ''")
 	u.houle("backup", filepath.Join(u.home, "newer.zip"))

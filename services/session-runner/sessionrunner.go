@@ -89,15 +89,9 @@ func Run(ctx context.Context, env service.Env, config Config) error {
 		}
 		return door.Serve(ctx, server.Register, func(ctx context.Context) error { return runWorker(ctx, conn, env.Bus, config, true) })
 	}
-	if config.Transcripts > 0 {
-		_ = server.ExpireTranscripts(ctx, config.Transcripts) // a workstation's server may not last until its first sweep
-	}
-	sweep := service.Every(time.Hour, "remove old transcripts", func(ctx context.Context) error {
-		if config.Transcripts == 0 {
-			return nil
-		}
-		return server.ExpireTranscripts(ctx, config.Transcripts)
-	})
+	removeOld := func(ctx context.Context) error { return server.RemoveOld(ctx, config.Transcripts) }
+	_ = removeOld(ctx) // a workstation's server may not last until its first sweep
+	sweep := service.Every(time.Hour, "remove old jobs and transcripts", removeOld)
 	return env.Serve(ctx, server.Register, outbox.Relay, server.ExpireLeases, server.Measure, sweep, embedded)
 }
 

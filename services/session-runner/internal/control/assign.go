@@ -3,11 +3,11 @@ package control
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/houle-dev/houle/internal/ids"
 	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/session-runner/internal/environ"
@@ -17,7 +17,7 @@ import (
 )
 
 func (c *Control) CreateEnvironment(ctx context.Context, request *houlev1.CreateEnvironmentRequest) (*houlev1.Environment, error) {
-	id, userID := ids.New("environment"), rpc.Caller(ctx).UserId
+	userID := rpc.Caller(ctx).UserId
 	if accounts, err := c.db.AccountsOf(ctx, userID); err != nil || len(accounts)+len(request.Variables) == 0 {
 		return &houlev1.Environment{}, err
 	}
@@ -26,6 +26,8 @@ func (c *Control) CreateEnvironment(ctx context.Context, request *houlev1.Create
 		return nil, err
 	}
 	request.Variables = environ.Variables(request.Variables).Keep(granted)
+	// Nothing here knows when a run or a schedule is done with one, so the same shell is stored only once.
+	id := "environment_" + c.vault.Digest(fmt.Sprintf("%q %q %q", request.ProjectId, userID, environ.Variables(request.Variables).List()))
 	return &houlev1.Environment{Id: id}, c.db.EnvironmentCreate(ctx, store.EnvironmentCreateParams{
 		ID: id, ProjectID: request.ProjectId, UserID: userID, Variables: c.vault.Seal(id, store.Encode(request)),
 	})

@@ -3,9 +3,7 @@ package control
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"go.opentelemetry.io/otel/attribute"
@@ -121,17 +119,4 @@ func (tx tx) settleCheckpoint(ctx context.Context, jobID string, result *houlev1
 	}
 	result.Commit, result.Error = held.Checkpoint, result.Error+" Its last checkpoint is kept."
 	return errors.Join(tx.CheckpointMark(ctx, held.ID, ""), tx.announceBundle(ctx, &houlev1.Bundle{Id: held.ID, ProjectId: held.ProjectID, JobId: jobID}))
-}
-
-// ExpireTranscripts removes those of the jobs that ended longer ago than age, and what conversations said before then.
-func (c *Control) ExpireTranscripts(ctx context.Context, age time.Duration) error {
-	notice := func(what string) []byte {
-		return store.Encode(entry(houlev1.EntryKind_ENTRY_KIND_NOTICE, fmt.Sprintf("%s was removed after %s.", what, text.Count(int(age.Hours()/24), "day"))))
-	}
-	before := time.Now().Add(-age)
-	err := c.db.ConversationsExpire(ctx, before, notice("What was said before this"))
-	for expired := int64(1); expired > 0 && err == nil; {
-		expired, err = c.db.TranscriptsExpire(ctx, before, notice("The transcript"))
-	}
-	return err
 }

@@ -32,7 +32,7 @@ func (c *Control) ListTranscript(ctx context.Context, request *houlev1.ListTrans
 			err = pgx.ErrNoRows
 		}
 		if err != nil {
-			return false, jobNotFound(err, request.JobId)
+			return false, rpc.OrNotFound(err, "Job %s has no transcript: it never started, or HOULE_TRANSCRIPT_DAYS has had it removed.", text.Head(request.JobId, 100))
 		}
 		var more bool
 		response.Entries, more, err = c.entriesAfter(ctx, job.Transcript, request.After)

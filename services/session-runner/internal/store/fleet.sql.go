@@ -7,7 +7,6 @@ package store
 
 import (
 	"context"
-	"time"
 )
 
 const checkpointDrop = `-- name: CheckpointDrop :exec
@@ -45,25 +44,6 @@ func (q *Queries) CheckpointOf(ctx context.Context, jobID string) (CheckpointOfR
 	return i, err
 }
 
-const conversationsExpire = `-- name: ConversationsExpire :exec
-WITH old AS (
-    SELECT transcript, max(number) AS last FROM entries JOIN conversations ON conversations.id = transcript
-    WHERE added_at < $1::timestamptz GROUP BY transcript
-), dropped AS (
-    DELETE FROM entries USING old WHERE entries.transcript = old.transcript AND number < old.last
-), replaced AS (
-    UPDATE entries SET entry = $2 FROM old WHERE entries.transcript = old.transcript AND number = old.last
-)
-DELETE FROM images USING conversations
-WHERE conversations.id = conversation_id AND coalesce(length(draft), 0) = 0 AND images.added_at < $1::timestamptz
-`
-
-// The last of a conversation's old entries stays, to say that the others have gone. An image stays if a draft may hold it.
-func (q *Queries) ConversationsExpire(ctx context.Context, before time.Time, notice []byte) error {
-	_, err := q.db.Exec(ctx, conversationsExpire, before, notice)
-	return err
-}
-
 const jobsCount = `-- name: JobsCount :many
 SELECT lane, state, count(*) FROM jobs WHERE state <> 'ended' GROUP BY lane, state
 `
@@ -92,28 +72,6 @@ func (q *Queries) JobsCount(ctx context.Context) ([]JobsCountRow, error) {
 		return nil, err
 	}
 	return items, nil
-}
-
-const transcriptsExpire = `-- name: TranscriptsExpire :execrows
-WITH expired AS (
-    UPDATE jobs SET expired = true
-    WHERE id IN (SELECT id FROM jobs old WHERE NOT old.expired AND old.ended_at < $1::timestamptz LIMIT 200)
-    RETURNING id, (SELECT max(number) FROM entries WHERE entries.transcript = jobs.id) AS entries -- a conversation has none under this id
-), dropped AS (
-    DELETE FROM entries USING expired WHERE transcript = expired.id AND number < expired.entries
-), replaced AS (
-    UPDATE entries SET entry = $2 FROM expired WHERE transcript = expired.id AND number = expired.entries
-)
-SELECT FROM expired
-`
-
-// What is left of each is the one entry that says so, under the number of its last.
-func (q *Queries) TranscriptsExpire(ctx context.Context, before time.Time, notice []byte) (int64, error) {
-	result, err := q.db.Exec(ctx, transcriptsExpire, before, notice)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected(), nil
 }
 
 const workerIsDraining = `-- name: WorkerIsDraining :one

@@ -89,7 +89,7 @@ func (q *Queries) EntriesDelete(ctx context.Context, transcript string) error {
 }
 
 const environmentCreate = `-- name: EnvironmentCreate :exec
-INSERT INTO environments (id, project_id, user_id, variables) VALUES ($1, $2, $3, $4)
+INSERT INTO environments (id, project_id, user_id, variables) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING
 `
 
 type EnvironmentCreateParams struct {

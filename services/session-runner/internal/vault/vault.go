@@ -4,7 +4,9 @@ package vault
 import (
 	"crypto/aes"
 	"crypto/cipher"
+	"crypto/hkdf"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,7 +15,10 @@ import (
 )
 
 // Vault holds the key.
-type Vault struct{ aead cipher.AEAD }
+type Vault struct {
+	aead cipher.AEAD
+	key  []byte
+}
 
 // Open reads the key in a file, which it creates the first time.
 func Open(file string) (*Vault, error) {
@@ -29,7 +34,7 @@ func Open(file string) (*Vault, error) {
 		return nil, fmt.Errorf("%s is damaged: %w", file, err)
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	return &Vault{aead}, err
+	return &Vault{aead, key}, err
 }
 
 func create(file string) ([]byte, error) {
@@ -54,4 +59,10 @@ func (v *Vault) Seal(name string, value []byte) []byte {
 // Unseal decrypts.
 func (v *Vault) Unseal(name string, sealed []byte) ([]byte, error) {
 	return v.aead.Open(nil, nil, sealed, []byte(name))
+}
+
+// Digest returns a name for a secret value, which tells nothing of it to anyone without the key.
+func (v *Vault) Digest(value string) string {
+	digest, _ := hkdf.Key(sha256.New, v.key, nil, value, 16) // only a length can be refused
+	return fmt.Sprintf("%x", digest)
 }

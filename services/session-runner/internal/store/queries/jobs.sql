@@ -89,7 +89,7 @@ DELETE FROM orders WHERE job_id = @job_id AND number = ANY(@numbers::bigint[]) R
 DELETE FROM orders WHERE job_id = $1 RETURNING body;
 
 -- name: EnvironmentCreate :exec
-INSERT INTO environments (id, project_id, user_id, variables) VALUES ($1, $2, $3, $4);
+INSERT INTO environments (id, project_id, user_id, variables) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING;
 
 -- name: EnvironmentGet :one
 SELECT variables FROM environments WHERE id = $1 AND project_id = $2;
