@@ -37,6 +37,56 @@ func TestLandedCommitsAreTheUsersWordedByTheTemplateAndSigned(t *testing.T) {
 		"G Zoé z@example.com\nfeat(a): add {key}\n\nWhy it was done\n\nSigned-off-by: Zoé <z@example.com>\nHoule-Task: a\n")
 }
 
+func TestASyncAndADropFollowTheTemplateAndTheHooksAndAreSignedWithGPG(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, testbed.Files{"houle.yaml": "commit: |\n  T-1: {title}\n\n  Signed-off-by: {author}\n"})
+	keys := u.signWithGPG()
+	u.repo.Commit("Add hooks", testbed.Files{
+		".git/hooks/pre-commit": "#!/bin/sh\n! git diff --cached | grep '^+DEBUG'\n",
+		".git/hooks/commit-msg": "#!/bin/sh\n! grep -E 'T-1: Merge|Revert|later' $1\n",
+	})
+	run := u.run(0, "tasks: [{key: a, title: A}, {key: b, title: B, needs: [a]}]", `case $HOULE_TASK/$HOULE_ATTEMPT in
+		sync@2/2) echo DEBUG > a.txt;;
+		sync@2/3) echo both > a.txt;;
+		*) `+writeOwnFile+`;;
+		esac`)
+	newest := func() string { return u.repo.Git("log", "-1", "--format=%B", run.Branch) }
+
+	mentions(t, decode[houlev1.Run](t, u.exits(1, "runs", "drop", "b", "--json").stdout).Tasks[2].Reason, `refuses "Revert "B""`, "--title")
+	equal(t, "no agent can mend a title", u.endings("drop@1"), "failed")
+	u.houle("runs", "skip", "drop@1")
+	u.finish(0)
+
+	u.repo.Commit("Mine, of which the hooks may say nothing later", testbed.Files{"a.txt": "mine", "mine.txt": "DEBUG"})
+	u.houle("runs", "sync")
+	equal(t, "the sync", u.endings("sync@2"), "sent back, failed, landed")
+	equal(t, "its message", newest(), "Merge branch 'main' into "+run.Branch+"\n\nSigned-off-by: Zoé <z@example.com>\nHoule-Task: sync@2\n")
+	u.houle("runs", "drop", "b", "--title", "Do without B")
+	mentions(t, newest(), "T-1: Do without B\n", "Signed-off-by: Zoé")
+
+	u.exits(1, "runs", "follow-up", "For later", "--key", "c")
+	u.houle("task", "edit", run.PlanId, "c", "--title", "C")
+	u.houle("runs", "retry", "c", "--verify-only")
+	u.verified(u.finish(0))
+	equal(t, "one session was paid for", u.endings("c"), "landed")
+	u.repo.Git("config", "gpg.program", u.file("gpg", "#!/bin/sh\nexec gpg --homedir "+keys+` "$@"`))
+	equal(t, "signatures", u.repo.Git("log", "--format=%G?", "main.."+run.Branch), "G\nG\nG\nG\nG")
+}
+
+// signWithGPG has the user's commits signed by a new key, and returns its GNUPGHOME.
+func (u *user) signWithGPG() string {
+	keys, err := os.MkdirTemp("", "gpg") // short enough for its agent's socket
+	testbed.Must(u.t, err)
+	u.t.Cleanup(func() {
+		_ = exec.Command("gpgconf", "--homedir", keys, "--kill", "all").Run()
+		_ = os.RemoveAll(keys)
+	})
+	testbed.Must(u.t, exec.Command("gpg", "--homedir", keys, "--batch", "--passphrase", "", "--quick-generate-key", "Zoé <z@example.com>", "ed25519").Run())
+	u.env = append(u.env, "GNUPGHOME="+keys)
+	u.file(".gitconfig", "[user]\nname = Zoé\nemail = z@example.com\n[commit]\ngpgSign = true\n")
+	return keys
+}
+
 func TestTheBasesOwnHooksJudgeEachCommitConfined(t *testing.T) {
 	t.Parallel()
 	for name, place := range map[string]string{"in .git": ".git/hooks", "tracked": ".githooks", "husky": ".husky"} {

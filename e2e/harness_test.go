@@ -71,7 +71,7 @@ func prepare(dir string) (err error) {
 	if err := os.Mkdir(toolPath, 0o755); err != nil {
 		return err
 	}
-	for tool := range strings.FieldsSeq(`sh bash env git git-lfs ssh-keygen go gofmt make node npm cat chmod cp cut date dd diff dirname find
+	for tool := range strings.FieldsSeq(`sh bash env git git-lfs gpg ssh-keygen go gofmt make node npm cat chmod cp cut date dd diff dirname find
 		flock grep head ip id kill ln ls mkdir mv printf readlink rm sed seq setsid sleep sort tail tee test touch tr true false uname wc yes`) {
 		if path, err := exec.LookPath(tool); err == nil {
 			if err := os.Symlink(path, filepath.Join(toolPath, tool)); err != nil {

@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # `houle up` looks for Postgres in this folder too.
 tools="${XDG_CACHE_HOME:-$HOME/.cache}/houle-tools"
-PATH="$tools/bin:$tools/buf/node_modules/.bin:$tools/golangci-lint/bin:$PATH:$tools/git-lfs/bin:$tools/openssh/bin"
+PATH="$tools/bin:$tools/buf/node_modules/.bin:$tools/golangci-lint/bin:$PATH:$tools/git-lfs/bin:$tools/openssh/bin:$tools/gnupg/bin"
 
 have() { command -v "$1" >/dev/null; }
 say() { printf '%s\n' "$*" >&2; }
@@ -48,11 +48,12 @@ need_postgres() {
     die "Install Postgres with your system's packages, or install micromamba, then run this again."
 }
 
-# The tests use LFS, sign commits with an SSH key, and make a Python environment.
+# The tests use LFS, sign commits with SSH and GPG keys, and make a Python environment.
 need_test_tools() {
   have python3 || system_install python3 || die "The tests need python3."
   have git-lfs || conda_install git-lfs git-lfs || system_install git-lfs || die "The tests need git-lfs: install it, or micromamba."
   have ssh-keygen || system_install openssh-client openssh || conda_install openssh openssh || die "The tests need ssh-keygen."
+  have gpg && have gpg-agent || system_install gnupg gnupg || conda_install gnupg gnupg || die "The tests need gpg."
 }
 
 need_generators() {

@@ -50,15 +50,21 @@ func runsSyncCommand() *cobra.Command {
 		return after.follow(ctx, c, synced, err)
 	})
 	command.Flags().StringVar(&request.From, "from", "", "the `branch` to merge, such as origin/main (default: the one that the run started from)")
+	command.Flags().StringVar(&request.Title, "title", "", titleUsage)
 	return after.flags(command)
 }
 
+const titleUsage = "the commit's title, as `text` (default: git's usual one)"
+
 func runsDropCommand() *cobra.Command {
-	after := &aftermath{}
-	return after.flags(onRunTask("drop", "", "Revert a task and what depends on it, and verify again", func(ctx context.Context, c *client, task *houlev1.AttemptRequest, _ string) error {
-		run, err := c.reviews.DropTask(ctx, &houlev1.DropTaskRequest{ProjectId: task.ProjectId, RunId: task.RunId, TaskKey: task.TaskKey, Environment: shellEnvironment()})
+	request, after := &houlev1.DropTaskRequest{}, &aftermath{}
+	command := onRunTask("drop", "", "Revert a task and what depends on it, and verify again", func(ctx context.Context, c *client, task *houlev1.AttemptRequest, _ string) error {
+		request.ProjectId, request.RunId, request.TaskKey, request.Environment = task.ProjectId, task.RunId, task.TaskKey, shellEnvironment()
+		run, err := c.reviews.DropTask(ctx, request)
 		return after.follow(ctx, c, run, err)
-	}))
+	})
+	command.Flags().StringVar(&request.Title, "title", "", titleUsage)
+	return after.flags(command)
 }
 
 func runsFollowUpCommand() *cobra.Command {

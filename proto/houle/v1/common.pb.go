@@ -355,7 +355,9 @@ type Usage struct {
 	// The account is a subscription, so the cost is what the API would have charged.
 	Estimate bool `protobuf:"varint,5,opt,name=estimate,proto3" json:"estimate,omitempty"`
 	// In a sum: some sessions' cost is unknown, so the true cost is at least this.
-	Partial       bool `protobuf:"varint,6,opt,name=partial,proto3" json:"partial,omitempty"`
+	Partial bool `protobuf:"varint,6,opt,name=partial,proto3" json:"partial,omitempty"`
+	// In a sum that is an estimate: the part of the cost that was paid by key, which is real money.
+	PaidByKeyUsd  float64 `protobuf:"fixed64,7,opt,name=paid_by_key_usd,json=paidByKeyUsd,proto3" json:"paid_by_key_usd,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -432,6 +434,13 @@ func (x *Usage) GetPartial() bool {
 	return false
 }
 
+func (x *Usage) GetPaidByKeyUsd() float64 {
+	if x != nil {
+		return x.PaidByKeyUsd
+	}
+	return 0
+}
+
 var file_houle_v1_common_proto_extTypes = []protoimpl.ExtensionInfo{
 	{
 		ExtendedType:  (*descriptorpb.MethodOptions)(nil),
@@ -493,14 +502,15 @@ const file_houle_v1_common_proto_rawDesc = "" +
 	"\btask_key\x18\b \x01(\tR\ataskKey\x1aK\n" +
 	"\rProjectsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12$\n" +
-	"\x05value\x18\x02 \x01(\x0e2\x0e.houle.v1.RoleR\x05value:\x028\x01\"\xd7\x01\n" +
+	"\x05value\x18\x02 \x01(\x0e2\x0e.houle.v1.RoleR\x05value:\x028\x01\"\xfe\x01\n" +
 	"\x05Usage\x12!\n" +
 	"\finput_tokens\x18\x01 \x01(\x03R\vinputTokens\x12#\n" +
 	"\routput_tokens\x18\x02 \x01(\x03R\foutputTokens\x12#\n" +
 	"\rcached_tokens\x18\x03 \x01(\x03R\fcachedTokens\x12\x1e\n" +
 	"\bcost_usd\x18\x04 \x01(\x01H\x00R\acostUsd\x88\x01\x01\x12\x1a\n" +
 	"\bestimate\x18\x05 \x01(\bR\bestimate\x12\x18\n" +
-	"\apartial\x18\x06 \x01(\bR\apartialB\v\n" +
+	"\apartial\x18\x06 \x01(\bR\apartial\x12%\n" +
+	"\x0fpaid_by_key_usd\x18\a \x01(\x01R\fpaidByKeyUsdB\v\n" +
 	"\t_cost_usd*`\n" +
 	"\x04Role\x12\x14\n" +
 	"\x10ROLE_UNSPECIFIED\x10\x00\x12\x0f\n" +

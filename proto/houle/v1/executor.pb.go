@@ -1348,8 +1348,11 @@ type Attempt struct {
 	Unsaved bool `protobuf:"varint,30,opt,name=unsaved,proto3" json:"unsaved,omitempty"`
 	// Only in ListAttempts.
 	Worker string `protobuf:"bytes,40,opt,name=worker,proto3" json:"worker,omitempty"`
-	// The commit-msg hook refused the agent's messages, so its commit goes without them.
-	PlainMessage  bool `protobuf:"varint,31,opt,name=plain_message,json=plainMessage,proto3" json:"plain_message,omitempty"`
+	// The commit-msg hook refused the agent's messages, so its commit goes without them. That of a sync or a drop goes
+	// without the template's first paragraph.
+	PlainMessage bool `protobuf:"varint,31,opt,name=plain_message,json=plainMessage,proto3" json:"plain_message,omitempty"`
+	// It failed for a reason that no agent can mend, so none is started unless a person asks.
+	NeedsPerson   bool `protobuf:"varint,41,opt,name=needs_person,json=needsPerson,proto3" json:"needs_person,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1604,6 +1607,13 @@ func (x *Attempt) GetWorker() string {
 func (x *Attempt) GetPlainMessage() bool {
 	if x != nil {
 		return x.PlainMessage
+	}
+	return false
+}
+
+func (x *Attempt) GetNeedsPerson() bool {
+	if x != nil {
+		return x.NeedsPerson
 	}
 	return false
 }
@@ -3951,7 +3961,7 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\bended_at\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\aendedAt\"F\n" +
 	"\x04Flag\x12&\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x12.houle.v1.FlagKindR\x04kind\x12\x16\n" +
-	"\x06detail\x18\x02 \x01(\tR\x06detail\"\xb7\b\n" +
+	"\x06detail\x18\x02 \x01(\tR\x06detail\"\xda\b\n" +
 	"\aAttempt\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x15\n" +
 	"\x06run_id\x18\x02 \x01(\tR\x05runId\x12\x19\n" +
@@ -3986,7 +3996,8 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\bretry_at\x18\x1d \x01(\v2\x1a.google.protobuf.TimestampR\aretryAt\x12\x18\n" +
 	"\aunsaved\x18\x1e \x01(\bR\aunsaved\x12\x16\n" +
 	"\x06worker\x18( \x01(\tR\x06worker\x12#\n" +
-	"\rplain_message\x18\x1f \x01(\bR\fplainMessage\"\"\n" +
+	"\rplain_message\x18\x1f \x01(\bR\fplainMessage\x12!\n" +
+	"\fneeds_person\x18) \x01(\bR\vneedsPerson\"\"\n" +
 	"\bBaseline\x12\x16\n" +
 	"\x06passed\x18\x01 \x03(\tR\x06passed\"\x83\x01\n" +
 	"\aFinding\x12 \n" +

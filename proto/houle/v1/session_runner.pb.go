@@ -935,6 +935,8 @@ type SessionSpec struct {
 	Guard   *GuardSettings       `protobuf:"bytes,8,opt,name=guard,proto3" json:"guard,omitempty"`
 	// The session ends as JOB_OUTCOME_OVER_BUDGET once it has cost this.
 	MaxCostUsd *float64 `protobuf:"fixed64,9,opt,name=max_cost_usd,json=maxCostUsd,proto3,oneof" json:"max_cost_usd,omitempty"`
+	// The same, for what it and the agents that it asks have paid by key.
+	MaxBilledUsd *float64 `protobuf:"fixed64,10,opt,name=max_billed_usd,json=maxBilledUsd,proto3,oneof" json:"max_billed_usd,omitempty"`
 	// The agent may read its workspace and run commands, but not write there.
 	ReadOnly bool `protobuf:"varint,20,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
 	// The folder of the workspace that it starts in. The job fails if that leads outside.
@@ -1037,6 +1039,13 @@ func (x *SessionSpec) GetGuard() *GuardSettings {
 func (x *SessionSpec) GetMaxCostUsd() float64 {
 	if x != nil && x.MaxCostUsd != nil {
 		return *x.MaxCostUsd
+	}
+	return 0
+}
+
+func (x *SessionSpec) GetMaxBilledUsd() float64 {
+	if x != nil && x.MaxBilledUsd != nil {
+		return *x.MaxBilledUsd
 	}
 	return 0
 }
@@ -2781,7 +2790,7 @@ const file_houle_v1_session_runner_proto_rawDesc = "" +
 	"\acontent\x18\x02 \x01(\fR\acontent\x12\x1e\n" +
 	"\n" +
 	"executable\x18\x03 \x01(\bR\n" +
-	"executable\"\x95\x04\n" +
+	"executable\"\xd3\x04\n" +
 	"\vSessionSpec\x12+\n" +
 	"\x05agent\x18\x01 \x01(\v2\x15.houle.v1.AgentChoiceR\x05agent\x12\x18\n" +
 	"\aattempt\x18\x02 \x01(\x05R\aattempt\x12\x14\n" +
@@ -2792,13 +2801,16 @@ const file_houle_v1_session_runner_proto_rawDesc = "" +
 	"\atimeout\x18\a \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12-\n" +
 	"\x05guard\x18\b \x01(\v2\x17.houle.v1.GuardSettingsR\x05guard\x12%\n" +
 	"\fmax_cost_usd\x18\t \x01(\x01H\x00R\n" +
-	"maxCostUsd\x88\x01\x01\x12\x1b\n" +
+	"maxCostUsd\x88\x01\x01\x12)\n" +
+	"\x0emax_billed_usd\x18\n" +
+	" \x01(\x01H\x01R\fmaxBilledUsd\x88\x01\x01\x12\x1b\n" +
 	"\tread_only\x18\x14 \x01(\bR\breadOnly\x12\x10\n" +
 	"\x03dir\x18\x15 \x01(\tR\x03dir\x12)\n" +
 	"\x04mode\x18\x1e \x01(\x0e2\x15.houle.v1.SessionModeR\x04mode\x12\"\n" +
 	"\finstructions\x18\x1f \x01(\tR\finstructions\x12*\n" +
 	"\x04size\x18  \x01(\v2\x16.houle.v1.TerminalSizeR\x04sizeB\x0f\n" +
-	"\r_max_cost_usd\"j\n" +
+	"\r_max_cost_usdB\x11\n" +
+	"\x0f_max_billed_usd\"j\n" +
 	"\n" +
 	"ChecksSpec\x12'\n" +
 	"\x06checks\x18\x01 \x03(\v2\x0f.houle.v1.CheckR\x06checks\x123\n" +

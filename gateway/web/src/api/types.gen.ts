@@ -43,6 +43,7 @@ export interface Usage {
   costUsd?: number
   estimate: boolean
   partial: boolean
+  paidByKeyUsd: number
 }
 
 export interface User {
@@ -549,6 +550,7 @@ export interface SessionSpec {
   timeout?: string
   guard?: GuardSettings
   maxCostUsd?: number
+  maxBilledUsd?: number
   readOnly: boolean
   dir: string
   mode: SessionMode
@@ -1641,6 +1643,7 @@ export interface Attempt {
   unsaved: boolean
   worker: string
   plainMessage: boolean
+  needsPerson: boolean
 }
 
 export interface Baseline {
@@ -2627,6 +2630,7 @@ export interface SyncRunRequest {
   runId: string
   from: string
   environment: Record<string, string>
+  title: string
 }
 
 export interface DropTaskRequest {
@@ -2634,6 +2638,7 @@ export interface DropTaskRequest {
   runId: string
   taskKey: string
   environment: Record<string, string>
+  title: string
 }
 
 export interface FollowUpRequest {

@@ -36,7 +36,8 @@ func (s *Reviews) SyncRun(ctx context.Context, request *houlev1.SyncRunRequest) 
 	if err != nil {
 		return nil, rpc.Refused("%s cannot be merged into %s: %v", from, view.Branch, err)
 	}
-	amendment := &houlev1.Amendment{Title: fmt.Sprintf("Merge branch '%s' into %s", from, view.Branch), By: rpc.Caller(ctx).Name, Merges: commit}
+	title := cmp.Or(text.Line(request.Title), fmt.Sprintf("Merge branch '%s' into %s", from, view.Branch))
+	amendment := &houlev1.Amendment{Title: title, By: rpc.Caller(ctx).Name, Merges: commit}
 	if merged.Work, err = project.KeepCommit(ctx, "starts/"+ids.New("sync"), tree, amendment.Title, view.Tip, commit); err != nil {
 		return nil, err
 	}
@@ -69,7 +70,8 @@ func (s *Reviews) DropTask(ctx context.Context, request *houlev1.DropTaskRequest
 	if err != nil {
 		return nil, err
 	}
-	amendment := &houlev1.Amendment{Title: fmt.Sprintf("Revert \"%s\"", text.Line(tasks[0].Title)), By: rpc.Caller(ctx).Name, Drops: runs.Keys(tasks)}
+	title := cmp.Or(text.Line(request.Title), fmt.Sprintf("Revert \"%s\"", text.Line(tasks[0].Title)))
+	amendment := &houlev1.Amendment{Title: title, By: rpc.Caller(ctx).Name, Drops: runs.Keys(tasks)}
 	if amendment.Reverts, err = s.standingCommits(ctx, view, amendment.Drops); err != nil {
 		return nil, err
 	}

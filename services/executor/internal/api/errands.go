@@ -67,9 +67,7 @@ func (s *Errands) session(ctx context.Context, view *runs.View) (*houlev1.JobSpe
 		return nil, err
 	}
 	spec, err := s.Jobs.Spec(view, view.Base)
-	spec.Work = &houlev1.JobSpec_Session{Session: &houlev1.SessionSpec{
-		Agent: choice, Attempt: 1, Timeout: view.Options.Timeout, Guard: view.Options.Guard, MaxCostUsd: view.Allowance(&runs.Task{}, agent),
-	}}
+	spec.Work = &houlev1.JobSpec_Session{Session: view.NewSession(&runs.Task{}, choice)}
 	if err == nil && (agent.Persona != "" || len(agent.Skills) > 0) {
 		var recalled *houlev1.ComposeContextResponse
 		recalled, err = s.Memory.ComposeContext(ctx, &houlev1.ComposeContextRequest{ProjectId: view.ProjectId, Tokens: instructionTokens, Persona: agent.Persona, Skills: agent.Skills})

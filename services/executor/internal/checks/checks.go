@@ -76,6 +76,9 @@ func (r Runner) Run(ctx context.Context, view *runs.View, request Request) (Verd
 	if err != nil {
 		return Verdict{}, err
 	}
+	if request.Since != "" { // the hooks judge commits, which a tree says nothing of
+		known = runs.Filter(known, func(e *houlev1.Evidence) bool { return e.Result.Check.Kind != gates.Hook })
+	}
 	var verdict Verdict
 	var doubted []*houlev1.Check
 	for {

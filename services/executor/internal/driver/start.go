@@ -60,10 +60,8 @@ func (d *driver) prepare(ctx context.Context, view *runs.View, task *runs.Task, 
 	}
 
 	writer := brief.Brief{View: view, Task: task, Attempt: attempt}
-	session := &houlev1.SessionSpec{
-		Agent: who.choice, Attempt: attempt.Number, Reminder: writer.Reminder(),
-		Timeout: view.Options.Timeout, Guard: view.Options.Guard, MaxCostUsd: view.Allowance(task, who.agent),
-	}
+	session := view.NewSession(task, who.choice)
+	session.Reminder = writer.Reminder()
 	// After a failure, a fresh conversation does better than one that has already gone wrong.
 	if last.GetJobId() != "" && last.State != runs.Rejected && !last.Forgiven && last.Agent.GetName() == who.agent.Name {
 		session.ResumeJobId, session.ResumePrompt = last.JobId, writer.Resumption()

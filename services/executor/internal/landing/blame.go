@@ -25,8 +25,8 @@ func (q *Queue) blame(ctx context.Context, c *candidate, verdict checks.Verdict)
 
 	decide := reject(why)
 	switch unseen := runs.Filter(meanwhile, func(a *houlev1.Attempt) bool { return owner != nil && a.TaskKey == owner.Key }); {
-	case failed.Kind == gates.Hook && verdict.Failure.ExitCode == hooks.RefusedMessage && !c.attempt.PlainMessage:
-		decide = func(_ *store.Change, _ *candidate, attempt *houlev1.Attempt) { attempt.PlainMessage = true } // and it stays in the queue
+	case failed.Kind == gates.Hook && verdict.Failure.ExitCode == hooks.RefusedMessage:
+		decide = q.refusedMessage(c, why)
 	case len(unseen) > 0 || c.task.Amendment != nil && c.attempt.JobId == "":
 		decide = sendBack(why, unseen)
 	case len(meanwhile) > 0 && failed.Kind != gates.Hook:
@@ -42,6 +42,21 @@ func (q *Queue) blame(ctx context.Context, c *candidate, verdict checks.Verdict)
 		decide(change, c, attempt)
 		q.cite(change, c, verdict)
 	})
+}
+
+// refusedMessage tries a plainer message once. After that only a person can help, since no agent chooses the title.
+func (q *Queue) refusedMessage(c *candidate, why string) verdictOn {
+	remedy := fmt.Sprintf("Reword it with `houle task edit %d %s --title TITLE`, then run `houle runs retry %[2]s --verify-only`.", q.View.Plan.Number, c.task.Key)
+	if c.task.Amendment != nil {
+		remedy = "Ask for it again, with a --title that the hook accepts."
+	}
+	return func(change *store.Change, _ *candidate, attempt *houlev1.Attempt) {
+		if attempt.PlainMessage {
+			change.Reject(attempt, why+"\n"+remedy)
+			attempt.NeedsPerson = true
+		}
+		attempt.PlainMessage = true // the first time, it stays in the queue
+	}
 }
 
 // ownerOf returns the landed task whose step a check judges, or nil if it is the candidate's or the project's own.

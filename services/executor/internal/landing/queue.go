@@ -106,9 +106,6 @@ func (q *Queue) verify(ctx context.Context, candidates []*candidate) (checks.Ver
 	for _, c := range candidates {
 		request.Checks = append(request.Checks, q.checksOf(c)...)
 	}
-	if top.task.Amendment != nil { // git runs neither hook for a revert, nor pre-commit for a merge
-		request.Since = ""
-	}
 	if len(request.Checks) > 0 {
 		if err := q.Hub.Keep(ctx, "candidates/"+q.View.Id, request.Commit); err != nil {
 			return checks.Verdict{}, err

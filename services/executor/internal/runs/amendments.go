@@ -64,7 +64,7 @@ func (v *View) Amend(kind string, amendment *houlev1.Amendment, merged Merged) e
 		case task.Amendment == nil || task.Status.Finished():
 		case task.Status != TaskFailed:
 			return rpc.Refused("Cannot %s: %s is still under way. Wait for it with `houle runs watch`, or give it up with `houle runs skip %[2]s`.", kind, task.Key)
-		case task.Title == amendment.Title:
+		case slices.Equal(task.Amendment.Drops, amendment.Drops): // two syncs, or the same drop twice
 			v.discard([]string{task.Key}, "It was asked for again.")
 		}
 	}

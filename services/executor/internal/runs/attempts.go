@@ -89,7 +89,8 @@ func (r *Record) submit(attempt *houlev1.Attempt) {
 
 // Reject fails an attempt, which spends a retry.
 func (r *Record) Reject(attempt *houlev1.Attempt, why string) {
-	attempt.State, attempt.Error, attempt.Forgiven = Rejected, text.Head(text.Valid(why), maxErrorBytes), false
+	attempt.State, attempt.Error = Rejected, text.Head(text.Valid(why), maxErrorBytes)
+	attempt.Forgiven, attempt.NeedsPerson = false, false
 }
 
 // SendBack returns an attempt that clashes with landed tasks to its agent. That is free, a few times.

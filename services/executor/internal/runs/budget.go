@@ -1,35 +1,23 @@
 package runs
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
 const defaultBudgetUSD = 50
 
-// Total adds up what attempts have used. The cost is absent if none of them reports one.
+// Total adds up what attempts have used. A session that ended without saying makes the sum partial.
 func Total(attempts []*houlev1.Attempt) *houlev1.Usage {
-	total, unknown := &houlev1.Usage{}, false
+	var parts []*houlev1.Usage
 	for _, attempt := range attempts {
-		usage := attempt.Usage
-		total.InputTokens += usage.GetInputTokens()
-		total.OutputTokens += usage.GetOutputTokens()
-		total.CachedTokens += usage.GetCachedTokens()
-		if usage != nil && usage.CostUsd != nil {
-			total.CostUsd = new(total.GetCostUsd() + usage.GetCostUsd())
-			total.Estimate = total.Estimate || isEstimate(attempt)
-		} else if !hasSession(attempt) && attempt.JobId != "" {
-			unknown = true
+		if attempt.Usage != nil || !hasSession(attempt) && attempt.JobId != "" {
+			parts = append(parts, cmp.Or(attempt.Usage, &houlev1.Usage{}))
 		}
 	}
-	total.Partial = unknown && total.CostUsd != nil
-	return total
-}
-
-func isEstimate(attempt *houlev1.Attempt) bool {
-	return attempt.Usage.GetEstimate() || attempt.Agent.GetSubscription()
+	return houlev1.Sum(parts...)
 }
 
 // budget returns what the run may spend and has spent. The default budget guards real money only.
@@ -37,7 +25,7 @@ func (r *Record) budget() (limit, spent float64) {
 	if r.Options.BudgetUsd != nil {
 		return r.Options.GetBudgetUsd(), Total(r.Attempts).GetCostUsd()
 	}
-	return defaultBudgetUSD, Total(Filter(r.Attempts, func(a *houlev1.Attempt) bool { return !isEstimate(a) })).GetCostUsd()
+	return defaultBudgetUSD, Total(r.Attempts).Billed()
 }
 
 // overBudget says which budget is spent and how to raise it, or returns "".
@@ -56,17 +44,17 @@ func (v *View) overBudget() string {
 	return ""
 }
 
-// Allowance is the most that a task's next session may cost, or nil if nothing limits it.
-func (v *View) Allowance(task *Task, agent *houlev1.ResolvedAgent) *float64 {
-	left := math.Inf(1)
-	if limit, spent := v.budget(); v.Options.BudgetUsd != nil || !agent.GetSubscription() {
-		left = limit - spent
+// NewSession returns a session for a task, with the run's limits and what is left of its budgets.
+func (v *View) NewSession(task *Task, agent *houlev1.AgentChoice) *houlev1.SessionSpec {
+	session := &houlev1.SessionSpec{Agent: agent, Attempt: task.Last().GetNumber() + 1, Timeout: v.Options.Timeout, Guard: v.Options.Guard}
+	if limit, spent := v.budget(); v.Options.BudgetUsd != nil {
+		session.MaxCostUsd = new(limit - spent)
+	} else {
+		session.MaxBilledUsd = new(limit - spent)
 	}
 	if limit := v.Options.GetTaskBudgetUsd(); limit > 0 {
-		left = min(left, limit-Total(task.Attempts).GetCostUsd())
+		left := limit - Total(task.Attempts).GetCostUsd()
+		session.MaxCostUsd = new(min(left, *cmp.Or(session.MaxCostUsd, &left)))
 	}
-	if math.IsInf(left, 1) {
-		return nil
-	}
-	return &left
+	return session
 }

@@ -188,7 +188,7 @@ func TestBudgets(t *testing.T) {
 		"a task's, well within the run's": {&houlev1.RunOptions{TaskBudgetUsd: new(2.0)}, new(3.0), false, "Task a has cost $3.00"},
 	} {
 		w := newWorld(c.options, &houlev1.Task{Key: "a"})
-		w.start(w.next().Start[0], &houlev1.ResolvedAgent{Subscription: c.subscription}).Usage = &houlev1.Usage{CostUsd: c.cost}
+		w.start(w.next().Start[0], nil).Usage = &houlev1.Usage{CostUsd: c.cost, Estimate: c.subscription}
 		next := w.next()
 		if paused := w.Move(next.Trigger, next.Reason); paused != (c.want != "") || paused != (len(next.Stop) == 1) || !strings.Contains(w.Reason, c.want) {
 			t.Errorf("%s: %+v", name, next)
@@ -201,6 +201,20 @@ func TestBudgets(t *testing.T) {
 		if total := Total(w.Attempts); total.Estimate != c.subscription || (total.CostUsd == nil) != (c.cost == nil) {
 			t.Errorf("%s: total %v", name, total)
 		}
+	}
+}
+
+func TestTheDefaultBudgetCountsWhatTeammatesPayByKey(t *testing.T) {
+	subscription, key := &houlev1.Usage{CostUsd: new(500.0), Estimate: true}, &houlev1.Usage{CostUsd: new(20.0)}
+	w := newWorld(nil, &houlev1.Task{Key: "a"})
+	attempt := w.start(w.next().Start[0], &houlev1.ResolvedAgent{Subscription: true})
+	attempt.Usage = houlev1.Sum(subscription, houlev1.Sum(key, subscription))
+	if session := w.view().NewSession(w.view().Task("a"), nil); session.GetMaxBilledUsd() != 30 || session.MaxCostUsd != nil || w.next().Trigger != 0 {
+		t.Errorf("$30 should be left, of real money alone: %v", session)
+	}
+	attempt.Usage = houlev1.Sum(attempt.Usage, key, key)
+	if reason := w.next().Reason; !strings.Contains(reason, "has cost $60.00") {
+		t.Errorf("it should pause: %q", reason)
 	}
 }
 

@@ -138,7 +138,8 @@ func (v *View) block(task *Task) {
 
 // exhausted says whether a task's attempts have used up its retries.
 func (r *Record) exhausted(attempts []*houlev1.Attempt) bool {
-	return count(attempts, Rejected) > int(r.Options.GetRetries())
+	rejected, last := count(attempts, Rejected), Last(attempts)
+	return rejected > int(r.Options.GetRetries()) || rejected > 0 && last.State == Rejected && last.NeedsPerson
 }
 
 // count returns how many attempts ended in a state since the task last had a clean slate.

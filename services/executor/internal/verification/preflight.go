@@ -54,7 +54,7 @@ func (v Verifier) Gates(ctx context.Context) error {
 			change.Move(houlev1.Trigger_TRIGGER_PREFLIGHT_PASSED, "")
 		} else if verdict.Failure.Check.Kind == gates.Hook {
 			change.Move(houlev1.Trigger_TRIGGER_PREFLIGHT_FAILED, "No commit could land, so no agent was started. "+checks.Describe(verdict.Failure)+
-				"\nTo land without the hooks, set `hooks: false` in houle.yaml.")
+				"\nReword a title that is refused, or set `commit:` in houle.yaml. To land without the hooks, set `hooks: false` there.")
 		} else {
 			change.Move(houlev1.Trigger_TRIGGER_PREFLIGHT_FAILED, "The base already fails, so no agent was started. "+checks.Describe(verdict.Failure)+
 				"\nMend it and commit, or correct the command in houle.yaml. If the plan is meant to mend it, run again with --fix-base.")

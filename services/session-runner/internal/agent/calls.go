@@ -56,17 +56,3 @@ func Table(pairs map[string]string) Object {
 func DataURL(image *houlev1.Image) string {
 	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 }
-
-// Total adds up what some requests or sessions have used.
-func Total(parts map[string]*houlev1.Usage) *houlev1.Usage {
-	total, unknown := &houlev1.Usage{}, false
-	for _, part := range parts {
-		total.InputTokens, total.OutputTokens = total.InputTokens+part.InputTokens, total.OutputTokens+part.OutputTokens
-		total.CachedTokens, unknown = total.CachedTokens+part.CachedTokens, unknown || part.CostUsd == nil || part.Partial
-		if part.CostUsd != nil {
-			total.CostUsd, total.Estimate = new(total.GetCostUsd()+*part.CostUsd), total.Estimate || part.Estimate
-		}
-	}
-	total.Partial = unknown && total.CostUsd != nil
-	return total
-}

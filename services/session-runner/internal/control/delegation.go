@@ -94,7 +94,7 @@ func (c *Control) guestSpec(host store.Job, session *houlev1.SessionSpec) (*houl
 	spec := store.Decode[houlev1.JobSpec](stored)
 	spec.Workspace = &houlev1.WorkspaceSpec{Checkout: spec.Workspace.Checkout, InCheckout: spec.Workspace.InCheckout}
 	session.Guard, session.Attempt = spec.GetSession().Guard, spec.GetSession().Attempt
-	session.ReadOnly, session.MaxCostUsd = spec.GetSession().ReadOnly, nil // its host's budget holds
+	session.ReadOnly, session.MaxCostUsd, session.MaxBilledUsd = spec.GetSession().ReadOnly, nil, nil // its host's budget holds
 	spec.Work = &houlev1.JobSpec_Session{Session: session}
 	return spec, nil
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -90,13 +92,18 @@ func (j *job) charge(id string, usage *houlev1.Usage) {
 		j.costs.used = map[string]*houlev1.Usage{}
 	}
 	j.costs.used[id] = usage
-	total := agent.Total(j.costs.used)
+	total, session := houlev1.Sum(slices.Collect(maps.Values(j.costs.used))...), j.Spec.GetSession()
 	j.recorder.Update(func(progress *houlev1.Progress) { progress.Usage = total })
-	if limit := j.Spec.GetSession().MaxCostUsd; limit != nil && total.CostUsd != nil && *total.CostUsd >= *limit {
-		j.stop(agent.Fail(houlev1.JobOutcome_JOB_OUTCOME_OVER_BUDGET, "The session cost $%.2f, and its budget was $%.2f.", *total.CostUsd, *limit))
-	}
+	j.holdTo(session.MaxCostUsd, total.GetCostUsd())
+	j.holdTo(session.MaxBilledUsd, total.Billed())
 	if j.host != nil {
 		j.host.charge(j.JobId, total)
+	}
+}
+
+func (j *job) holdTo(budget *float64, spent float64) {
+	if budget != nil && spent > 0 && spent >= *budget {
+		j.stop(agent.Fail(houlev1.JobOutcome_JOB_OUTCOME_OVER_BUDGET, "The session cost $%.2f, and its budget was $%.2f.", spent, *budget))
 	}
 }
 

@@ -6,8 +6,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
@@ -76,7 +78,7 @@ func watchOpenCode(ctx context.Context, l *agent.Launch, port, password, session
 				if info.Cost > 0 { // with no price, it says zero
 					used[info.ID].CostUsd = &info.Cost
 				}
-				l.Emit(agent.Spent{Usage: agent.Total(used)})
+				l.Emit(agent.Spent{Usage: houlev1.Sum(slices.Collect(maps.Values(used))...)})
 			} else if event.Type == "session.compacted" && own {
 				l.Emit(agent.Compacted{})
 			}
