@@ -137,10 +137,11 @@ func TestRunningAPlanAgainGoesOnFromItsBranch(t *testing.T) {
 	equal(t, "waves", fmt.Sprint(second.Tasks[0].Wave, second.Tasks[1].Wave), "0 1")
 	equal(t, "the first run, as it ended", statuses(ask[houlev1.Run](u, "runs", "show", first.Id)), "a done, b failed")
 	mentions(t, u.exits(2, "runs", "resume", first.Id).stderr, "has been run since")
+	mentions(t, u.exits(0, u.runArgs(plan, "false")...).stderr, "Every task is already finished", "--fresh")
 
 	fresh := u.run(0, plan, "test ! -f by-hand; "+writeOwnFile, "--fresh")
 	equal(t, "fresh", fmt.Sprint(fresh.Branch, u.landed(fresh)), "houle/test-3[a b]")
-	equal(t, "runs", len(ask[houlev1.ListRunsResponse](u, "runs", "list").Runs), 3)
+	equal(t, "runs", len(ask[houlev1.ListRunsResponse](u, "runs", "list").Runs), 4)
 }
 
 // The rules are tried on thousands of graphs in the executor's own tests. Here the real parts must agree with them.

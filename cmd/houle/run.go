@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -70,7 +71,7 @@ func (s *starter) run(ctx context.Context, c *client, planID string) error {
 	if agent := run.Agent; agent.GetUnpriced() && (!agent.Subscription || run.Options.BudgetUsd != nil || run.Options.GetTaskBudgetUsd() > 0) {
 		tell("It reports no cost, so no budget holds it until it has a price: houle profile set %s --price INPUT,OUTPUT", agent.Profile)
 	}
-	if len(run.Tasks) == 0 {
+	if !slices.ContainsFunc(run.Tasks, func(task *houlev1.RunTask) bool { return task.Wave > 0 }) {
 		tell("Every task is already finished, so this only checks the result again. With --fresh, a copy runs from the start.")
 	}
 	if !s.detach {

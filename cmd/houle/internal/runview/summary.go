@@ -50,7 +50,7 @@ func failure(task *houlev1.RunTask) []string {
 	const head, tail = 4, 12
 	heading, lines := screen.Red.Of("%s failed", task.Key), strings.Split(task.Reason, "\n")
 	if task.Attempts > 1 {
-		heading += " " + screen.Dim.Of("in its last attempt as follows; `houle evidence %s` shows all %d", task.Key, task.Attempts)
+		heading += " " + screen.Dim.Of("on attempt %d; `houle evidence %s` shows the earlier ones", task.Attempts, task.Key)
 	}
 	if len(lines) > head+1+tail {
 		lines = slices.Replace(lines, head, len(lines)-tail, fmt.Sprintf("… %d more lines", len(lines)-head-tail))
