@@ -66,7 +66,8 @@ type PlannerServiceClient interface {
 	ListProjects(ctx context.Context, in *ListProjectsRequest, opts ...grpc.CallOption) (*ListProjectsResponse, error)
 	// Replaces a project's settings.
 	UpdateProjectSettings(ctx context.Context, in *UpdateProjectSettingsRequest, opts ...grpc.CallOption) (*Project, error)
-	// Stores a plan file, or updates the plan that came from it. A refused file stores nothing.
+	// Stores a plan file, or updates the plan that came from it. A refused file stores nothing. The reply has at
+	// most 1,000 tasks, and GetPlan the rest.
 	ImportPlan(ctx context.Context, in *ImportPlanRequest, opts ...grpc.CallOption) (*Plan, error)
 	// Returns a plan with one page of its tasks, in plan order.
 	GetPlan(ctx context.Context, in *GetPlanRequest, opts ...grpc.CallOption) (*Plan, error)
@@ -409,7 +410,8 @@ type PlannerServiceServer interface {
 	ListProjects(context.Context, *ListProjectsRequest) (*ListProjectsResponse, error)
 	// Replaces a project's settings.
 	UpdateProjectSettings(context.Context, *UpdateProjectSettingsRequest) (*Project, error)
-	// Stores a plan file, or updates the plan that came from it. A refused file stores nothing.
+	// Stores a plan file, or updates the plan that came from it. A refused file stores nothing. The reply has at
+	// most 1,000 tasks, and GetPlan the rest.
 	ImportPlan(context.Context, *ImportPlanRequest) (*Plan, error)
 	// Returns a plan with one page of its tasks, in plan order.
 	GetPlan(context.Context, *GetPlanRequest) (*Plan, error)

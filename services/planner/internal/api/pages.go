@@ -8,37 +8,37 @@ import (
 	"github.com/houle-dev/houle/services/planner/internal/plan"
 )
 
-// pageBytes keeps a reply under the 4 MiB that a gRPC client takes by default.
-const pageBytes = 2 << 20
+const (
+	// pageBytes keeps a reply under the 4 MiB that a gRPC client takes by default.
+	pageBytes = 2 << 20
+	// echoedTasks is the first page of an import. Sending a large plan back would take as long as storing it.
+	echoedTasks = 1000
+)
 
 // firstPage is the reply to a change of a whole plan.
 func firstPage(changed *plan.Plan, err error) (*houlev1.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	reply, err := page(changed, "")
+	reply := page(changed, 0, plan.MaxTasks)
 	reply.Warnings = changed.Notices
-	return reply, err
+	return reply, nil
 }
 
-// page returns a plan with the tasks that fit, from the one whose key is the token.
-func page(found *plan.Plan, token string) (*houlev1.Plan, error) {
-	from, err := pageStart(found, token)
-	if err != nil {
-		return nil, err
-	}
+// page returns a plan with the tasks that fit, from that place on.
+func page(found *plan.Plan, from, most int) *houlev1.Plan {
 	reply, layout, room := proto.CloneOf(found.Head), found.Layout(), pageBytes
-	if token == "" {
+	if from == 0 {
 		reply.CriticalPath = layout.CriticalPath
 	}
 	for place, task := range found.Tasks[from:] {
-		if room -= proto.Size(task); room < 0 {
+		if room -= proto.Size(task); room < 0 || place == most {
 			reply.NextPageToken = task.Key
 			break
 		}
 		reply.Tasks = append(reply.Tasks, inWave(task, layout.Waves[from+place]))
 	}
-	return reply, nil
+	return reply
 }
 
 func pageStart(found *plan.Plan, token string) (int, error) {

@@ -43,7 +43,13 @@ func (s *Server) ImportPlan(ctx context.Context, request *houlev1.ImportPlanRequ
 	}
 	file.Head.ProjectId = request.ProjectId
 	file.ComesFrom(source)
-	return firstPage(s.Store.Import(ctx, file))
+	stored, err := s.Store.Import(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	reply := page(stored, 0, echoedTasks)
+	reply.Warnings = stored.Notices
+	return reply, nil
 }
 
 func (s *Server) ReplacePlan(ctx context.Context, request *houlev1.ReplacePlanRequest) (*houlev1.Plan, error) {
@@ -83,7 +89,11 @@ func (s *Server) GetPlan(ctx context.Context, request *houlev1.GetPlanRequest) (
 	if err != nil {
 		return nil, err
 	}
-	return page(found, request.PageToken)
+	from, err := pageStart(found, request.PageToken)
+	if err != nil {
+		return nil, err
+	}
+	return page(found, from, plan.MaxTasks), nil
 }
 
 func (s *Server) ListPlans(ctx context.Context, request *houlev1.ListPlansRequest) (*houlev1.ListPlansResponse, error) {

@@ -53,6 +53,7 @@ func (p *yamlParser) value(raw *yaml.Node, depth int) (*node, error) {
 	default:
 		n.kind = sequence
 	}
+	n.items = make([]*node, 0, len(raw.Content))
 	for _, child := range raw.Content {
 		item, err := p.value(child, depth+1)
 		if err != nil {
