@@ -110,6 +110,36 @@ The file's new version replaces edits made outside it: endpoint.
 No longer in the file, and so removed: release.`)
 }
 
+func TestAChecklistThatGrowsKeepsItsRefinedTasks(t *testing.T) {
+	d := newDesk(t)
+	imported := func(content string) *houlev1.Plan {
+		plan, err := d.ImportPlan(d.ctx, &houlev1.ImportPlanRequest{ProjectId: d.project, FileName: "tasks.md", Content: []byte(content)})
+		testbed.Must(t, err)
+		return plan
+	}
+	imported("- [ ] T1 Model\n- [ ] T2 Serve\n- [ ] T3 Document\n")
+	_, err := d.update("T2", &houlev1.UpdateTaskRequest{Description: new("Refined")})
+	testbed.Must(t, err)
+	_, err = d.update("T3", &houlev1.UpdateTaskRequest{Needs: &houlev1.ListEdit{Clear: true}})
+	testbed.Must(t, err)
+
+	plan := imported("- [ ] T1 Model\n- [ ] T1a Store\n- [ ] T2 Serve\n- [ ] T3 Document it\n")
+	equal(t, outline(plan), "T1:1 T1a:2 T2:3 T3:1")
+	equal(t, plan.Tasks[2].Description+"|"+plan.Tasks[3].Title, "Refined|Document it")
+	equal(t, strings.Join(plan.Warnings, "\n"), "Added from the file: T1a.\nKept what was added or edited outside the file: T2, T3.")
+}
+
+func TestALargeImportIsAnsweredWithItsFirstThousandTasks(t *testing.T) {
+	d, content := newDesk(t), "title: Large\ntasks:\n"
+	for i := range 1001 {
+		content += fmt.Sprintf("- {key: t%d, title: T}\n", i)
+	}
+	first := d.imported(content)
+	rest, err := d.GetPlan(d.ctx, &houlev1.GetPlanRequest{ProjectId: d.project, PlanId: first.Id, PageToken: first.NextPageToken})
+	testbed.Must(t, err)
+	equal(t, fmt.Sprint(first.TaskCount, len(first.Tasks), " "+outline(rest)), "1001 1000 t1000:1")
+}
+
 func TestFileMayFinishAndReopenItsOwnTasks(t *testing.T) {
 	d := newDesk(t)
 	d.imported(orders)

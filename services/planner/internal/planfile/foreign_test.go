@@ -117,6 +117,19 @@ T003 pending [T002] Ship it | p Tag`, []string{"All of it.", "- one", "T001 is g
 1 done [] Set up | d Make folders
 2 pending [1] Sign in | d 2.1 Hash passwords - Use a salt | p 2.2 Test it
 3.1 pending [2] Polish`, []string{"_Requirements: 3.1, 6.1_", "optional: true", "Section: 3. Later"}},
+		{"- [x] ~~T001 [P] Poll~~ **Cut**: hooks do it\n- [ ] ~~T002~~ dropped\n- [ ] T003 ~~Fax~~\n- [ ] ~~T004 Old~~\n- [ ] T004 ~~Redis~~ Postgres\n" +
+			"- [-] T005 Show web/app/(shop)/[id]/page.tsx and src/routes/+page.svelte\n", `
+T001 done [] Poll **Cut**: hooks do it
+T002 skipped [T001] dropped
+T003 skipped [T002] ~~Fax~~
+T004 pending [T003] ~~Redis~~ Postgres
+T005 pending [T004] Show web/app/(shop)/[id]/page.tsx and src/routes/+page.svelte`, []string{"~~T004 Old~~", "f:6: Task T005 is marked [-]", "(shop)/[id]/page.tsx', src/routes/+page.svelte]"}},
+		{"#### TASK-001: Parse\n- [x] Empty input\n#### TASK-002: Print\n- [ ] Wide lines\n", `
+TASK-001 done [] Parse | d Empty input
+TASK-002 pending [TASK-001] Print | p Wide lines`, nil},
+		{"# Export\n### Task 1: Encode\n**Files:** `a/b.go`\n- [ ] **Step 1: Test it**\n\n```go\nfunc TestIt() {}\n```\n- [ ] **Step 2: Write it**\n### Task 2: Serve\nOver HTTP.\n", `
+1 pending [] Encode | p **Step 1: Test it** ` + "```go func TestIt() {} ```" + ` | p **Step 2: Write it**
+2 pending [1] Serve`, []string{"files: [a/b.go]", "Over HTTP."}},
 		{checklistFile, `
 buy-milk done [] Buy milk
 write-the-csv-encoder pending [buy-milk] Write the CSV encoder today | d Quote commas | p Quote quotes
@@ -158,6 +171,28 @@ func TestUnsoundFilesOfOtherToolsAreRefusedWithThePlace(t *testing.T) {
 	} {
 		if _, _, err := Read("f", []byte(test.content), test.tag); !strings.Contains(rpc.Message(err), test.want) {
 			t.Errorf("got %q, want %q", rpc.Message(err), test.want)
+		}
+	}
+}
+
+func TestOnlyCheckpointsAreReadOnly(t *testing.T) {
+	for title, want := range map[string]bool{
+		"Checkpoint - Ensure all tests pass": true, "Final checkpoint": true, "**Checkpoint 2: the API answers**": true,
+		"Checkpoint the model every hour": false, "Checkpoint-based recovery": false, "Add a checkpoint - on disk": false,
+	} {
+		if got := read(t, "tasks.md", "- [ ] 1. "+title).Tasks[0].ReadOnly; got != want {
+			t.Errorf("%q: got %v", title, got)
+		}
+	}
+}
+
+func TestAPlanWithAStockTitleIsNamedAfterItsFeature(t *testing.T) {
+	for _, test := range [][3]string{
+		{".kiro/specs/albums/tasks.md", "# Implementation Plan", "albums"}, {"openspec/changes/add-tags/tasks.md", "", "add-tags"},
+		{"specs/001-albums/tasks.md", "# Tasks: Photo albums", "Photo albums"}, {"docs/tasks.md", "# Tasks", "Tasks"},
+	} {
+		if got := read(t, test[0], test[1]+"\n- [ ] 1. Start").Head.Title; got != test[2] {
+			t.Errorf("%q: got %q", test, got)
 		}
 	}
 }

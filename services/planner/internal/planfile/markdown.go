@@ -14,10 +14,12 @@ import (
 )
 
 var (
-	// phasePattern is "Phase 3.1" in any language: one word and a number.
-	phasePattern = lazy(`^[^\pL\d]*\pL+\s*\d`)
 	filesPattern = lazy(`(?i)^[\s*_-]*(?:files?|ファイル|文件)[*_]*[:：]`)
-	pathPattern  = lazy(`(?:^|[\s\x60(（])((?:[\w.@][\w.@-]*/)(?:[\w.@\[\]-]+/)*(?:[\w.@\[\]-]*\.[A-Za-z][A-Za-z0-9]*)?)([\w/@\[-]?)`)
+	pathPattern  = lazy(`(?:^|[\s\x60(（])((?:[\w.@][\w.@-]*/)(?:[\w.@$\[\]-]+/|\([\w.-]+\)/)*(?:[\w.@+$\[\]-]*\.[A-Za-z][A-Za-z0-9]*)?)([\w/@\[-]?)`)
+	// checkpointPattern is a task that only looks at what those before it did.
+	checkpointPattern = lazy(`(?i)^\W*(?:final )?checkpoint(?: \d+)?\W*(?:$|[-–—:] )`)
+	// specPattern is where Kiro, Spec Kit and OpenSpec keep a feature's tasks.
+	specPattern = lazy(`(?:^|/)(?:specs|changes)/([^/]+)/tasks\.md$`)
 )
 
 // markdown reads Spec Kit's and Kiro's tasks.md, and plain checklists. They differ in which lines are tasks.
@@ -50,7 +52,7 @@ func (f *file) readMarkdown(source string) error {
 			continue
 		}
 		// A plain checklist's nested boxes are steps. Elsewhere the id decides, however deep the line lies.
-		body := under(lines[i:], func(other line) bool { return other.id != "" && m.isTask(other) })
+		body := under(l, lines[i+1:], func(other line) bool { return other.id != "" && m.isTask(other) })
 		if i += len(body); m.parent(l) != nil {
 			l.title = l.id + " " + l.title
 			m.parent(l).Steps = append(m.parent(l).Steps, readStep(l, body))
@@ -62,42 +64,6 @@ func (f *file) readMarkdown(source string) error {
 		return handwritten.FaultAt(0, "The file has no checkboxes such as `- [ ] Write the encoder`. To have an agent plan from it: houle do --from FILE")
 	}
 	return m.finish(lines)
-}
-
-func (m *markdown) chooseDialect(lines []line) {
-	count := func(is func(line) bool) (n int) {
-		for _, l := range lines {
-			if is(l) {
-				n++
-			}
-		}
-		return n
-	}
-	box := func(l line) bool { return l.mark != "" }
-	specBox := func(l line) bool { return box(l) && strings.HasPrefix(l.id, "T") }
-	specHeading := func(l line) bool { return l.level > 0 && strings.HasPrefix(l.id, "T") }
-	kiroBox := func(l line) bool { return box(l) && l.id != "" && !specBox(l) }
-	outerBoxes := count(func(l line) bool { return box(l) && l.indent == 0 })
-	switch specBoxes, kiroBoxes := count(specBox), count(kiroBox); {
-	case count(specHeading) > specBoxes:
-		m.isTask = specHeading
-	case specBoxes > kiroBoxes && 3*specBoxes >= outerBoxes:
-		m.isTask = specBox
-	case kiroBoxes > 0 && 3*kiroBoxes >= outerBoxes:
-		m.isTask, m.numbered = kiroBox, true
-	default:
-		m.isTask = box
-		for i, l := range lines {
-			if l.id != "" && box(l) { // here a number is part of the text
-				lines[i].id, lines[i].title = "", l.id+" "+l.title
-			}
-		}
-	}
-	for _, l := range lines {
-		if l.level > 1 && !m.isTask(l) && phasePattern().MatchString(l.title) && (m.phaseLevel == 0 || l.level < m.phaseLevel) {
-			m.phaseLevel = l.level
-		}
-	}
 }
 
 // isMention recognises a closing checklist, outside any phase, that names tasks again: "- [ ] T012 passes".
@@ -129,7 +95,7 @@ func (m *markdown) readText(l line) {
 }
 
 func (m *markdown) readTask(l line, body []line, hasChildren bool) error {
-	task := &houlev1.Task{Key: cmp.Or(l.id, m.slug(l.title)), Title: l.title, Files: pathsIn(l.title)}
+	task := &houlev1.Task{Key: cmp.Or(l.id, m.slug(l.title)), Title: l.title, Files: pathsIn(l.title), ReadOnly: checkpointPattern().MatchString(l.title)}
 	body = continueTitle(&task.Title, l, body)
 	var described []line
 	for i := 0; i < len(body); i++ {
@@ -143,7 +109,7 @@ func (m *markdown) readTask(l line, body []line, hasChildren bool) error {
 			described = append(described, item)
 			continue
 		}
-		details := under(body[i:], func(other line) bool { return other.mark != "" })
+		details := stepDetails(body[i:])
 		item.title = strings.TrimSpace(item.id + " " + item.title)
 		task.Steps, i = append(task.Steps, readStep(item, details)), i+len(details)
 	}
@@ -169,6 +135,15 @@ func continueTitle(title *string, l line, body []line) []line {
 		*title, body = *title+" "+strings.TrimSpace(body[0].raw), body[1:]
 	}
 	return body
+}
+
+// stepDetails returns what is indented below a step. One that is set like a heading has all up to the next.
+func stepDetails(lines []line) []line {
+	step := lines[0]
+	if strings.HasPrefix(step.title, "**Step ") {
+		step.indent = -1
+	}
+	return under(step, lines[1:], func(other line) bool { return other.mark != "" || other.level > 0 && step.indent < 0 })
 }
 
 func readStep(l line, details []line) *houlev1.Step {
@@ -232,6 +207,10 @@ func (m *markdown) finish(lines []line) error {
 			status = l.status()
 		}
 		setStatus(task, status)
+		// Kiro means "under way" by these marks. Other people may mean "dropped".
+		if status == "pending" && !m.numbered && (l.mark == "-" || l.mark == "~") {
+			m.warn(l.number, "Task %s is marked [%s] in the file, and pending here. To leave it out of runs: houle task skip", task.Key, l.mark)
+		}
 	}
 	if err := m.order(); err != nil {
 		return err
@@ -244,6 +223,9 @@ func (m *markdown) finish(lines []line) error {
 	}
 	if len(loose) > 0 {
 		m.warn(0, "Checkboxes that are not tasks are kept in the plan's goal: lines %s.", text.List(loose, 10))
+	}
+	if feature := specPattern().FindStringSubmatch(m.name); feature != nil && slices.Contains([]string{"", "tasks", "implementationplan"}, fold(m.head.Title)) {
+		m.head.Title = feature[1]
 	}
 	m.head.Title = cmp.Or(text.Head(m.head.Title, longTitle), strings.TrimSuffix(path.Base(m.name), path.Ext(m.name)), "Checklist")
 	m.head.Goal = joined(m.rest)

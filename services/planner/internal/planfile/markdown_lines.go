@@ -19,6 +19,8 @@ type line struct {
 	mark string
 	// optional is Kiro's star after the checkbox.
 	optional bool
+	// struck is crossed out with ~~.
+	struck bool
 	// id is "T012" or "3.1", and title what follows it and its tags.
 	id, title string
 	parallel  bool
@@ -34,7 +36,7 @@ func lazy(pattern string) func() *regexp.Regexp {
 var (
 	bulletPattern = lazy(`^(?:[-*+]|\d+[.)])\s+`)
 	boxPattern    = lazy(`^\[(.?)\](\\?\*)?(?:[\s\x{3000}]+|$)|^\[([ xX])\]()(?:\*\*|[^(\[:])`)
-	idPattern     = lazy(`^(?:(?:\*\*|[\x60\[]|[Tt]ask\s|✅\s*)*)(?:(T-?\d+[A-Za-z0-9]*(?:[.-][A-Za-z0-9]+)*)\.?|(\d+[a-z]?(?:\.\d+[a-z]?)+)\.?|(\d+[a-z]?)\\?\.)(?:\*\*|[\x60\]:：])*(?:[\s\x{3000}:：]+|$)`)
+	idPattern     = lazy(`^(?:(?:\*\*|[\x60\[]|[Tt]ask\s|✅\s*)*)(?:(T(?:ASK)?-?\d+[A-Za-z0-9]*(?:[.-][A-Za-z0-9]+)*)\.?|(\d+[a-z]?(?:\.\d+[a-z]?)+)\.?|(\d+[a-z]?)\\?\.)(?:\*\*|[\x60\]:：])*(?:[\s\x{3000}:：]+|$)`)
 	tagPattern    = lazy(`^(?:\*\*|\x60)?(?:\[(P|US[-\d][^\]]*)\]|\((P)\))(?:\*\*|\x60)?:?\s*`)
 )
 
@@ -107,6 +109,11 @@ func readLine(raw string) line {
 
 func (l *line) readTitle(rest string) {
 	rest = l.readTags(rest)
+	if inside, opened := strings.CutPrefix(rest, "~~"); opened {
+		if plain := strings.Replace(inside, "~~", "", 1); plain != inside && idPattern().MatchString(plain) {
+			rest, l.struck = plain, true
+		}
+	}
 	if id := idPattern().FindStringSubmatch(rest); id != nil {
 		l.id, rest = id[1]+id[2]+id[3], l.readTags(rest[len(id[0]):])
 		if strings.Count(id[0], "**") == 1 { // the bold that opened before the id closes in the title
@@ -119,6 +126,8 @@ func (l *line) readTitle(rest string) {
 		rest, l.parallel = before+after, true // after a tag of the author's own, or at the end
 	}
 	l.title = strings.TrimSpace(rest)
+	// In "~~Use Redis~~ Use Postgres" there is still something to do.
+	l.struck = l.struck || (strings.HasPrefix(l.title, "~~") && strings.HasSuffix(l.title, "~~") && strings.Count(l.title, "~~") == 2)
 }
 
 func (l *line) readTags(rest string) string {
@@ -142,6 +151,9 @@ func (l line) status() string {
 	if (l.mark != "" && strings.Contains("xX✓✔✅", l.mark)) || (l.level > 0 && l.mark == "" && strings.Contains(l.raw, "✅")) {
 		return "done"
 	}
+	if l.struck {
+		return "skipped"
+	}
 	return "pending"
 }
 
@@ -162,18 +174,14 @@ func joined(lines []line) string {
 	return strings.Trim(out.String(), "\n")
 }
 
-// under returns the lines after the first that belong to it: a heading's section, or what is indented below an
-// item. They end early at a line for which stop is true.
-func under(lines []line, stop func(line) bool) []line {
-	first, end := lines[0], 1
-	for ; end < len(lines) && !stop(lines[end]); end++ {
-		l := lines[end]
-		if first.level > 0 && l.level > 0 && l.level <= first.level {
-			break
-		}
-		if first.level == 0 && !l.blank() && l.indent <= first.indent && (!l.quoted || !lines[end-1].quoted) {
-			break
+// under returns those of the lines after the first that belong to it: a heading's section, or what is indented
+// below an item. They end early at a line for which stop is true.
+func under(first line, after []line, stop func(line) bool) []line {
+	for i, l := range after {
+		inFence := l.quoted && i > 0 && after[i-1].quoted
+		if stop(l) || (l.level > 0 && l.level <= first.level) || (first.level == 0 && !l.blank() && l.indent <= first.indent && !inFence) {
+			return after[:i]
 		}
 	}
-	return lines[1:end]
+	return after
 }

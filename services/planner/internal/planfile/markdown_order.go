@@ -7,8 +7,8 @@ import (
 )
 
 var (
-	needsPattern = lazy(`(?i)(?:depend\w*(?: on)?|after|requires|blocked by|依存\pL*|依赖)[\s*:：]*((?:T-?\d+\w*(?:[\s,、&+–-]|and)*)+)`)
-	needPattern  = lazy(`T-?\d+\w*`)
+	needsPattern = lazy(`(?i)(?:depend\w*(?: on)?|after|requires|blocked by|依存\pL*|依赖)[\s*:：]*((?:T(?:ASK)?-?\d+\w*(?:[\s,、&+–-]|and)*)+)`)
+	needPattern  = lazy(`T(?:ASK)?-?\d+\w*`)
 )
 
 // order makes each group wait for the one before it, and for what is left undone before a group that is finished.

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,86 +32,6 @@ func stepDefinition(step *houlev1.Step) *houlev1.Step {
 func sameWork(a, b *houlev1.Task) bool {
 	return a.Title == b.Title && a.Description == b.Description && a.ReadOnly == b.ReadOnly &&
 		slices.EqualFunc(a.Steps, b.Steps, func(a, b *houlev1.Step) bool { return a.Do == b.Do && a.Check == b.Check })
-}
-
-func digest(task *houlev1.Task) string {
-	encoded, _ := proto.MarshalOptions{Deterministic: true}.Marshal(Definition(task)) // its text is valid UTF-8
-	sum := sha256.Sum256(encoded)
-	return fmt.Sprintf("%x", sum[:12])
-}
-
-// ComesFrom marks a plan as what a file says now.
-func (p *Plan) ComesFrom(source string) {
-	p.Head.Source = source
-	for _, task := range p.Tasks {
-		task.SourceDigest = digest(task)
-	}
-}
-
-// ReplacedBy says whether the plan's file has been rewritten into another plan, which must inherit neither this
-// one's progress nor its branch.
-func (p *Plan) ReplacedBy(file *Plan) bool {
-	if p.Head.RunId == "" && !slices.ContainsFunc(p.Tasks, func(task *houlev1.Task) bool { return task.ClaimedBy != "" }) {
-		return false // there is nothing to inherit
-	}
-	shared := 0
-	for _, task := range file.Tasks {
-		if p.find(task.Key).GetTitle() == task.Title {
-			shared++
-		}
-	}
-	return shared == 0 || (p.Head.Title != file.Head.Title && 2*shared <= min(len(file.Tasks), len(p.Tasks)))
-}
-
-// Reimport brings the plan up to date with its file. What was edited or added here stays, unless the file has
-// changed the same task. The labels stay, and so do the plan's own fields that the file leaves out.
-func (p *Plan) Reimport(file *Plan) error {
-	var tasks []*houlev1.Task
-	var kept, overwritten []string
-	for _, task := range file.Tasks {
-		if stored := p.find(task.Key); stored != nil && digest(stored) != task.SourceDigest {
-			if stored.SourceDigest == task.SourceDigest {
-				kept, task = append(kept, task.Key), withStatusOf(task, stored)
-			} else if stored.SourceDigest != digest(stored) {
-				overwritten = append(overwritten, task.Key)
-			}
-		}
-		tasks = append(tasks, task)
-	}
-	for _, stored := range p.Tasks {
-		if stored.SourceDigest == "" && file.find(stored.Key) == nil {
-			kept, tasks = append(kept, stored.Key), append(tasks, Definition(stored))
-		}
-	}
-	head := file.Head
-	head.Labels = append(head.Labels, p.Head.Labels...)
-	if head.Constraints == nil && p.Head.Constraints != nil {
-		head.Constraints = p.Head.Constraints
-		p.Notices = append(p.Notices, "The file has no constraints, so the plan keeps its own. `houle plan edit` removes them.")
-	}
-	listed := Trusted(head, tasks)
-	for _, task := range tasks {
-		task.Needs = slices.DeleteFunc(slices.Clone(task.Needs), func(need string) bool { return listed.find(need) == nil })
-	}
-	merged, err := New(head, tasks)
-	if err != nil {
-		return err
-	}
-	p.notice(kept, "Kept what was added or edited outside the file: %s.")
-	p.notice(overwritten, "The file's new version replaces edits made outside it: %s.")
-	return p.Replace(merged)
-}
-
-// withStatusOf returns a stored task's definition, finished as far as its file says.
-func withStatusOf(inFile, stored *houlev1.Task) *houlev1.Task {
-	task := Definition(stored)
-	task.Status, task.Reason, task.Imported, task.SourceDigest = inFile.Status, inFile.Reason, inFile.Imported, inFile.SourceDigest
-	for _, step := range task.Steps {
-		if at := slices.IndexFunc(inFile.Steps, func(other *houlev1.Step) bool { return other.Do == step.Do }); at >= 0 {
-			step.Progress = inFile.Steps[at].Progress
-		}
-	}
-	return task
 }
 
 // AsDraftOf takes from an agent's plan what is not the agent's to say: what was asked for, and what is finished.
