@@ -27,4 +27,7 @@ func TestWhatARunLearnedReachesTheNextPlansBrief(t *testing.T) {
 	lesson := ask[houlev1.RecallResponse](u, "recall", "whole cents").Hits[0].Note
 	equal(t, "unmerged after a squash merge", lesson.Unmerged, false)
 	equal(t, "landed tasks that used it", lesson.Uses > 0, true)
+
+	slips := u.exits(0, "note", "add", "Slips", "--file=biling", "--file=billing", "--file=*.go", "--symbol=billing/invoice.go#Total", "--symbol=billing/invoice.go#Totl")
+	mentions(t, slips.stderr, "has no biling, billing/invoice.go#Totl.")
 }

@@ -68,7 +68,8 @@ func finishContent(note *houlev1.Note) (err error) {
 			*list = nil
 		}
 	}
-	if note.Files, note.Symbols = fromTop(note.Files), fromTop(note.Symbols); note.Text == "-" {
+	note.Files, note.Symbols = fromTop(note.Files), fromTop(note.Symbols)
+	if warnOfLooseAnchors(note); note.Text == "-" {
 		note.Text, err = readText("-")
 	}
 	return err

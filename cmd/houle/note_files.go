@@ -23,7 +23,11 @@ func noteImportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		counts, err := c.memory.ImportNotes(ctx, &houlev1.ImportNotesRequest{ProjectId: c.project.Id, Content: content, FileName: strings.TrimSuffix(args[0], "-")})
+		request := &houlev1.ImportNotesRequest{ProjectId: c.project.Id, Content: content}
+		if args[0] != "-" {
+			request.FileName = args[0]
+		}
+		counts, err := c.memory.ImportNotes(ctx, request)
 		if err != nil {
 			return err
 		}

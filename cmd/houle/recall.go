@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -49,29 +47,4 @@ func recallCommand() *cobra.Command {
 		})
 	})
 	return command
-}
-
-// fromTop rewrites paths as seen from the top of the repository. One typed in a subfolder is taken from there if it
-// exists there or starts with a dot, and from the top otherwise, as memory prints it. PATH#NAME keeps its name.
-func fromTop(typed []string) (files []string) {
-	top, err := repositoryTop()
-	if err != nil {
-		return typed
-	}
-	here, _ := os.Getwd() // repositoryTop has just done both
-	here, _ = filepath.EvalSymlinks(here)
-	for _, file := range typed {
-		path, _, _ := strings.Cut(file, "#")
-		full := file
-		if _, err := os.Lstat(path); !filepath.IsAbs(file) && (err == nil || strings.HasPrefix(file, "./") || strings.HasPrefix(file, "../")) {
-			full = filepath.Join(here, file)
-		} else if dir, err := filepath.EvalSymlinks(filepath.Dir(file)); err == nil && filepath.IsAbs(file) {
-			full = filepath.Join(dir, filepath.Base(file))
-		}
-		if inside, err := filepath.Rel(top, full); err == nil && filepath.IsLocal(inside) {
-			file = inside
-		}
-		files = append(files, file)
-	}
-	return files
 }

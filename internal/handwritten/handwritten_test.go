@@ -45,7 +45,10 @@ func TestFrontMatterIsSplitFromItsBody(t *testing.T) {
 		"---\nname: |-\n  a\n  ---\n---\n":             "a\n---|\n",
 		"---\nname: a\n---\n<<<<<<< a\n>>>>>>> b":      "a|\n<<<<<<< a\n>>>>>>> b",
 		"# Title\n---\nname: a\n---":                   "A SKILL.md starts with its name and description between two lines of ---.",
-		"\n---\nname: Use it: now\n---":                `line 3: This is not valid YAML: mapping values are not allowed in this context. Put text that holds ": " in quotes, and line the fields up.`,
+		"---\nname: Use it: now\n  or #12\n---":        "Use it: now or #12|",
+		"---\nname: 'a'\nhint: [b] or c\n---":          "a|",
+		"---\nname: Fix #12\n---":                      "Fix #12|",
+		"\n---\nx:\n  name: Use it: now\n---":          `line 4: This is not valid YAML: mapping values are not allowed in this context. Put text that holds ": " in quotes, and line the fields up.`,
 	} {
 		var front struct{ Name string }
 		body, err := FrontMatter([]byte(content), &front)

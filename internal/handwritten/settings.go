@@ -23,19 +23,6 @@ func Settings(name string, content []byte, into any, known string) error {
 	return nil
 }
 
-// FrontMatter decodes the YAML at the top of a SKILL.md, and returns the Markdown that follows it.
-func FrontMatter(content []byte, into any) (body string, err error) {
-	source, err := Text(content)
-	if err != nil {
-		return "", err
-	}
-	parts := regexp.MustCompile(`(?ms)\A(\s*---[ \t]*\n.*?)^---[ \t]*$`).FindStringSubmatch(source)
-	if parts == nil {
-		return "", FaultAt(0, "A SKILL.md starts with its name and description between two lines of ---.")
-	}
-	return source[len(parts[0]):], decode(parts[1], into, nil)
-}
-
 // decode passes over keys that it has no field for, unless it is told the known ones.
 func decode(source string, into any, known []string) error {
 	documents, err := YAML(source)

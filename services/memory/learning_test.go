@@ -210,3 +210,31 @@ func TestNotesAreMarkedWhenTheirCodeChangesALotOrGoes(t *testing.T) {
 	equal(t, "after a confirmation", p.note("slow.txt").Review, "")
 	equal(t, "to review", p.status().ToReview, 3)
 }
+
+func TestAMethodIsToldFromItsNamesakeInAnotherType(t *testing.T) {
+	p := newProject(t)
+	files := func(first string) testbed.Files {
+		second := numbered("s", 20)
+		python := func(class, body string) string {
+			return "class " + class + ":\n  def total(self):\n    " + strings.ReplaceAll(body, "\n", "\n    ") + "\n"
+		}
+		return testbed.Files{
+			"a.go":  "package a\nfunc (i *Invoice[K, V]) total() {\n" + first + "}\nfunc (Refund) total() {\n" + second + "}\n",
+			"a.py":  python("Invoice", first) + python("Refund", second),
+			"a.rs":  "impl<T> Invoice<T> {\nfn total() {\n" + first + "}\n}\nimpl Refund {\nfn total() {\n" + second + "}\n}\n",
+			"a.cpp": strings.ReplaceAll("void Invoice::total() {\n"+first+"}\nvoid Refund::total() {\n"+second+"}\n", ")\n", ");\n"),
+		}
+	}
+	p.register(files(numbered("f", 5)))
+	for file := range files("") {
+		for _, owner := range []string{"Invoice", "Refund"} {
+			p.add(&houlev1.Note{Key: file + owner, Kind: gotcha, Title: file + owner, Symbols: []string{file + "#" + owner + ".total"}})
+		}
+	}
+	same(t, "a search", p.search("invoice.total"), "a.go:2 total", "a.py:2 total", "a.rs:2 total", "a.cpp:1 Invoice::total")
+	p.commit("Rewrite the invoice's", files(numbered("g", 5)))
+	for file := range files("") {
+		reads(t, p.note(file+"Invoice").Review, "has changed")
+		equal(t, file, p.note(file+"Refund").Review, "")
+	}
+}

@@ -44,7 +44,7 @@ func TestABadLineIsRefusedWithItsPlaceAndNothingIsStored(t *testing.T) {
 		`{"titel": "x"}`:                                 `the nearest is "title"`,
 		`{"title": "x", "kind": "warning"}`:              "gotcha, guideline",
 		`{"title": "x", "kind": 99}`:                     "names none",
-		`{"title": "x", "files": "a.go"}`:                "a list of strings",
+		`{"title": "x", "files": [{}]}`:                  "a list of strings",
 		`{"title": "x", "createdAt": "tomorrow"}`:        "2025-03-01",
 		`{"title": "x", "createdAt": 1700000000}`:        "2025-03-01",
 		`{"title": "x", "links": [{"weight":7}]}`:        "at most 1",
@@ -78,6 +78,22 @@ func TestAFileImportsTheSameHoweverItWasSaved(t *testing.T) {
 	} {
 		equal(t, name, ok(p.tryImport(saved)).Unchanged, 3)
 	}
+}
+
+func TestAScriptsLooseValuesAreRead(t *testing.T) {
+	p := newProject(t)
+	ok(p.tryImport(`{"key": 3.10, "title": "Cut \ud83c", "text": null, "files": "a.go", "tags": "", "createdAt": null}`))
+	note := p.note("3.10")
+	equal(t, "the note", fmt.Sprint(note.Title, note.Files, note.Tags), "Cut \ufffd[a.go] []")
+}
+
+func TestASkillIsReadAsPeoplePublishThem(t *testing.T) {
+	p := newProject(t)
+	skill := ok(p.PutSkill(p.ctx, &houlev1.PutSkillRequest{ProjectId: p.id, Markdown: []byte(
+		"---\nname: Résumé Tools\ndescription: Use when: asked\nargument-hint: [name] or --list\n---\nDo it.")}))
+	written := ok(p.GetSkill(p.ctx, &houlev1.GetSkillRequest{ProjectId: p.id, Name: "resume-tools"})).Markdown
+	equal(t, "the description", skill.Description, "Use when: asked")
+	reads(t, written, "argument-hint: '[name] or --list'")
 }
 
 func TestImportingAKeyAgainKeepsWhatBecameOfTheNote(t *testing.T) {

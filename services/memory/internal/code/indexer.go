@@ -141,7 +141,7 @@ func (x *Indexer) Exact(ctx context.Context, projectID, hubPath, commit string, 
 }
 
 func (x *Indexer) build(ctx context.Context, projectID string, source hub.Hub, base *Snapshot, commit string, progress func(string)) (*Snapshot, error) {
-	changed, err := source.Changed(ctx, base.Commit, commit)
+	changed, err := changedBlobs(ctx, source, base.Commit, commit)
 	if err != nil && base.Commit != "" { // the hub may have been restored to before the base
 		return x.build(ctx, projectID, source, &Snapshot{}, commit, progress)
 	} else if err != nil {
@@ -164,6 +164,20 @@ func (x *Indexer) build(ctx context.Context, projectID string, source hub.Hub, b
 		return found
 	})
 	return newSnapshot(commit, append(unchanged, fresh...)), nil
+}
+
+// changedBlobs returns the blob of each path that differs from an earlier commit, if there is one. What has gone has none.
+func changedBlobs(ctx context.Context, source hub.Hub, from, to string) (map[string]string, error) {
+	if from == "" {
+		return source.Tree(ctx, to)
+	}
+	changes, err := source.Changes(ctx, from, to)
+	blobs := make(map[string]string, len(changes))
+	for _, change := range changes {
+		blobs[change.From] = ""
+		blobs[change.To] = change.NewBlob
+	}
+	return blobs, err
 }
 
 func (f *file) key() string { return f.blob + " " + f.language + " " + outline.Version }

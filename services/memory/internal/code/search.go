@@ -14,6 +14,7 @@ import (
 
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
+	"github.com/houle-dev/houle/services/memory/internal/outline"
 	"github.com/houle-dev/houle/services/memory/internal/words"
 )
 
@@ -99,6 +100,7 @@ func (s *Snapshot) Guess(about string, implied []string, limit int) (guessed []s
 }
 
 // Search returns the symbols with that name, then those that start with it, then those that contain it.
+// Type.Method looks only in that type.
 func (s *Snapshot) Search(name string, limit int) (found []*houlev1.CodeSymbol) {
 	type match struct {
 		rank   int
@@ -107,11 +109,13 @@ func (s *Snapshot) Search(name string, limit int) (found []*houlev1.CodeSymbol) 
 	}
 	fold := func(name string) string { return strings.ToLower(words.Unaccent(strings.ReplaceAll(name, "_", ""))) }
 	var matches []match
-	wanted := fold(name)
+	owner, member := outline.SplitName(name)
+	wanted := fold(member)
 	for _, f := range s.sorted {
-		for _, symbol := range f.symbols {
+		for i, symbol := range f.symbols {
 			folded := fold(symbol.Name)
-			if rank := slices.Index([]bool{symbol.Name == name, folded == wanted, strings.HasPrefix(folded, wanted), strings.Contains(folded, wanted)}, true); rank >= 0 {
+			rank := slices.Index([]bool{symbol.Name == member, folded == wanted, strings.HasPrefix(folded, wanted), strings.Contains(folded, wanted)}, true)
+			if rank >= 0 && (owner == "" || strings.EqualFold(outline.Owner(f.symbols, i), owner)) {
 				matches = append(matches, match{rank, f, symbol})
 			}
 		}

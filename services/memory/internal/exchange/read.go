@@ -6,13 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
-	"time"
-
-	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/houle-dev/houle/internal/handwritten"
 	"github.com/houle-dev/houle/internal/text"
@@ -91,76 +85,4 @@ func (l *Line) read(raw []byte) error {
 	}
 	l.note = &houlev1.Note{}
 	return decode(fields, l.note)
-}
-
-// decode reads the API's JSON, and also enums as people write them ("gotcha") and dates without a time.
-func decode(fields map[string]json.RawMessage, into proto.Message) error {
-	known := into.ProtoReflect().Descriptor().Fields()
-	for name, raw := range fields {
-		field, word := cmp.Or(known.ByJSONName(name), known.ByTextName(name)), ""
-		if field == nil {
-			var names []string
-			for i := range known.Len() {
-				names = append(names, known.Get(i).JSONName())
-			}
-			name = text.Head(name, 80)
-			return fmt.Errorf("there is no field %q; the nearest is %q", name, text.Nearest(name, names))
-		}
-		isTime := field.Message() != nil && field.Message().Name() == "Timestamp"
-		if field.Enum() == nil && !isTime || json.Unmarshal(raw, &word) != nil {
-			continue
-		}
-		var err error
-		if word == "" {
-			delete(fields, name)
-		} else if isTime {
-			fields[name], err = decodeTime(word)
-		} else {
-			fields[name], err = decodeEnum(word, field.Enum().Values())
-		}
-		if err != nil {
-			return fmt.Errorf("%s is %q; %w", name, text.Head(word, 80), err)
-		}
-	}
-	whole, _ := json.Marshal(fields)
-	if protojson.Unmarshal(whole, into) == nil {
-		return nil
-	}
-	// protojson's own message gives a place in text that the user never saw.
-	for name, raw := range fields {
-		one, _ := json.Marshal(map[string]json.RawMessage{name: raw})
-		if protojson.Unmarshal(one, into) != nil {
-			return fmt.Errorf("%s cannot be %s: it takes %s", name, text.Head(string(raw), 80), shape(cmp.Or(known.ByJSONName(name), known.ByTextName(name))))
-		}
-	}
-	return errors.New("it gives a field twice, in two spellings")
-}
-
-func shape(field protoreflect.FieldDescriptor) string {
-	switch {
-	case field.IsList() && field.Kind() == protoreflect.StringKind:
-		return "a list of strings"
-	case field.Message() != nil && field.Message().Name() == "Timestamp":
-		return "a time such as \"2025-03-01T09:30:00Z\""
-	case field.Message() != nil:
-		return "what `houle note export` writes there"
-	}
-	return "a " + field.Kind().String()
-}
-
-func decodeTime(typed string) (json.RawMessage, error) {
-	at, err := houlev1.ParseTime(typed, time.UTC)
-	return json.RawMessage(strconv.Quote(at.UTC().Format(time.RFC3339Nano))), err
-}
-
-func decodeEnum(typed string, values protoreflect.EnumValueDescriptors) (json.RawMessage, error) {
-	prefix := strings.TrimSuffix(string(values.Get(0).Name()), "UNSPECIFIED")
-	if value := values.ByName(protoreflect.Name(prefix + strings.TrimPrefix(strings.ToUpper(typed), prefix))); value != nil {
-		return json.RawMessage(fmt.Sprint(value.Number())), nil
-	}
-	var choices []string
-	for i := 1; i < values.Len(); i++ {
-		choices = append(choices, strings.ToLower(strings.TrimPrefix(string(values.Get(i).Name()), prefix)))
-	}
-	return nil, errors.New("the choices are " + strings.Join(choices, ", "))
 }

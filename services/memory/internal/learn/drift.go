@@ -2,13 +2,10 @@ package learn
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
-	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/memory/internal/hub"
 	"github.com/houle-dev/houle/services/memory/internal/notes"
 	"github.com/houle-dev/houle/services/memory/internal/outline"
@@ -91,53 +88,4 @@ func likeness(a, b []byte) float64 {
 		return 1
 	}
 	return float64(shared) / float64(total)
-}
-
-// sources reads and parses each blob once. It keeps its first error.
-type sources struct {
-	hub   hub.Hub
-	blobs map[string]*source
-	err   error
-}
-
-type source struct {
-	// content is nil for a blob that is huge or no longer there.
-	content []byte
-	parsed  *houlev1.CodeFile
-}
-
-func (s *sources) read(ctx context.Context, blob string) *source {
-	if len(s.blobs) == 0 || len(s.blobs) > 4*maxSearched {
-		s.blobs = map[string]*source{"": {}}
-	}
-	if s.blobs[blob] == nil {
-		s.blobs[blob] = &source{}
-		s.err = cmp.Or(s.err, s.hub.Read(ctx, []string{blob}, 8*outline.MaxBytes, func(_ string, content []byte) { s.blobs[blob].content = content }))
-	}
-	return s.blobs[blob]
-}
-
-func (s *sources) symbols(ctx context.Context, blob, file string) []*houlev1.CodeSymbol {
-	read := s.read(ctx, blob)
-	if language := outline.Language(file); read.parsed == nil && language != "" {
-		var err error
-		read.parsed, err = outline.Parse(language, read.content)
-		s.err = cmp.Or(s.err, err)
-	}
-	return read.parsed.GetSymbols()
-}
-
-// body returns the lines that define a name, less the name itself, or nil. Type.Method counts as Method.
-func (s *sources) body(ctx context.Context, blob, file, name string) (body []byte) {
-	last := func(name string) string { return name[strings.LastIndexAny(name, ".:")+1:] }
-	for _, symbol := range s.symbols(ctx, blob, file) {
-		if last(symbol.Name) == last(name) {
-			lines := bytes.SplitAfterN(s.read(ctx, blob).content, []byte("\n"), int(symbol.EndLine)+1)
-			body = append(body, bytes.Join(lines[symbol.Line-1:min(int(symbol.EndLine), len(lines))], nil)...)
-		}
-	}
-	if body == nil {
-		return nil
-	}
-	return bytes.ReplaceAll(body, []byte(last(name)), []byte("_"))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/memory/internal/notes"
+	"github.com/houle-dev/houle/services/memory/internal/words"
 )
 
 // MaxSkills is how many skills and personas a project may have.
@@ -63,7 +64,7 @@ func Read(content []byte) (*houlev1.Skill, error) {
 		return strings.FieldsFunc(value, func(r rune) bool { return r == '\n' })
 	}
 	skill := &houlev1.Skill{
-		Name: front.Name, Description: front.Description, Instructions: body,
+		Name: slug(front.Name), Description: front.Description, Instructions: body,
 		Files: take(filesKey), Tags: take(tagsKey),
 	}
 	if kind := take(kindKey); len(kind) > 0 {
@@ -75,6 +76,12 @@ func Read(content []byte) (*houlev1.Skill, error) {
 		skill.FrontMatter, err = encode(front)
 	}
 	return skill, err
+}
+
+// slug makes "pdf-tools" of "PDF Tools", which the convention forbids and people write.
+func slug(name string) string {
+	parts := strings.FieldsFunc(strings.ToLower(words.Unaccent(name)), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	return strings.Join(parts, "-")
 }
 
 // Write returns a prepared skill as a SKILL.md file.
