@@ -78,6 +78,14 @@ var limits = map[string]limit{
 	"`--parallel`":     {try: dryRunWith("--parallel"), says: "parallel: must be at least 1 and at most 256"},
 	"`--retries`":      {try: dryRunWith("--retries"), says: "retries: must be at least 0 and at most 20"},
 	"`--brief-tokens`": {try: dryRunWith("--brief-tokens"), says: "briefTokens: must be at least 1000 and at most 200000"},
+	"The messages to a task of a run": {says: "has had 50 messages", costly: true, try: func(u *user, n int) outcome {
+		run, executor := u.run(1, "tasks: [{key: a, title: A}]", "exit 1", "--retries", "0"), houlev1.NewExecutorServiceClient(u.dial())
+		for range n - 1 {
+			_, err := executor.MessageTask(u.t.Context(), &houlev1.MessageTaskRequest{ProjectId: run.ProjectId, RunId: run.Id, TaskKey: "a", Text: "More"})
+			testbed.Must(u.t, err)
+		}
+		return u.try("runs", "message", "a", "More")
+	}},
 	"One task's change": {says: "The change is over 128 MiB", costly: true, try: func(u *user, n int) outcome {
 		return u.try(u.runArgs(oneTask, fmt.Sprintf("head -c %d /dev/zero > large", n), "--retries", "0")...)
 	}},
@@ -146,13 +154,8 @@ var limits = map[string]limit{
 	"A plugin's panels": {says: "20 panels", try: pluginOf(func(n int) testbed.Files {
 		return testbed.Files{"houle-plugin.yaml": "id: p\npanels: [" + numbered(n, "{id: p%d, module: a/b.js},") + "]", "a/b.js": ""}
 	})},
-	"A plugin's stored value": {says: "at most 65536 bytes", try: func(u *user, n int) outcome {
-		pluginOf(func(int) testbed.Files { return testbed.Files{} })(u, 0)
-		u.houle("plugin", "enable", "p")
-		_, err := houlev1.NewPluginServiceClient(u.dial()).PutPluginValue(u.t.Context(),
-			&houlev1.PutPluginValueRequest{ProjectId: u.projectID(), PluginId: "p", Key: "k", Value: new(letters(n))})
-		return outcomeOf(err)
-	}},
+	"A plugin's stored value":                 {says: "at most 65536 bytes", try: func(u *user, n int) outcome { return storeForPlugin(u, letters(n), 0) }},
+	"A plugin's stored keys, in each project": {says: "stored 10000 keys", try: func(u *user, n int) outcome { return storeForPlugin(u, "v", n-1) }},
 
 	"A token's life": {says: "from 1 to 366", try: func(u *user, n int) outcome {
 		return u.try("token", "create", "long", "--days", strconv.Itoa(n))
@@ -242,6 +245,19 @@ func pluginOf(files func(int) testbed.Files) probe {
 		u.repo.Write(files(n))
 		return u.try("plugin", "install", ".")
 	}
+}
+
+// storeForPlugin stores a value for a plugin that has so many others.
+func storeForPlugin(u *user, value string, others int) outcome {
+	pluginOf(func(int) testbed.Files { return testbed.Files{} })(u, 0)
+	u.houle("plugin", "enable", "p")
+	project := u.projectID()
+	u.sql(fmt.Sprintf(`WITH surplus AS (DELETE FROM session_runner.plugin_values WHERE project_id = '%s' AND key = '%d'),
+		held AS (INSERT INTO session_runner.plugin_values SELECT '%[1]s', 'p', generate_series(1, %[2]d - 1)::text, '' ON CONFLICT DO NOTHING)
+		SELECT ''`, project, others+1))
+	_, err := houlev1.NewPluginServiceClient(u.dial()).PutPluginValue(u.t.Context(),
+		&houlev1.PutPluginValueRequest{ProjectId: project, PluginId: "p", Key: "k", Value: &value})
+	return outcomeOf(err)
 }
 
 // announced only says how long its body is, which must be enough for a refusal.
