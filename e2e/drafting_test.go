@@ -104,9 +104,11 @@ func TestDraftingThatFailsSaysWhy(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, nil)
 	u.exits(2, "do", "Anything") // no agent is installed
+	mentions(t, u.exits(2, "do", u.file("spec.md", "Export orders"), "--agent-cmd", "true").stderr, "is a file", "--from")
 	equal(t, "tickets left behind", u.houle("plan", "list"), "")
 	mentions(t, u.exits(1, "do", "Anything", "--agent-cmd", "echo Which format?").stderr, "Which format?", "without handing in a plan")
-	mentions(t, u.exits(1, "do", "Anything", "--agent-cmd", "echo No credit >&2; exit 1").stderr, "No credit")
+	mentions(t, u.exits(1, "do", "Anything", "--agent-cmd", "echo No credit >&2; exit 1").stderr, "No credit", "houle plan draft")
+	mentions(t, u.exits(2, "run", "3", "--agent-cmd", "true").stderr, "houle do '#3'")
 }
 
 func TestRefinedChecksSurviveTheNextImport(t *testing.T) {

@@ -146,6 +146,9 @@ func namesPlan(word string, alone bool) bool {
 }
 
 func (g *goal) create(ctx context.Context, c *client, words string) (*houlev1.Plan, error) {
+	if g.from == "" && isFile(words) {
+		return nil, rpc.Invalid("%s is a file. To plan from what it says: houle do --from %[1]s. If it is a plan or a task list: houle run %[1]s", words)
+	}
 	if g.from != "" {
 		spec, err := readText(g.from)
 		if err != nil {

@@ -138,7 +138,7 @@ func (d drafter) turn(ctx context.Context, planID string, aim houlev1.DraftingAi
 		return job, err
 	}
 	if result := ended.GetResult(); result.GetOutcome() != houlev1.JobOutcome_JOB_OUTCOME_SUCCEEDED {
-		return ended, fmt.Errorf("The agent did not finish (%s): %s\nThe plan is kept as %s.", houlev1.Word(result.GetOutcome()), result.GetError(), planID)
+		return ended, fmt.Errorf("The agent did not finish (%s): %s\nThe plan is kept. To try again: houle plan draft '%s'", houlev1.Word(result.GetOutcome()), result.GetError(), planID)
 	}
 	if !talking && ended.Result.Answer != "" {
 		tell("\n%s", strings.TrimSpace(ended.Result.Answer))

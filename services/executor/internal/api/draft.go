@@ -40,7 +40,7 @@ func (s *Server) draft(ctx context.Context, request *houlev1.StartRunRequest) (*
 		return nil, rpc.Invalid("The run would have to stop at %s, which has passed.", until.AsTime().Format(time.RFC3339))
 	}
 	if len(plan.Tasks) == 0 {
-		return nil, rpc.Refused("Plan %s has no tasks, so there is nothing to run: add one first.", plan.Id)
+		return nil, rpc.Refused("Plan #%d has no tasks yet. To have an agent plan it: houle do '#%[1]d'", plan.Number)
 	}
 	var previous *runs.Record
 	if request.Fresh {

@@ -124,7 +124,8 @@ func (q *Queue) rejectEmpty(ctx context.Context, c *candidate) (verdictOn, error
 	if len(own) > 0 {
 		return reject("There is no change to land: another task has already made the same one."), err
 	}
-	return reject("There is no change to land: the agent ended without changing any file that git tracks."), err
+	return reject(fmt.Sprintf("There is no change to land: the agent ended without changing any file that git tracks. "+
+		"If the task needs none, a person can say so: houle task edit %d %s --read-only", q.View.Plan.Number, c.task.Key)), err
 }
 
 // flagOneSidedMerge marks files in conflict that the agent resolved by keeping its own version whole.
