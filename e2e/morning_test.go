@@ -17,14 +17,15 @@ func TestAPullRequestIsOpenedOnlyWhenAskedAndUpdatedAfterAFollowUp(t *testing.T)
 tasks: [{key: a, title: "Fixes #1 | ![x](http://example.com/x)", steps: [{do: Write it}]}]`
 	agent := writeOwnFile + `; [ $HOULE_TASK != a ] || houle decision add "Use tabs" --why "Accountants paste it" --instead-of Commas`
 	mentions(t, u.exits(2, u.runArgs(plan, agent, "--pr")...).stderr, "gh is not on PATH")
-	u.install("gh", `cd `+u.home+`; case "$2" in
-		view) [ -e body ] && echo '{"url": "https://example.com/pull/7", "state": "OPEN"}';;
+	u.install("gh", `cd `+u.home+`; [ $1 != repo ] || { echo upstream; exit; }; case "$2" in
+		view) [ -e body ] && echo '{"url": "https://example.com/pull/7", "state": "OPEN", "headRefName": "houle/export-b-team-b"}';;
 		create|edit) printf '[%s]' "$@" > arguments; cat > body; echo https://example.com/pull/7;;
 		esac`)
 	mentions(t, u.exits(2, u.runArgs(plan, agent, "--pr")...).stderr, "no remote")
-	remote := filepath.Join(u.home, "remote.git")
+	remote := filepath.Join(u.home, "zoe", "fork.git")
 	u.repo.Git("init", "--quiet", "--bare", remote)
 	u.repo.Git("remote", "add", "origin", remote)
+	u.repo.Git("remote", "add", "upstream", "https://example.com/upstream/app.git")
 	gave := func(name string) string {
 		content, _ := os.ReadFile(filepath.Join(u.home, name))
 		return string(content)
@@ -33,7 +34,7 @@ tasks: [{key: a, title: "Fixes #1 | ![x](http://example.com/x)", steps: [{do: Wr
 	run := u.run(0, plan, agent)
 	equal(t, "pushed unasked", u.repo.Git("ls-remote", "origin"), "")
 	mentions(t, u.houle("pr"), "Opened https://example.com/pull/7")
-	equal(t, "arguments", gave("arguments"), "[pr][create][--head]["+run.Branch+"][--title][--Export <b>@team</b>][--base][main][--body-file][-]")
+	equal(t, "arguments", gave("arguments"), "[pr][create][--head][zoe:"+run.Branch+"][--title][--Export <b>@team</b>][--base][main][--body-file][-]")
 	equal(t, "the body", gave("body"), u.houle("review", "--markdown"))
 	mentions(t, gave("body"), `\<b\>@&#8203;team`, `Fixes \#&#8203;1 \| !\[x\]`, "only reported done", "**Use tabs** Accountants paste it Turned down: Commas")
 	if body := gave("body"); strings.Index(body, "## Look at first") > strings.Index(body, "## Decisions") {
@@ -44,8 +45,11 @@ tasks: [{key: a, title: "Fixes #1 | ![x](http://example.com/x)", steps: [{do: Wr
 	u.verified(run)
 	lacks(t, u.repo.Git("ls-remote", "origin"), run.Tip)
 	u.houle("task", "add", run.PlanId, "The last", "--key", "last")
+	proposed := run.Branch
+	u.repo.Git("switch", "--quiet", proposed) // so the result goes on under another name
 	run = ask[houlev1.Run](u, "run", run.PlanId, "--agent-cmd", writeOwnFile, "--pr")
-	equal(t, "the remote", u.repo.Git("ls-remote", "origin"), run.Tip+"\trefs/heads/"+run.Branch)
+	equal(t, "the branch", run.Branch, proposed+"-2")
+	equal(t, "the remote", u.repo.Git("ls-remote", "origin"), run.Tip+"\trefs/heads/"+proposed)
 	equal(t, "its address", run.PullRequest, "https://example.com/pull/7")
 	mentions(t, gave("arguments"), "[pr][edit]")
 	mentions(t, gave("body"), "3 of 3 tasks done", "| more | Add more | done |", "only reported done")
@@ -96,14 +100,43 @@ func TestTakingOverARunningTaskStopsItsAgentAndACorrectedCheckNeedsNone(t *testi
 	mentions(t, u.exits(2, "takeover", "slow", "--dir", u.home).stderr, "is not empty")
 	u.houle("takeover", "slow", "--dir", u.home+"/mine")
 	equal(t, "meanwhile", statuses(u.finish(1)), "slow failed, after blocked, typo failed")
-	mentions(t, u.exits(2, "takeover", "slow").stderr, "already in "+u.home+"/mine")
+	u.houle("runs", "retry", "slow")
+	mentions(t, u.houle("takeover", "slow"), u.home+"/mine, which is as you left it")
+	u.finish(1)
 
 	u.houle("step", "edit", run.PlanId, "typo", "1", "--check", "test -e typo.txt")
 	u.houle("runs", "retry", "typo", "--verify-only")
 	mentions(t, u.finish(1).Reason, "It waits for slow")
 	u.file("mine/by-hand.txt", "")
+	u.repo.Commit("Ignore it", testbed.Files{".git/info/exclude": "by-hand.txt", "more": ""})
+	u.repo.Git("-C", u.home+"/mine", "add", "--force", "by-hand.txt")
 	run = ask[houlev1.Run](u, "takeover", "slow", "--submit")
 	u.verified(run)
-	equal(t, "attempts", u.endings("slow")+"; "+u.endings("typo"), "interrupted, landed; landed")
+	mentions(t, u.endings("slow")+"; "+u.endings("typo"), "interrupted, landed; landed")
 	equal(t, "files", u.repo.Git("ls-tree", "--name-only", run.Branch), "after.txt\nby-hand.txt\nslow.txt\ntypo.txt")
+}
+
+func TestTheMorningSeesWhatTheUserDidToTheBranchAndSteersTheRightRun(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, nil)
+	u.run(0, "title: Other\ntasks: [{key: b, title: Another plan's}]", writeOwnFile)
+	run := ask[houlev1.Run](u, "run", u.file("mine.yaml", "title: Mine\ntasks: [{key: a, title: A}, {key: b, title: B}]"), "--agent-cmd", writeOwnFile)
+	u.repo.Git("branch", "-D", run.Branch)
+	mentions(t, u.houle("review"), run.Branch+" has been deleted")
+	run = ask[houlev1.Run](u, "run", run.PlanId, "--agent-cmd", "false")
+
+	u.repo.Git("switch", "--quiet", run.Branch)
+	u.repo.Commit("Polish", testbed.Files{"polish": ""})
+	u.repo.Git("switch", "--quiet", "main")
+	mentions(t, u.houle("review"), "holds 1 commit that the checks have not seen")
+	for _, args := range [][]string{{"pr"}, {"runs", "sync"}, {"runs", "drop", "b"}, {"runs", "follow-up", "More"}} {
+		mentions(t, u.exits(2, args...).stderr, "houle runs sync --from "+run.Branch)
+	}
+	equal(t, "verdicts on the result", strings.Count(u.exits(0, "runs", "sync", "--from", run.Branch).stderr, "the result is verified"), 1)
+	equal(t, "the run that drops b", ask[houlev1.Run](u, "runs", "drop", "b").Id, run.Id)
+	equal(t, "files", u.repo.Git("ls-tree", "--name-only", run.Branch), "a.txt\npolish")
+
+	u.repo.Git("merge", "--squash", run.Branch)
+	u.repo.Commit("Squash it", nil)
+	mentions(t, u.houle("review"), "main already holds")
 }

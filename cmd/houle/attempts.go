@@ -18,7 +18,7 @@ import (
 // onAttempt returns a command about one attempt at a task, by default the latest.
 func onAttempt(name, summary string, act func(context.Context, *client, *houlev1.AttemptRequest) error) *cobra.Command {
 	var number int32
-	command := onRunTask(name, "", summary, func(ctx context.Context, c *client, attempt *houlev1.AttemptRequest, _ string) error {
+	command := onFoundTask((*client).findTask, name, "", summary, func(ctx context.Context, c *client, attempt *houlev1.AttemptRequest, _ string) error {
 		attempt.Attempt = number
 		return act(ctx, c, attempt)
 	})

@@ -2,14 +2,12 @@ package main
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/houle-dev/houle/cmd/houle/internal/runview"
 	"github.com/houle-dev/houle/cmd/houle/internal/screen"
-	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
@@ -36,47 +34,6 @@ func runsCommand() *cobra.Command {
 		}),
 		runsRetryCommand(), runsSkipCommand(), runsMessageCommand(), runsSyncCommand(), runsDropCommand(), runsFollowUpCommand(),
 	)
-}
-
-// onRun returns a command whose one argument is a run, and may be left out.
-func onRun(name, summary string, act func(context.Context, *client, *houlev1.GetRunRequest) error) *cobra.Command {
-	return &cobra.Command{
-		Use: name + " [RUN]", Short: summary, Args: cobra.MaximumNArgs(1),
-		RunE: inProject(func(ctx context.Context, c *client, args []string) error {
-			id, err := c.findRun(ctx, args, "")
-			if err != nil {
-				return err
-			}
-			return act(ctx, c, &houlev1.GetRunRequest{ProjectId: c.project.Id, RunId: id})
-		}),
-	}
-}
-
-// findRun returns the run that named holds, or else the live run, or else the latest. With a task's key it prefers
-// runs that have worked on that task.
-func (c *client) findRun(ctx context.Context, named []string, taskKey string) (string, error) {
-	if len(named) > 0 {
-		return named[0], nil
-	}
-	page, err := c.executor.ListRuns(ctx, &houlev1.ListRunsRequest{ProjectId: c.project.Id, TaskKey: taskKey, PageSize: 20})
-	switch {
-	case err != nil:
-		return "", err
-	case len(page.Runs) == 0 && taskKey != "":
-		return c.findRun(ctx, nil, "")
-	case len(page.Runs) == 0:
-		return "", rpc.NotFound("This project has no run yet. Start one with `houle run FILE`.")
-	}
-	var live []string
-	for _, run := range page.Runs {
-		if run.EndedAt == nil {
-			live = append(live, run.Id)
-		}
-	}
-	if len(live) > 1 {
-		return "", rpc.Invalid("Several runs are live, so name one: %s.", strings.Join(live, ", "))
-	}
-	return append(live, page.Runs[0].Id)[0], nil
 }
 
 func showState(run *houlev1.Run, err error) error {
@@ -169,28 +126,6 @@ func runsMessageCommand() *cobra.Command {
 			}
 		})
 	})
-}
-
-// onRunTask returns a command whose arguments are a run, which may be left out, a task, and perhaps one more.
-func onRunTask(name, extra, summary string, act func(ctx context.Context, c *client, task *houlev1.AttemptRequest, extra string) error) *cobra.Command {
-	least := 1 + len(strings.Fields(extra))
-	return &cobra.Command{
-		Use: strings.TrimSpace(name + " [RUN] TASK " + extra), Short: summary, Args: cobra.RangeArgs(least, least+1),
-		RunE: inProject(func(ctx context.Context, c *client, args []string) error {
-			task, err := c.findTask(ctx, args[:len(args)-least+1])
-			if err != nil {
-				return err
-			}
-			return act(ctx, c, task, args[len(args)-1])
-		}),
-	}
-}
-
-// findTask reads "[RUN] TASK".
-func (c *client) findTask(ctx context.Context, args []string) (*houlev1.AttemptRequest, error) {
-	key := args[len(args)-1]
-	runID, err := c.findRun(ctx, args[:len(args)-1], key)
-	return &houlev1.AttemptRequest{ProjectId: c.project.Id, RunId: runID, TaskKey: key}, err
 }
 
 func runRow(run *houlev1.Run) []string {

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"github.com/houle-dev/houle/internal/git"
@@ -50,7 +51,11 @@ func takeoverCommand() *cobra.Command {
 		run, err := c.reviews.SubmitWork(ctx, &houlev1.SubmitWorkRequest{
 			ProjectId: task.ProjectId, RunId: task.RunId, TaskKey: task.TaskKey, Commit: commit, Environment: shellEnvironment(),
 		})
-		return after.follow(ctx, c, run, err)
+		if err := after.follow(ctx, c, run, err); err != nil || after.detach || run.State == houlev1.RunState_RUN_STATE_PAUSED {
+			return err
+		}
+		tell("You are done with the folder: git worktree remove --force %s", shellescape.Quote(existing))
+		return nil
 	})
 	command.Flags().StringVar(&folder, "dir", "", "the `folder` to make (default: one beside the repository)")
 	command.Flags().BoolVar(&submit, "submit", false, "have the folder's files verified and landed, committed or not")
@@ -58,8 +63,16 @@ func takeoverCommand() *cobra.Command {
 }
 
 func takeOver(ctx context.Context, c *client, task *houlev1.AttemptRequest, mark takeover, existing, folder string) error {
-	if existing != "" {
-		return rpc.Refused("%s is already in %s. Go on there, or start again after `git worktree remove %[2]s`.", task.TaskKey, existing)
+	if existing != "" { // the task may have gone back to an agent since
+		work, err := c.reviews.TakeOverTask(ctx, task)
+		if err != nil {
+			return err
+		}
+		work.Folder = existing
+		return show(work, func() {
+			say("%s is yours, in %s, which is as you left it. The task's latest saved work is on %s.", task.TaskKey, existing, work.Branch)
+			say("When it is ready: houle takeover %s --submit", task.TaskKey)
+		})
 	}
 	folder, err := filepath.Abs(cmp.Or(folder, mark.Project+"-"+task.TaskKey))
 	if entries, _ := os.ReadDir(folder); err != nil || len(entries) > 0 {
@@ -118,13 +131,17 @@ func (mark takeover) find(ctx context.Context) (string, error) {
 
 // commitAll returns a commit of a folder's files, and leaves its index and its branch as they are.
 func commitAll(ctx context.Context, folder string) (string, error) {
+	// Only their own index knows which ignored files they have added, and which files a sparse checkout leaves out.
 	index := takeoverFile(folder) + ".index"
 	defer os.Remove(index)
+	theirs, err := os.ReadFile(filepath.Join(filepath.Dir(index), "index"))
+	if err = cmp.Or(err, os.WriteFile(index, theirs, 0o600), os.Chtimes(index, time.Time{}, time.Unix(1, 0))); err != nil { // so old that git trusts no file's time
+		return "", err
+	}
 	repo := git.Repo{Dir: folder, Users: true, Env: []string{"GIT_INDEX_FILE=" + index}}
-	_, readErr := repo.Run(ctx, "read-tree", "HEAD")
-	_, addErr := repo.Run(ctx, "add", "--all")
+	_, addErr := repo.Run(ctx, "add", "--all", "--sparse")
 	tree, err := repo.Run(ctx, "write-tree")
-	if err = errors.Join(readErr, addErr, err); err != nil {
+	if err = cmp.Or(addErr, err); err != nil {
 		return "", err
 	}
 	args := []string{"commit-tree", tree, "-p", "HEAD", "-m", git.AutosaveSubject}

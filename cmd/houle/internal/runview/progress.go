@@ -26,6 +26,9 @@ type Progress struct {
 func (p *Progress) Show(run *houlev1.Run) {
 	live, now := screen.IsTerminal(os.Stderr), time.Now()
 	out := p.erase()
+	if p.shown == nil {
+		p.shown = oldNews(run)
+	}
 	for _, change := range changes(p.shown, run, now) {
 		if !live {
 			out += now.Format("15:04:05 ") + text.Line(change.line) + "\n"
@@ -45,6 +48,29 @@ func (p *Progress) Show(run *houlev1.Run) {
 		p.drawn = len(lines)
 	}
 	fmt.Fprint(os.Stderr, out)
+}
+
+// oldNews returns what a run had done before a person last brought it back to life. Shown again, it would read as the
+// verdict on what they have just asked for.
+func oldNews(run *houlev1.Run) *houlev1.Run {
+	old := &houlev1.Run{}
+	var revived time.Time
+	for _, transition := range run.Transitions {
+		if transition.Trigger == houlev1.Trigger_TRIGGER_AMEND || transition.Trigger == houlev1.Trigger_TRIGGER_RESUME {
+			revived = transition.At.AsTime()
+		}
+	}
+	for _, task := range run.Tasks {
+		if task.EndedAt != nil && task.EndedAt.AsTime().Before(revived) {
+			old.Tasks = append(old.Tasks, task)
+		}
+	}
+	for _, verification := range run.Verifications {
+		if verification.At.AsTime().Before(revived) {
+			old.Verifications = append(old.Verifications, verification)
+		}
+	}
+	return old
 }
 
 // Clear takes the board off the screen.

@@ -25,6 +25,9 @@ func (s *Reviews) SyncRun(ctx context.Context, request *houlev1.SyncRunRequest) 
 	}
 	project := s.Hubs.Of(view.ProjectId)
 	commit, lacks, err := s.takeCommit(ctx, view, from)
+	if err == nil && request.From == "" {
+		err = s.RefuseIfAhead(ctx, view)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +70,9 @@ func (s *Reviews) DropTask(ctx context.Context, request *houlev1.DropTaskRequest
 		return nil, err
 	}
 	tasks, err := view.Droppable(request.TaskKey)
+	if err == nil {
+		err = s.RefuseIfAhead(ctx, view)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +113,7 @@ func (s *Server) standingCommits(ctx context.Context, view *runs.View, keys []st
 func (s *Reviews) FollowUp(ctx context.Context, request *houlev1.FollowUpRequest) (*houlev1.Run, error) {
 	view, err := s.latestView(ctx, request)
 	if err == nil {
-		err = view.MayAmend("follow up")
+		err = cmp.Or(view.MayAmend("follow up"), s.RefuseIfAhead(ctx, view))
 	}
 	if err != nil {
 		return nil, err

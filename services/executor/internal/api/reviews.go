@@ -29,6 +29,9 @@ func (s *Reviews) OpenPullRequest(ctx context.Context, request *houlev1.OpenPull
 	if view.Published != view.Tip || view.Active() {
 		return nil, rpc.Refused("Run %s is still at work. Wait for it with `houle runs watch`, or pause it.", view.Id)
 	}
+	if err := s.RefuseIfAhead(ctx, view); err != nil {
+		return nil, err
+	}
 	return s.Propose(ctx, view, trustedShell(ctx, request.Environment, view.Shell))
 }
 

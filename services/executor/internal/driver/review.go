@@ -21,8 +21,25 @@ func (p Parts) Review(ctx context.Context, view *runs.View) (*houlev1.Review, er
 	}
 	earlier := history[:slices.IndexFunc(history, func(record *runs.Record) bool { return record.Id == view.Id })]
 	return recap.Sources{
-		Hub: p.Hubs.Of(view.ProjectId), Memory: p.Memory, History: append(earlier, view.Record), Run: view.Report(), Goal: view.Plan.Goal,
+		Superseded: len(earlier) < len(history)-1,
+		Hub:        p.Hubs.Of(view.ProjectId), Memory: p.Memory, History: append(earlier, view.Record), Run: view.Report(), Goal: view.Plan.Goal,
 	}.Review(ctx)
+}
+
+// RefuseIfAhead refuses to go on without commits that the user has added to a run's branch, which would be left behind.
+func (p Parts) RefuseIfAhead(ctx context.Context, view *runs.View) error {
+	branches, _ := checkout.At(view.Checkout).Branches(ctx)
+	theirs, project := branches.Tips[view.Branch], p.Hubs.Of(view.ProjectId)
+	if theirs == "" || theirs == view.Tip {
+		return nil
+	}
+	if err := project.TakeIn(ctx, view.Checkout, map[string]string{"branch": theirs}); err != nil {
+		return err
+	}
+	if ahead, err := project.Contains(ctx, theirs, view.Tip); err != nil || !ahead || view.Active() { // a live run may just have moved it
+		return err
+	}
+	return rpc.Refused("%s has commits of yours that the run lacks. Switch to another branch, and have them verified first: houle runs sync --from %[1]s", view.Branch)
 }
 
 // Propose pushes a run's branch, opens or updates its pull request, and remembers where that is.

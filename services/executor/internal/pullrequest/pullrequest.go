@@ -2,6 +2,7 @@
 package pullrequest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -47,30 +48,54 @@ func Open(ctx context.Context, user checkout.Shell, review *houlev1.Review) (*ho
 	if err != nil {
 		return nil, err
 	}
-	if _, err := user.Git(ctx, "push", "--quiet", "--no-follow-tags", "--", remote, run.Tip+":refs/heads/"+run.Branch); err != nil {
+	// A result that went on under another name still belongs to the pull request that it has.
+	head, branch := headOf(ctx, user, remote, run.Branch), run.Branch
+	existing, found := findOpen(ctx, user, run.PullRequest, head)
+	args := []string{"pr", "create", "--head", head, "--title", text.Head(text.Line(run.Title), 240)}
+	if found {
+		args, branch = []string{"pr", "edit", existing.URL}, cmp.Or(existing.HeadRefName, branch)
+	} else if run.Target != "" {
+		args = append(args, "--base", run.Target)
+	}
+	if _, err := user.Git(ctx, "push", "--quiet", "--no-follow-tags", "--", remote, run.Tip+":refs/heads/"+branch); err != nil {
 		advice := ""
 		if strings.Contains(err.Error(), "[rejected]") {
-			advice = "\nTake in what was pushed there with `git fetch` and `houle runs sync --from " + remote + "/" + run.Branch + "`."
+			advice = "\nTake in what was pushed there with `git fetch` and `houle runs sync --from " + remote + "/" + branch + "`."
 		}
-		return nil, rpc.Refused("%s could not be pushed to %s: %v%s", run.Branch, remote, err, advice)
-	}
-
-	var existing struct{ URL, State string }
-	viewed, _ := user.Run(ctx, "", "gh", "pr", "view", run.Branch, "--json", "url,state") // it fails if there is none
-	opened := &houlev1.PullRequest{Created: json.Unmarshal([]byte(viewed), &existing) != nil || existing.State != "OPEN", Url: existing.URL}
-	args := []string{"pr", "edit", run.Branch}
-	if opened.Created {
-		args = []string{"pr", "create", "--head", run.Branch, "--title", text.Head(text.Line(run.Title), 240)}
-		if run.Target != "" {
-			args = append(args, "--base", run.Target)
-		}
+		return nil, rpc.Refused("%s could not be pushed to %s: %v%s", branch, remote, err, advice)
 	}
 	output, err := user.Run(ctx, review.Markdown, "gh", append(args, "--body-file", "-")...)
 	if err != nil {
-		return nil, rpc.Refused("%s is pushed to %s, but gh failed: %v", run.Branch, remote, err)
+		return nil, rpc.Refused("%s is pushed to %s, but gh failed: %v", branch, remote, err)
 	}
-	if opened.Created {
-		opened.Url = text.Line(output[strings.LastIndexByte(output, '\n')+1:])
+	return &houlev1.PullRequest{Created: !found, Url: cmp.Or(existing.URL, text.Line(output[strings.LastIndexByte(output, '\n')+1:]))}, nil
+}
+
+type request struct{ URL, State, HeadRefName string }
+
+// findOpen returns the first pull request that is open, of some addresses or branches.
+func findOpen(ctx context.Context, user checkout.Shell, names ...string) (request, bool) {
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "" }) {
+		var viewed request
+		output, _ := user.Run(ctx, "", "gh", "pr", "view", name, "--json", "url,state,headRefName") // it fails if there is none
+		if json.Unmarshal([]byte(output), &viewed) == nil && viewed.State == "OPEN" {
+			return viewed, true
+		}
 	}
-	return opened, nil
+	return request{}, false
+}
+
+// headOf returns gh's name for a branch of a remote. It looks in the repository that takes the pull request, unless
+// the name starts with the owner of a fork.
+func headOf(ctx context.Context, user checkout.Shell, remote, branch string) string {
+	if remotes, _ := user.Git(ctx, "remote"); remotes == remote {
+		return branch
+	}
+	address, _ := user.Git(ctx, "remote", "get-url", "--push", remote)
+	parts := strings.FieldsFunc(address, func(r rune) bool { return r == '/' || r == ':' })
+	baseOwner, _ := user.Run(ctx, "", "gh", "repo", "view", "--json", "owner", "--jq", ".owner.login")
+	if baseOwner == "" || len(parts) < 3 || strings.EqualFold(parts[len(parts)-2], baseOwner) {
+		return branch
+	}
+	return parts[len(parts)-2] + ":" + branch
 }

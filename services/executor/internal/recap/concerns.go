@@ -29,7 +29,7 @@ func (l *concernList) add(kind houlev1.ConcernKind, key, words string) {
 
 // concerns returns all that stands between a result and trusting it blindly, worst first.
 func concerns(review *houlev1.Review) []*houlev1.Concern {
-	var all concernList
+	all := concernList(review.Concerns)
 	all.ofRun(review)
 	for _, task := range review.Tasks {
 		all.ofTask(task.Task, slices.ContainsFunc(review.Run.Amendments, func(a *houlev1.Amendment) bool { return a.Key == task.Task.Key }))
@@ -43,8 +43,8 @@ func (l *concernList) ofRun(review *houlev1.Review) {
 	switch last := runs.Last(run.Verifications); {
 	case last != nil && !last.Passed && last.Commit == run.Tip:
 		l.add(failed, "", strings.Join(last.Problems, "\n"))
-	case run.State != runs.Completed:
-		l.add(unproven, "", fmt.Sprintf("The run is %s, so its final checks have not run.", houlev1.Word(run.State)))
+	case !slices.ContainsFunc(run.Verifications, func(v *houlev1.Verification) bool { return v.Stage == houlev1.Stage_STAGE_FINAL && v.Commit == run.Tip }):
+		l.add(unproven, "", "The run has not completed, so its final checks have not run.")
 	}
 	for _, verification := range run.Verifications {
 		for _, command := range verification.Flaky {
@@ -67,12 +67,13 @@ func (l *concernList) ofRun(review *houlev1.Review) {
 }
 
 func (l *concernList) ofTask(task *houlev1.RunTask, amendment bool) {
-	switch task.Status {
-	case runs.TaskFailed:
+	switch {
+	case task.Status == runs.TaskFailed:
 		l.add(failed, task.Key, task.Reason)
 		return
-	case runs.TaskDone:
-	default:
+	case task.Status == runs.TaskSkipped && amendment: // the person gave it up, or asked again
+		return
+	case task.Status != runs.TaskDone:
 		l.add(notDone, task.Key, cmp.Or(task.Reason, "It is "+houlev1.Word(task.Status)+"."))
 		return
 	}

@@ -12,6 +12,8 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/houle-dev/houle/internal/git"
+	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/executor/internal/checkout"
 	"github.com/houle-dev/houle/services/executor/internal/hub"
@@ -28,6 +30,8 @@ type Sources struct {
 	History []*runs.Record
 	Run     *houlev1.Run
 	Goal    string
+	// Superseded says that the plan has been run since, so the branch is no longer this run's.
+	Superseded bool
 }
 
 // Review returns the review.
@@ -43,7 +47,11 @@ func (s Sources) Review(ctx context.Context) (*houlev1.Review, error) {
 	if err := s.countChanges(ctx, review.Tasks); err != nil {
 		return nil, err
 	}
-	if err := s.compareWithTarget(ctx, review); err != nil {
+	branches, _ := checkout.At(runs.Last(s.History).Checkout).Branches(ctx) // a repository that has gone leaves nothing to say
+	if err := s.compareWithTarget(ctx, review, branches); err != nil {
+		return nil, err
+	}
+	if err := s.compareWithBranch(ctx, review, branches); err != nil {
 		return nil, err
 	}
 	decisions, err := s.Memory.ListNotes(ctx, &houlev1.ListNotesRequest{
@@ -97,29 +105,55 @@ func (s Sources) countChanges(ctx context.Context, tasks []*houlev1.ReviewedTask
 }
 
 // compareWithTarget says how far the target has moved. One that has gone leaves nothing to say.
-func (s Sources) compareWithTarget(ctx context.Context, review *houlev1.Review) error {
-	top := runs.Last(s.History).Checkout
-	branches, _ := checkout.At(top).Branches(ctx)
+func (s Sources) compareWithTarget(ctx context.Context, review *houlev1.Review, branches checkout.Branches) error {
 	target := branches.Tips[s.Run.Target]
 	if target == "" {
 		return nil
 	}
-	if err := s.Hub.TakeIn(ctx, top, map[string]string{"target": target}); err != nil {
+	if err := s.Hub.TakeIn(ctx, runs.Last(s.History).Checkout, map[string]string{"target": target}); err != nil {
 		return err
 	}
-	ahead, err := s.Hub.Commits(ctx, target, s.Run.Tip)
-	if err != nil || len(ahead) == 0 {
+	behind, err := s.Hub.Commits(ctx, s.Run.Tip, target)
+	if err != nil {
+		return err
+	}
+	merged, conflicts, err := s.Hub.MergeCommits(ctx, s.Run.Tip, target)
+	if git.ExitedWith(err, 128) { // they share no history
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// A squash or a rebase leaves none of the result's commits on the target, so only the files can tell.
+	unchanged, err := s.Hub.Tree(ctx, target)
+	if merged == unchanged && len(conflicts) == 0 {
 		review.Merged = slices.ContainsFunc(review.Tasks, func(task *houlev1.ReviewedTask) bool { return task.FilesChanged > 0 })
 		return err
 	}
-	if branches.Current != s.Run.Target {
+	if review.Behind, review.Conflicts = int32(len(behind)), runs.FewFiles(conflicts); branches.Current != s.Run.Target {
 		review.MergeCommand = fmt.Sprintf("git switch %s && %s", shellescape.Quote(s.Run.Target), review.MergeCommand)
 	}
-	behind, err := s.Hub.Commits(ctx, s.Run.Tip, target)
-	if review.Behind = int32(len(behind)); err == nil && len(behind) > 0 {
-		var conflicts []string
-		_, conflicts, err = s.Hub.MergeCommits(ctx, s.Run.Tip, target)
-		review.Conflicts = runs.FewFiles(conflicts)
-	}
 	return err
+}
+
+// compareWithBranch says if merging the user's branch would bring anything but what was checked.
+func (s Sources) compareWithBranch(ctx context.Context, review *houlev1.Review, branches checkout.Branches) error {
+	record, concerns := runs.Last(s.History), (*concernList)(&review.Concerns)
+	switch theirs := branches.Tips[s.Run.Branch]; {
+	case review.Merged || record.Active() || theirs == s.Run.Tip || branches.Tips == nil:
+	case s.Superseded:
+		concerns.add(note, "", fmt.Sprintf("The plan has been run since, and %s holds more than this review shows.", s.Run.Branch))
+	case theirs == "":
+		concerns.add(note, "", fmt.Sprintf("%s has been deleted. `houle run %s` puts it back.", s.Run.Branch, s.Run.PlanId))
+	default:
+		if err := s.Hub.TakeIn(ctx, record.Checkout, map[string]string{"branch": theirs}); err != nil {
+			return err
+		}
+		unseen, err := s.Hub.Commits(ctx, s.Run.Tip, theirs)
+		if len(unseen) > 0 {
+			concerns.add(unproven, "", fmt.Sprintf("%s holds %s that the checks have not seen. `houle runs sync --from %[1]s` verifies it.",
+				s.Run.Branch, text.Count(len(unseen), "commit")))
+		}
+		return err
+	}
+	return nil
 }

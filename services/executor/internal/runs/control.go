@@ -85,10 +85,10 @@ func (v *View) steerable(what, key string) (*Task, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case v.Over() && v.State != Failed:
-		return nil, v.Refusal(what + " a task")
 	case task.Status.Finished():
 		return nil, rpc.Refused("Cannot %s %s: it is already %s.", what, key, houlev1.Word(task.Status))
+	case v.Over() && v.State != Failed:
+		return nil, v.Refusal(what + " a task")
 	}
 	return task, nil
 }
