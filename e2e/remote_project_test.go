@@ -77,3 +77,30 @@ func TestAProjectByURLPushesItsResultsAndKeepsItsCredential(t *testing.T) {
 	recovered := ask[houlev1.RecoveredWork](member, "recover", "a")
 	mentions(t, u.repo.Git("ls-remote", "origin"), fmt.Sprint(recovered.Commit, "\trefs/heads/", recovered.Branch))
 }
+
+func TestAMemberFinishesATaskOfAProjectByURLInTheirClone(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, nil)
+	url := u.forge()
+	u.repo.Git("config", "url."+u.repo.Git("remote", "get-url", "origin")+".insteadOf", strings.TrimSuffix(url, ".git")) // in place of their own password
+	u.env = append(u.env, "HOULE_URL="+ask[houlev1.ServerStatus](u, "up").Url, "HOULE_TOKEN="+ask[houlev1.Token](u, "token").Token)
+	u.typing(0, forgePassword, "project", "add", url, "--password-stdin")
+	member := u.with("HOULE_TOKEN=" + u.enrol("first", "member"))
+	run := member.run(1, "tasks: [{key: hard, title: H, steps: [{check: test -e solved}]}, {key: leak, title: L}]",
+		writeOwnFile+"; [ $HOULE_TASK = hard ] || echo A=1 > .env", "--retries", "0")
+
+	mentions(t, member.exits(2, "recover", "leak").stderr, "not pushed", ".env: sensitive file")
+	mentions(t, member.exits(2, "takeover", "leak", "--dir", u.home+"/leak").stderr, "not pushed")
+	member.houle("runs", "skip", "leak")
+	member.houle("takeover", "hard", "--dir", u.home+"/mine")
+	u.file("mine/solved", "")
+	mentions(t, member.houle("-C", u.home+"/mine", "takeover", "hard", "--submit"), "git fetch origin && git merge origin/"+run.Branch)
+	u.repo.Git("fetch", "--quiet", "--prune", "origin")
+	equal(t, "the remote's branches", u.repo.Git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes/origin/houle*", "refs/remotes/origin/houle*/*"), "houle-takeover/hard\n"+run.Branch)
+	equal(t, "files", u.repo.Git("ls-tree", "--name-only", "origin/"+run.Branch), "hard.txt\nsolved")
+
+	u.repo.Commit("Later", testbed.Files{"later": ""})
+	u.repo.Git("push", "--quiet", "origin", "main")
+	mentions(t, member.houle("review"), "main has moved by 1 commit")
+	mentions(t, member.exits(2, "pr").stderr, "gh pr create --head")
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/houle-dev/houle/cmd/houle/internal/runview"
 	"github.com/houle-dev/houle/cmd/houle/internal/screen"
+	"github.com/houle-dev/houle/internal/git"
 	"github.com/houle-dev/houle/internal/rpc"
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
@@ -104,6 +105,9 @@ func recoverCommand() *cobra.Command {
 		}
 		return show(work, func() {
 			say("Attempt %d at %s is on the branch %s.", work.Attempt, attempt.TaskKey, work.Branch)
+			if git.IsURL(c.project.Path) {
+				say("That is pushed to %s: `git fetch` brings it here.", c.project.Path)
+			}
 			if len(work.OtherBranches) > 0 {
 				say("Its workspace also held commits that are now on %s.", strings.Join(work.OtherBranches, ", "))
 			}

@@ -63,6 +63,7 @@ func contentsOf(b *houlev1.Backup) string {
 // withInstance finds the home's database: the one that is configured, the running server's if mayRun, or else the
 // private one, which it starts alone so that no run or schedule wakes.
 func withInstance(ctx context.Context, home local.Home, mayRun bool, act func(backup.Instance) error) error {
+	tellIfLoggedIn(home)
 	instance := backup.Instance{
 		DatabaseURL: os.Getenv("HOULE_DATABASE_URL"), Root: home.Private(), Folders: []string{"executor", "session-runner"},
 		Schemas: map[string]fs.FS{

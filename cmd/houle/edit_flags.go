@@ -37,6 +37,9 @@ func (e enumValue[E]) Set(typed string) error {
 	var words []string
 	for i, values := 1, (*e.value).Descriptor().Values(); i < values.Len(); i++ {
 		value := E(values.Get(i).Number())
+		if any(value) == houlev1.Role_ROLE_SERVICE { // no person has it
+			continue
+		}
 		if words = append(words, houlev1.Word(value)); strings.EqualFold(typed, houlev1.Word(value)) {
 			*e.value = value
 			return nil

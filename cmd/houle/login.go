@@ -91,6 +91,13 @@ func logoutCommand() *cobra.Command {
 	}
 }
 
+// tellIfLoggedIn is for the commands that never go to a shared server.
+func tellIfLoggedIn(home local.Home) {
+	if login := home.Login(); login != nil {
+		tell("Your commands go to %s, as %s. This is about this machine's own server.", login.Url, login.User)
+	}
+}
+
 // signInWithBrowser waits on loopback for the code that ends a sign-in, as RFC 8252 has native programs do.
 func signInWithBrowser(ctx context.Context, server string) (string, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

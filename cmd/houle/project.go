@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -156,10 +157,28 @@ func (c *client) findProject(ctx context.Context) (*houlev1.Project, error) {
 	case c.home != "":
 		return c.executor.RegisterProject(ctx, &houlev1.RegisterProjectRequest{Path: top})
 	}
-	remotes, _ := git.Repo{Dir: top, Users: true}.Run(ctx, "config", "--get-regexp", `^remote\..*\.url$`) // it fails if there is none
-	return c.onlyProject(ctx, "at "+top+" or at one of its remotes", func(project *houlev1.Project) bool {
-		return slices.ContainsFunc(strings.Fields(remotes), func(url string) bool { return git.IsURL(url) && git.Canonical(url) == git.Canonical(project.Path) })
-	})
+	remotes := remotesOf(ctx, top)
+	return c.onlyProject(ctx, "at "+top+" or at one of its remotes", func(project *houlev1.Project) bool { return remotes[git.Canonical(project.Path)] != "" })
+}
+
+// remotesOf returns the names of a clone's remotes, by their canonical URL.
+func remotesOf(ctx context.Context, top string) map[string]string {
+	settings, _ := git.Repo{Dir: top, Users: true}.Run(ctx, "config", "--get-regexp", `^remote\..*\.url$`) // it fails if there is none
+	names := map[string]string{}
+	for setting := range strings.Lines(settings) {
+		if key, url, _ := strings.Cut(strings.TrimSpace(setting), " "); git.IsURL(url) {
+			names[git.Canonical(url)] = strings.TrimSuffix(strings.TrimPrefix(key, "remote."), ".url")
+		}
+	}
+	return names
+}
+
+// remote returns how a clone reaches a project that is registered by its URL, or "" for any other project.
+func (c *client) remote(ctx context.Context, top string) string {
+	if !git.IsURL(c.project.Path) {
+		return ""
+	}
+	return cmp.Or(remotesOf(ctx, top)[git.Canonical(c.project.Path)], c.project.Path)
 }
 
 func (c *client) onlyProject(ctx context.Context, described string, matches func(*houlev1.Project) bool) (*houlev1.Project, error) {

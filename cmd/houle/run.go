@@ -10,6 +10,7 @@ import (
 
 	"github.com/houle-dev/houle/cmd/houle/internal/local"
 	"github.com/houle-dev/houle/cmd/houle/internal/runview"
+	"github.com/houle-dev/houle/internal/git"
 	"github.com/houle-dev/houle/internal/text"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
@@ -65,6 +66,11 @@ func (s *starter) run(ctx context.Context, c *client, planID string) error {
 		return err
 	}
 	tell("Running \"%s\" on %s, as %s.", text.Line(run.Title), run.Branch, run.Id)
+	if run.Pushed && s.request.Base == "" {
+		if head, err := (git.Repo{Dir: c.top(), Users: true}).Run(ctx, "rev-parse", "HEAD"); err == nil && head != run.Base {
+			tell("It starts from the remote's commit %.10s, not from your clone's. --base names another branch that is pushed.", run.Base)
+		}
+	}
 	if account := run.Agent.GetAccount(); account != "" && !run.Agent.Command {
 		tell("Agent: %s, paid by %s.", run.Agent.Name, account)
 	}

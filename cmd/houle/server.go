@@ -67,9 +67,7 @@ func statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Short: "Say whether the local server runs, and what it is doing", Args: cobra.NoArgs,
 		RunE: atHome(func(command *cobra.Command, home local.Home, _ []string) error {
-			if login := home.Login(); login != nil {
-				tell("Your commands go to %s, as %s. This is about this machine's own server.", login.Url, login.User)
-			}
+			tellIfLoggedIn(home)
 			server := home.Status()
 			if !server.Running {
 				return show(server, func() { say("Houle is not running. `houle up` starts it, as does any command that needs it.") })

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -44,13 +45,7 @@ func takeoverCommand() *cobra.Command {
 		case existing == "":
 			return rpc.Refused("No folder holds %s. Start with `houle takeover %[1]s`.", task.TaskKey)
 		}
-		commit, err := commitAll(ctx, existing)
-		if err != nil {
-			return err
-		}
-		run, err := c.reviews.SubmitWork(ctx, &houlev1.SubmitWorkRequest{
-			ProjectId: task.ProjectId, RunId: task.RunId, TaskKey: task.TaskKey, Commit: commit, Environment: shellEnvironment(),
-		})
+		run, err := submitFolder(ctx, c, task, existing)
 		if err := after.follow(ctx, c, run, err); err != nil || after.detach || run.State == houlev1.RunState_RUN_STATE_PAUSED {
 			return err
 		}
@@ -82,9 +77,14 @@ func takeOver(ctx context.Context, c *client, task *houlev1.AttemptRequest, mark
 	if err != nil {
 		return err
 	}
-	// This is the person's own git, so that their filters and hooks make the folder what they are used to.
-	if output, err := exec.CommandContext(ctx, "git", "-C", mark.Project, "worktree", "add", "--", folder, work.Branch).CombinedOutput(); err != nil {
-		return rpc.Refused("The work is on the branch %s, but git could not put it in %s: %s", work.Branch, folder, strings.TrimSpace(string(output)))
+	if remote := c.remote(ctx, mark.Project); remote != "" {
+		err = ownGit(ctx, mark.Project, "fetch", "--quiet", "--no-tags", "--", remote, work.Branch+":"+work.Branch)
+	}
+	if err == nil {
+		err = ownGit(ctx, mark.Project, "worktree", "add", "--", folder, work.Branch)
+	}
+	if err != nil {
+		return rpc.Refused("The work is on the branch %s, but git could not put it in %s: %v", work.Branch, folder, err)
 	}
 	encoded, _ := json.Marshal(mark)
 	if err := os.WriteFile(takeoverFile(folder), encoded, 0o644); err != nil {
@@ -98,6 +98,36 @@ func takeOver(ctx context.Context, c *client, task *houlev1.AttemptRequest, mark
 		}
 		say("When it is ready: houle takeover %s --submit", task.TaskKey)
 	})
+}
+
+func submitFolder(ctx context.Context, c *client, task *houlev1.AttemptRequest, folder string) (*houlev1.Run, error) {
+	commit, err := commitAll(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	// The server has a project by URL only through its remote, so the commit goes by way of a passing branch.
+	if remote, passing := c.remote(ctx, folder), ":refs/heads/houle-submitted/"+commit[:12]; remote != "" {
+		if err := ownGit(ctx, folder, "push", "--quiet", "--no-follow-tags", "--", remote, commit+passing); err != nil {
+			return nil, rpc.Refused("The server takes your work from %s, and git could not push it there: %v", remote, err)
+		}
+		defer func() {
+			if err := ownGit(context.WithoutCancel(ctx), folder, "push", "--quiet", "--no-verify", "--", remote, passing); err != nil {
+				tell("The branch %s is no longer needed, but could not be removed from %s: %v", passing[len(":refs/heads/"):], remote, err)
+			}
+		}()
+	}
+	return c.reviews.SubmitWork(ctx, &houlev1.SubmitWorkRequest{
+		ProjectId: task.ProjectId, RunId: task.RunId, TaskKey: task.TaskKey, Commit: commit, Environment: shellEnvironment(),
+	})
+}
+
+// ownGit runs git as the person would, with their filters, hooks and credentials.
+func ownGit(ctx context.Context, dir string, args ...string) error {
+	output, err := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...).CombinedOutput()
+	if err != nil {
+		return errors.New(cmp.Or(strings.TrimSpace(string(output)), err.Error()))
+	}
+	return nil
 }
 
 // takeoverFile returns where a linked worktree's mark is, or "" for any other folder.

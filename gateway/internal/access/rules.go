@@ -111,6 +111,8 @@ func Check(caller *houlev1.Caller, method protoreflect.MethodDescriptor, request
 	case project == "" && declared.AnyUser && (caller.ProjectId == "" || method.Input().Fields().Len() == 0):
 	case caller.ProjectId != "" && project != caller.ProjectId:
 		return rpc.Forbidden("This token belongs to another project.")
+	case project == "" && role < houlev1.Role_ROLE_ADMIN && method.Input().Fields().ByName("project_id") == nil:
+		return rpc.Forbidden("Only a server admin may call %s.", method.Name())
 	case project == "" && role < houlev1.Role_ROLE_ADMIN:
 		return rpc.Forbidden("Only a server admin may call %s for no project in particular.", method.Name())
 	case role == houlev1.Role_ROLE_UNSPECIFIED: // the same whether or not the project exists

@@ -25,6 +25,14 @@ func (u *Usage) Cost() string {
 	return cost
 }
 
+// MergeCommand returns what takes a run's result into the current branch.
+func (r *Run) MergeCommand() string {
+	if r.Pushed {
+		return "git fetch origin && git merge origin/" + r.Branch
+	}
+	return "git merge " + r.Branch
+}
+
 // Describe returns a check's command, with its folder.
 func (c *Check) Describe() string {
 	if c.Dir == "" {

@@ -473,7 +473,9 @@ type Run struct {
 	Target     string       `protobuf:"bytes,20,opt,name=target,proto3" json:"target,omitempty"`
 	Amendments []*Amendment `protobuf:"bytes,21,rep,name=amendments,proto3" json:"amendments,omitempty"`
 	// The address of its pull request, once there is one.
-	PullRequest   string `protobuf:"bytes,22,opt,name=pull_request,json=pullRequest,proto3" json:"pull_request,omitempty"`
+	PullRequest string `protobuf:"bytes,22,opt,name=pull_request,json=pullRequest,proto3" json:"pull_request,omitempty"`
+	// The project is registered by its URL, so the branch is there, not in anyone's clone.
+	Pushed        bool `protobuf:"varint,23,opt,name=pushed,proto3" json:"pushed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -660,6 +662,13 @@ func (x *Run) GetPullRequest() string {
 		return x.PullRequest
 	}
 	return ""
+}
+
+func (x *Run) GetPushed() bool {
+	if x != nil {
+		return x.Pushed
+	}
+	return false
 }
 
 // Amendment is a sync or a drop. It shows among the run's tasks, but is no part of the plan.
@@ -3876,7 +3885,7 @@ var File_houle_v1_executor_proto protoreflect.FileDescriptor
 
 const file_houle_v1_executor_proto_rawDesc = "" +
 	"\n" +
-	"\x17houle/v1/executor.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15houle/v1/common.proto\x1a\x16houle/v1/planner.proto\x1a\x1dhoule/v1/session_runner.proto\x1a\x17houle/v1/settings.proto\"\xac\x06\n" +
+	"\x17houle/v1/executor.proto\x12\bhoule.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15houle/v1/common.proto\x1a\x16houle/v1/planner.proto\x1a\x1dhoule/v1/session_runner.proto\x1a\x17houle/v1/settings.proto\"\xc4\x06\n" +
 	"\x03Run\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -3904,7 +3913,8 @@ const file_houle_v1_executor_proto_rawDesc = "" +
 	"\n" +
 	"amendments\x18\x15 \x03(\v2\x13.houle.v1.AmendmentR\n" +
 	"amendments\x12!\n" +
-	"\fpull_request\x18\x16 \x01(\tR\vpullRequest\"\xa1\x01\n" +
+	"\fpull_request\x18\x16 \x01(\tR\vpullRequest\x12\x16\n" +
+	"\x06pushed\x18\x17 \x01(\bR\x06pushed\"\xa1\x01\n" +
 	"\tAmendment\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x0e\n" +

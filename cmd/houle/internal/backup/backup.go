@@ -19,6 +19,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 )
 
@@ -36,9 +37,12 @@ type Instance struct {
 
 // Write is safe while the instance runs. Rows are of one moment, and the files, which only grow, of a later one.
 func (i Instance) Write(ctx context.Context, path string) (summary *houlev1.Backup, err error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, rpc.Invalid("%s is not a file. Name the one to write, such as houle.zip.", path)
+	}
 	draft, err := os.CreateTemp(filepath.Dir(path), ".houle-backup-")
 	if err != nil {
-		return nil, err
+		return nil, rpc.Invalid("No file can be written in %s: %v.", filepath.Dir(path), errors.Unwrap(err))
 	}
 	defer os.Remove(draft.Name())
 	defer draft.Close()

@@ -41,7 +41,7 @@ func Summary(run *houlev1.Run) {
 	if run.Reason != "" {
 		fmt.Println(text.Printable(run.Reason))
 	} else if run.State == houlev1.RunState_RUN_STATE_COMPLETED {
-		fmt.Println(screen.Plain.Of("Look it over with `houle review`, and take the result with `git merge %s`.", run.Branch))
+		fmt.Println(screen.Plain.Of("Look it over with `houle review`, and take the result with `%s`.", run.MergeCommand()))
 	}
 }
 

@@ -1542,6 +1542,7 @@ export interface Run {
   target: string
   amendments: Amendment[]
   pullRequest: string
+  pushed: boolean
 }
 
 export interface Amendment {

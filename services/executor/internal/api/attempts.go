@@ -127,11 +127,37 @@ func (s *Server) RecoverWork(ctx context.Context, request *houlev1.AttemptReques
 	if len(commits) == 0 {
 		return nil, rpc.Refused("Attempt %d at %s changed nothing, so there is nothing to recover.", attempt.Number, attempt.TaskKey)
 	}
+	if err := s.refuseToPushSecrets(ctx, record, attempt.Base, commits...); err != nil {
+		return nil, err
+	}
 	branches, err := s.publishAll(ctx, record, "houle-recovered", fmt.Sprint(attempt.TaskKey, " attempt ", attempt.Number), commits)
 	if err != nil {
 		return nil, err
 	}
 	return &houlev1.RecoveredWork{Attempt: attempt.Number, Commit: commits[0], Branch: branches[0], OtherBranches: branches[1:]}, nil
+}
+
+// refuseToPushSecrets screens unverified work if a branch of it would go to a remote, where all can read it.
+func (s *Server) refuseToPushSecrets(ctx context.Context, record *runs.Record, base string, commits ...string) error {
+	if !checkout.IsMirror(record.Checkout) {
+		return nil
+	}
+	project, err := s.Planner.GetProject(ctx, &houlev1.GetProjectRequest{ProjectId: record.ProjectId})
+	if err != nil {
+		return err
+	}
+	for _, commit := range commits {
+		change, err := screening.Screen(ctx, s.Hubs.Of(record.ProjectId), base, commit, project.Settings.GetAllowedFindings())
+		if errors.Is(err, hub.ErrTooLarge) {
+			return rpc.Refused("The work is over %d MiB, too much to search for secrets, so it is not pushed to the project's remote.", screening.MaxPatchBytes>>20)
+		} else if err != nil {
+			return err
+		}
+		if secrets := change.Secrets(); len(secrets) > 0 {
+			return rpc.Refused("The work is not pushed to the project's remote, but `houle diff` shows it. %s", screening.Describe(secrets))
+		}
+	}
+	return nil
 }
 
 // publishAll gives each commit a branch of its own, unless an earlier call has.

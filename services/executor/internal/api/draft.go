@@ -68,7 +68,7 @@ func (s *Server) draft(ctx context.Context, request *houlev1.StartRunRequest) (*
 	if err := s.readSettings(ctx, record); err != nil {
 		return nil, err
 	}
-	record.Target = branches.Target(request.Base)
+	record.Target, record.Pushed = branches.Target(request.Base), checkout.IsMirror(record.Checkout)
 	if previous != nil {
 		asked := record.Base
 		if err := s.goOnFrom(ctx, record, previous, branches); err != nil {

@@ -36,6 +36,9 @@ func (s *Reviews) TakeOverTask(ctx context.Context, request *houlev1.AttemptRequ
 	if err := s.CarryOver(ctx, record, last, start); err != nil {
 		return nil, err
 	}
+	if err := s.refuseToPushSecrets(ctx, record, record.Tip, start.Start); err != nil {
+		return nil, err
+	}
 	branches, err := s.publishAll(ctx, record, "houle-takeover", request.TaskKey, []string{start.Start})
 	if err != nil {
 		return nil, err

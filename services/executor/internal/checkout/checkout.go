@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/houle-dev/houle/internal/git"
 	"github.com/houle-dev/houle/internal/rpc"
@@ -84,6 +85,18 @@ func (c Checkout) Branches(ctx context.Context) (Branches, error) {
 		}
 	}
 	return branches, err
+}
+
+// Glance lists the branches for a caller that can do without: a remote that doesn't answer soon leaves them as they last
+// were, and a repository that has gone has none.
+func (c Checkout) Glance(ctx context.Context) Branches {
+	soon, cancel := context.WithTimeout(ctx, 15*time.Second)
+	defer cancel()
+	_ = c.refresh(soon)
+	if branches, err := c.Branches(ctx); err == nil {
+		return branches
+	}
+	return Branches{}
 }
 
 // Target returns the branch that work begun from a revision is meant for; "" names the current commit.

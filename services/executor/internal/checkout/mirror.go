@@ -141,7 +141,7 @@ func (c Checkout) refresh(ctx context.Context) error {
 
 func (c Checkout) unreachable(ctx context.Context, err error) error {
 	if failure, ok := errors.AsType[*git.Error](err); ok && !rpc.IsDiskFull(err) {
-		return rpc.Refused("%s cannot be read: %s\nCheck the address, and give Houle a credential for it with `houle project set`.", c.Name(ctx), failure.Stderr)
+		return rpc.Refused("%s cannot be read: %s\nCheck the address, and its credential: `houle project add` and `houle project set` take --password-stdin or --ssh-key.", c.Name(ctx), failure.Stderr)
 	}
 	return err
 }

@@ -28,7 +28,7 @@ func (p Parts) Review(ctx context.Context, view *runs.View) (*houlev1.Review, er
 
 // RefuseIfAhead refuses to go on without commits that the user has added to a run's branch, which would be left behind.
 func (p Parts) RefuseIfAhead(ctx context.Context, view *runs.View) error {
-	branches, _ := checkout.At(view.Checkout).Branches(ctx)
+	branches := checkout.At(view.Checkout).Glance(ctx)
 	theirs, project := branches.Tips[view.Branch], p.Hubs.Of(view.ProjectId)
 	if theirs == "" || theirs == view.Tip {
 		return nil

@@ -20,7 +20,10 @@ const Patience = 10 * time.Minute
 
 // Prepare returns the remote that a pull request's branch goes to, or says what is missing.
 func Prepare(ctx context.Context, user checkout.Shell, target string) (string, error) {
-	if _, err := user.Run(ctx, "", "gh", "--version"); err != nil {
+	if _, err := user.Run(ctx, "", "gh", "--version"); err != nil && checkout.IsMirror(user.Dir) {
+		return "", rpc.Refused("The server has no gh (%v), but a run's branch is already pushed. Open its pull request from your clone: "+
+			"houle review --markdown | gh pr create --head BRANCH --title TITLE --body-file -", err)
+	} else if err != nil {
 		return "", rpc.Refused("A pull request needs GitHub's gh: %v. Install it, and run `gh auth login`.", err)
 	}
 	listed, err := user.Git(ctx, "remote")

@@ -36,7 +36,7 @@ type Sources struct {
 
 // Review returns the review.
 func (s Sources) Review(ctx context.Context) (*houlev1.Review, error) {
-	review := &houlev1.Review{Run: proto.CloneOf(s.Run), Goal: s.Goal, Tasks: s.tasks(), MergeCommand: "git merge " + s.Run.Branch}
+	review := &houlev1.Review{Run: proto.CloneOf(s.Run), Goal: s.Goal, Tasks: s.tasks(), MergeCommand: s.Run.MergeCommand()}
 	review.Run.Tasks = nil
 	var attempts []*houlev1.Attempt
 	var worked time.Duration
@@ -47,7 +47,7 @@ func (s Sources) Review(ctx context.Context) (*houlev1.Review, error) {
 	if err := s.countChanges(ctx, review.Tasks); err != nil {
 		return nil, err
 	}
-	branches, _ := checkout.At(runs.Last(s.History).Checkout).Branches(ctx) // a repository that has gone leaves nothing to say
+	branches := checkout.At(runs.Last(s.History).Checkout).Glance(ctx)
 	if err := s.compareWithTarget(ctx, review, branches); err != nil {
 		return nil, err
 	}
@@ -129,7 +129,7 @@ func (s Sources) compareWithTarget(ctx context.Context, review *houlev1.Review, 
 		review.Merged = slices.ContainsFunc(review.Tasks, func(task *houlev1.ReviewedTask) bool { return task.FilesChanged > 0 })
 		return err
 	}
-	if review.Behind, review.Conflicts = int32(len(behind)), runs.FewFiles(conflicts); branches.Current != s.Run.Target {
+	if review.Behind, review.Conflicts = int32(len(behind)), runs.FewFiles(conflicts); branches.Current != s.Run.Target || s.Run.Pushed {
 		review.MergeCommand = fmt.Sprintf("git switch %s && %s", shellescape.Quote(s.Run.Target), review.MergeCommand)
 	}
 	return err

@@ -18,8 +18,9 @@ import (
 
 const (
 	// MaxPatchBytes is the most that one task may change. All of it is read, binary files too.
-	MaxPatchBytes = 128 << 20
-	maxFindings   = 50
+	MaxPatchBytes  = 128 << 20
+	maxFindings    = 50
+	conflictMarker = "conflict marker"
 )
 
 // Change is what screening found in the difference between two trees.
@@ -29,6 +30,11 @@ type Change struct {
 	Flags    []*houlev1.Flag
 	// Submodules are those that it adds, or moves to another commit.
 	Submodules []string
+}
+
+// Secrets returns the findings that nobody else should read.
+func (c Change) Secrets() []*houlev1.Finding {
+	return slices.DeleteFunc(slices.Clone(c.Findings), func(finding *houlev1.Finding) bool { return finding.Rule == conflictMarker })
 }
 
 // Screen reads the difference between two trees of the hub. Findings with an allowed fingerprint are left out.
@@ -90,7 +96,7 @@ func inspect(ctx context.Context, file *gitdiff.File) (findings []*houlev1.Findi
 		for _, entry := range hunk.Lines {
 			if entry.Op == gitdiff.OpAdd {
 				if isConflictMarker(entry.Line) {
-					report("conflict marker", line, entry.Line, text.Head(entry.Line, 7))
+					report(conflictMarker, line, entry.Line, text.Head(entry.Line, 7))
 				}
 				added.WriteString(entry.Line)
 				line++

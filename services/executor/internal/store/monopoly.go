@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/houle-dev/houle/internal/postgres"
 	"github.com/houle-dev/houle/internal/rpc"
@@ -51,16 +52,17 @@ func (m *Monopoly) lock(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The wait is for the connection of an executor that was just killed.
 	m.conn = conn
+	// The wait is for the connection of an executor that was just killed.
 	// One whose machine vanished would hold the lock for the two hours that TCP waits by default.
 	const settings = "SET lock_timeout = '3s'; SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 6"
 	if _, err = conn.Exec(ctx, fmt.Sprintf("%s; SELECT pg_advisory_lock(%d)", settings, postgres.LockID("executor"))); err == nil {
 		return nil
 	}
 	m.Release()
-	if ctx.Err() != nil || postgres.IsUnavailable(err) {
-		return err
+	const lockNotAvailable = "55P03"
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == lockNotAvailable {
+		return errSecondExecutor
 	}
-	return errSecondExecutor
+	return err
 }
