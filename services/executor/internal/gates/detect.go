@@ -126,15 +126,33 @@ func python(tree Tree) (commands implied) {
 	}
 	// pytest runs either kind of test, and fails when it finds none; unittest would pass having found none.
 	commands.test = interpreter + " -m pytest"
-	if !wantsPytest && strings.Contains(tree.read(tree.Files[first]), "TestCase") {
-		commands.test = interpreter + " -m unittest discover"
-		if dir := path.Dir(tree.Files[first]); (dir == "test" || dir == "tests") && !tree.has(dir+"/__init__.py") {
-			commands.test += " -s " + dir
-		} else if dir != "." && !tree.has(dir+"/__init__.py") || !strings.HasPrefix(path.Base(tree.Files[first]), "test_") {
-			commands.test = interpreter + " -m pytest"
-		}
+	if start, complete := unittestStart(tree); complete && !wantsPytest {
+		commands.test = strings.TrimSuffix(interpreter+" -m unittest discover -s "+start, " -s .")
 	}
 	return commands
+}
+
+// unittestStart returns the folder from which unittest finds tests, and whether it finds them all. It enters only
+// packages, and runs only classes.
+func unittestStart(tree Tree) (start string, complete bool) {
+	tests := slices.DeleteFunc(slices.Clone(tree.Files), func(file string) bool { return !isPythonTest(file) })
+	start = "."
+	if top, _, _ := strings.Cut(tests[0], "/"); (top == "test" || top == "tests") && !tree.has(top+"/__init__.py") {
+		start = top
+	}
+	for _, file := range tests {
+		dir := path.Dir(file)
+		for dir != start && dir != "." && tree.has(dir+"/__init__.py") {
+			dir = path.Dir(dir)
+		}
+		if dir != start || !strings.HasPrefix(path.Base(file), "test_") {
+			return start, false
+		}
+	}
+	return start, !slices.ContainsFunc(tests[:min(len(tests), 20)], func(file string) bool { // each read is a git command
+		source := tree.read(file)
+		return !strings.Contains(source, "TestCase") || strings.Contains(source, "\ndef test")
+	})
 }
 
 func maven(tree Tree) implied {

@@ -106,3 +106,25 @@ func TestAWrittenFileSetsWhatWasDetected(t *testing.T) {
 		}
 	}
 }
+
+func TestUnittestIsChosenOnlyIfItWouldRunEveryTest(t *testing.T) {
+	const class, function = "class A(TestCase): pass\n", "def test_a(): pass\n"
+	for _, c := range []struct {
+		runner  string
+		content files
+	}{
+		{"unittest discover", files{"test_a.py": class, "a/__init__.py": "", "a/tests/__init__.py": "", "a/tests/test_b.py": class}},
+		{"unittest discover -s tests", files{"tests/test_a.py": class, "tests/unit/__init__.py": "", "tests/unit/test_b.py": class}},
+		{"pytest", files{"src/a/__init__.py": "", "src/a/tests/__init__.py": "", "src/a/tests/test_a.py": class}},
+		{"pytest", files{"tests/test_a.py": class, "tests/unit/test_b.py": class}},
+		{"pytest", files{"tests/test_a.py": class, "tools/test_b.py": class}},
+		{"pytest", files{"test_a.py": class, "test_b.py": function}},
+		{"pytest", files{"test_a.py": class + function}},
+		{"pytest", files{"a_test.py": class}},
+	} {
+		c.content["setup.py"] = "setup()"
+		if got := describe(c.content); got != "test: python3 -m "+c.runner {
+			t.Errorf("%v: got %s, want %s", c.content, got, c.runner)
+		}
+	}
+}
