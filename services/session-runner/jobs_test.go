@@ -78,6 +78,11 @@ func TestChecksStopAtTheFirstFailureThatMatters(t *testing.T) {
 	equal(t, "after a failed set-up", r.check("exit 3", withSetup("exit 4")).ExitCode, 4)
 }
 
+func TestAFailureNamesFilesAsTheRepositoryDoes(t *testing.T) {
+	failed := newRig(t, nil).check(`printf '%s' "$PWD/src/a.py:3 file://$PWD/b.mjs:1 /usr/lib/c.py"; exit 1`)
+	equal(t, "output", failed.Output, "src/a.py:3 b.mjs:1 /usr/lib/c.py")
+}
+
 func TestAFailedSetUpIsShownToTheAgent(t *testing.T) {
 	job := newRig(t, nil).command("cat", withSetup("echo no such package; exit 1"))
 	mentions(t, job.Result.Answer, "Do the task.", "Set-up failed", "no such package")

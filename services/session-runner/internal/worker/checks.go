@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -92,6 +93,8 @@ func (j *job) runCheck(ctx context.Context, cell *cell, check *houlev1.Check, ti
 	if j.ranOutOfSpace(result.Output) {
 		return nil, diskFull(j.root, result.Output)
 	}
-	result.Output = text.Tail(result.Output+cell.policy.Explain(result.Output), transcript.TailBytes)
+	// An agent mends this in another folder, and may not read this one.
+	relative := strings.NewReplacer("file://"+cell.dir+"/", "", cell.dir+"/", "").Replace(result.Output)
+	result.Output = text.Tail(relative+cell.policy.Explain(result.Output), transcript.TailBytes)
 	return result, nil
 }
