@@ -47,8 +47,8 @@ func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
 		}
 	}
 	for page := range pages {
-		if name, isManual := strings.CutPrefix(page, "../../docs/"); isManual && !strings.Contains(pages["../../README.md"], "(docs/"+name+")") {
-			t.Errorf("the README does not list %s", page)
+		if name, isManual := strings.CutPrefix(page, "../../docs/"); isManual && name != "README.md" && !strings.Contains(pages["../../docs/README.md"], "("+name+")") {
+			t.Errorf("docs/README.md does not list %s", page)
 		}
 	}
 }
