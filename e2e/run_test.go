@@ -102,7 +102,7 @@ func TestAFailedTaskIsRetriedWithItsErrorThenBlocksOnlyItsDependants(t *testing.
 		if grep -q "^> WANTED GOOD" "$HOULE_BRIEF"; then echo good >> learns.txt; fi
 		if [ $HOULE_TASK = stubborn ] && [ $HOULE_ATTEMPT -lt 3 ]; then seq 100 >&2; echo "cannot cope" >&2; exit 7; fi`
 	result := u.exits(1, u.runArgs(plan, agent)...)
-	mentions(t, result.stdout+result.stderr, "blocked by a failed task: behind, further", "stubborn failed in its last attempt", "more lines\n    90\n", "cannot cope")
+	mentions(t, result.stdout+result.stderr, "blocked by a failed task: behind, further", "stubborn failed on attempt 2", "more lines\n    90\n", "cannot cope")
 	run := ask[houlev1.Run](u, "runs", "show")
 	equal(t, "tasks", statuses(run), "learns done, stubborn failed, behind blocked, further blocked, apart done")
 	equal(t, "the retry went on from the saved work", u.onBranch(run.Branch, "learns.txt"), "attempt 1\nattempt 2\ngood")
