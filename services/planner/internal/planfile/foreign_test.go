@@ -101,6 +101,14 @@ bd-e.1 done [] First
 bd-2 pending [bd-e.1] Second �
 bd-3 pending [bd-e] Third
 bd-4 pending [bd-3] Fourth`, []string{"Close reason: Shipped", "Mind the cache", "Related: bd-3", "1 deleted issue: bd-x", "bd-e does not wait for bd-4", "readOnly: true"}},
+		{`{"id":"a","title":"First"}
+{"id":"b","title":"Later","issue_type":"epic","dependencies":[{"depends_on_id":"a","type":"blocks"}]}
+{"id":"c","title":"Child","dependencies":[{"depends_on_id":"b","type":"parent-child"}]}
+{"id":"d","title":"Last","dependencies":[{"depends_on_id":"b","type":"waits-for"},{"depends_on_id":"c","type":"blocked-by"}]}`, `
+a pending [] First
+b pending [a c] Later
+c pending [] Child
+d pending [b c] Last`, []string{"f:2: Task b waits for a, but its children (c)", "Waits-for: b"}},
 		{specKitFile, `
 T001 pending [] Create src/app/ and/or lib
 T002 done [T001] Lint
