@@ -43,6 +43,7 @@ tasks:
         check: test -f a
 `
 	equal(t, "export", u.houle("plan", "export", "1"), want)
+	mentions(t, u.houle("plan", "show", "1"), "Serve (read-only) (needs 3.1)")
 	equal(t, "ready", u.houle("plan", "ready", "#1"), "3.1  Encode\n")
 	mentions(t, u.rest("/plans/1/tasks/3.1"), `"Encode"`)
 	mentions(t, u.rest("/plans/1/tasks:ready"), `"Encode"`)

@@ -71,6 +71,13 @@ func shownCheck(check string) string {
 }
 
 func taskFacts(task *houlev1.Task) string {
+	if task.ReadOnly {
+		return strings.TrimSpace(screen.Dim.Of("(read-only)") + " " + taskState(task))
+	}
+	return taskState(task)
+}
+
+func taskState(task *houlev1.Task) string {
 	switch task.Status {
 	case houlev1.TaskStatus_TASK_STATUS_PENDING:
 		if len(task.Needs) == 0 {
