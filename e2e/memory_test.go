@@ -30,4 +30,8 @@ func TestWhatARunLearnedReachesTheNextPlansBrief(t *testing.T) {
 
 	slips := u.exits(0, "note", "add", "Slips", "--file=biling", "--file=billing", "--file=*.go", "--symbol=billing/invoice.go#Total", "--symbol=billing/invoice.go#Totl")
 	mentions(t, slips.stderr, "has no biling, billing/invoice.go#Totl.")
+
+	const nameless = "---\ndescription: Use it\n---\nBody"
+	u.repo.Write(testbed.Files{"skills/a/SKILL.md": nameless, "skills/b/skill.md": nameless, "roles/c.md": nameless, "roles/d.md": nameless})
+	mentions(t, u.houle("skill", "import", "skills", "roles/c.md", "roles/d.md"), "workflow a.", "workflow b.", "workflow c.", "workflow d.")
 }

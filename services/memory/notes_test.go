@@ -90,10 +90,10 @@ func TestAScriptsLooseValuesAreRead(t *testing.T) {
 func TestASkillIsReadAsPeoplePublishThem(t *testing.T) {
 	p := newProject(t)
 	skill := ok(p.PutSkill(p.ctx, &houlev1.PutSkillRequest{ProjectId: p.id, Markdown: []byte(
-		"---\nname: Résumé Tools\ndescription: Use when: asked\nargument-hint: [name] or --list\n---\nDo it.")}))
+		"---\nname: Résumé Tools\ndescription: Use when: asked\nargument-hint: [name] or --list\nmetadata:\n  version: 1.10\n  since: 2025-01-01\n---\nDo it.")}))
 	written := ok(p.GetSkill(p.ctx, &houlev1.GetSkillRequest{ProjectId: p.id, Name: "resume-tools"})).Markdown
 	equal(t, "the description", skill.Description, "Use when: asked")
-	reads(t, written, "argument-hint: '[name] or --list'")
+	reads(t, written, "since: 2025-01-01\n", "version: 1.10\n", `argument-hint: "[name] or --list"`)
 }
 
 func TestImportingAKeyAgainKeepsWhatBecameOfTheNote(t *testing.T) {

@@ -24,7 +24,7 @@ import (
 const (
 	// kept is enough snapshots for the user's commit and the tips of a few runs. They share their unchanged files.
 	kept  = 6
-	batch = 1000
+	batch = 250
 )
 
 // Indexer makes snapshots. Each blob is parsed once, ever: its outline is stored.

@@ -42,11 +42,12 @@ func Prepare(skill *houlev1.Skill) (err error) {
 }
 
 // frontMatter keeps Houle's own fields under metadata, as strings, which is where the convention allows them.
+// Other fields stay nodes, so that version 1.10 is written back as it was.
 type frontMatter struct {
-	Name        string         `yaml:"name,omitempty"`
-	Description string         `yaml:"description,omitempty"`
-	Rest        map[string]any `yaml:",inline"`
-	Metadata    map[string]any `yaml:"metadata,omitempty"`
+	Name        string               `yaml:"name,omitempty"`
+	Description string               `yaml:"description,omitempty"`
+	Rest        map[string]yaml.Node `yaml:",inline"`
+	Metadata    map[string]yaml.Node `yaml:"metadata,omitempty"`
 }
 
 const kindKey, filesKey, tagsKey = "houle-kind", "houle-files", "houle-tags"
@@ -60,8 +61,7 @@ func Read(content []byte) (*houlev1.Skill, error) {
 	}
 	take := func(key string) []string {
 		defer delete(front.Metadata, key)
-		value, _ := front.Metadata[key].(string)
-		return strings.FieldsFunc(value, func(r rune) bool { return r == '\n' })
+		return strings.FieldsFunc(front.Metadata[key].Value, func(r rune) bool { return r == '\n' })
 	}
 	skill := &houlev1.Skill{
 		Name: slug(front.Name), Description: front.Description, Instructions: body,
@@ -91,11 +91,11 @@ func Write(skill *houlev1.Skill) (string, error) {
 		return "", err
 	}
 	if front.Name, front.Description = skill.Name, skill.Description; front.Metadata == nil {
-		front.Metadata = map[string]any{}
+		front.Metadata = map[string]yaml.Node{}
 	}
 	for key, values := range map[string][]string{kindKey: {houlev1.Word(skill.Kind)}, filesKey: skill.Files, tagsKey: skill.Tags} {
 		if len(values) > 0 {
-			front.Metadata[key] = strings.Join(values, "\n")
+			front.Metadata[key] = yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: strings.Join(values, "\n")}
 		}
 	}
 	head, err := encode(front)
