@@ -105,3 +105,23 @@ func TestIgnoredFilesAreCopiedAndSetUpButNeverLand(t *testing.T) {
 	run := u.run(0, "tasks: [{key: a, title: A}]", "grep -q PORT .env; test -f deps/lib; rm .gitignore; rm -r deps; mkdir .idea; touch .idea/x notes.md; "+writeOwnFile)
 	equal(t, "files", u.repo.Git("ls-tree", "-r", "--name-only", run.Branch), "a.txt\nhoule.yaml")
 }
+
+func TestARepositoryMayMergeByUnionMoveAndChangeItsCommandsButNotLackItsHistory(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, testbed.Files{".gitattributes": "NEWS merge=union text", "NEWS": "old\n"})
+	run := u.run(0, "tasks: [{key: a, title: A}]", "echo $HOULE_TASK >> NEWS")
+	u.repo.Commit("More", testbed.Files{"NEWS": "old\nmine\n", "houle.yaml": "test: 'true'"})
+
+	moved := filepath.Join(u.home, "moved")
+	u.repo.Git("clone", "--quiet", "--no-hardlinks", ".", moved)
+	u.houle("project", "set", moved)
+	run = ask[houlev1.Run](u, "-C", moved, "runs", "sync")
+	equal(t, "both sides, where the project is now", u.repo.Git("-C", moved, "show", run.Branch+":NEWS"), "old\na\nmine")
+	mentions(t, strings.Join(run.Warnings, "\n"), "main has changed houle.yaml")
+
+	partial := filepath.Join(u.home, "partial")
+	u.repo.Git("config", "uploadpack.allowFilter", "true")
+	u.repo.Git("clone", "--quiet", "--filter=blob:none", "file://"+u.repo.Dir, partial)
+	u.repo.Git("-C", partial, "remote", "set-url", "origin", filepath.Join(u.home, "away")) // or an older git gets them by itself
+	mentions(t, u.exits(2, "-C", partial, "init").stderr, "is a partial clone", "--refetch")
+}

@@ -122,7 +122,7 @@ func TestTheMorningSeesWhatTheUserDidToTheBranchAndSteersTheRightRun(t *testing.
 	u.run(0, "title: Other\ntasks: [{key: b, title: Another plan's}]", writeOwnFile)
 	run := ask[houlev1.Run](u, "run", u.file("mine.yaml", "title: Mine\ntasks: [{key: a, title: A}, {key: b, title: B}]"), "--agent-cmd", writeOwnFile)
 	u.repo.Git("branch", "-D", run.Branch)
-	mentions(t, u.houle("review"), run.Branch+" has been deleted")
+	mentions(t, u.houle("review"), run.Branch+" is not in the repository")
 	run = ask[houlev1.Run](u, "run", run.PlanId, "--agent-cmd", "false")
 
 	u.repo.Git("switch", "--quiet", run.Branch)

@@ -45,6 +45,11 @@ func (s *Reviews) SyncRun(ctx context.Context, request *houlev1.SyncRunRequest) 
 		return nil, err
 	}
 	merged.Conflicts = conflicts
+	if changed, err := project.Differing(ctx, view.Tip, tree); err != nil {
+		return nil, err
+	} else if slices.Contains(changed, "houle.yaml") {
+		lacks = append(lacks, fmt.Sprintf("%s has changed houle.yaml, but a run keeps the commands that it began with. `houle run %s` checks the result with the new ones.", from, view.PlanId))
+	}
 	return s.steerFrom(ctx, request, func(view *runs.View) error {
 		view.Warn(lacks...)
 		return view.Amend("sync", amendment, merged)

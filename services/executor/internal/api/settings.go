@@ -29,6 +29,9 @@ func (s *Server) readSettings(ctx context.Context, record *runs.Record) error {
 			return err
 		}
 		record.Gates, record.Copies, record.Chosen, record.Template = settings.Gates, settings.Copies, settings.Chosen, settings.Template
+		if err := project.FollowUnions(settings.Attributes); err != nil {
+			return err
+		}
 		_, missing, err := checkout.At(record.Checkout).Read(record.Copies)
 		if err != nil {
 			return err

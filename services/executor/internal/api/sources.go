@@ -11,6 +11,8 @@ import (
 	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/executor/internal/checkout"
+	"github.com/houle-dev/houle/services/executor/internal/runs"
+	"github.com/houle-dev/houle/services/executor/internal/store"
 )
 
 // checkoutOf returns the folder of a project's repository, or of its mirror.
@@ -68,10 +70,29 @@ func (s *Server) SetProjectSource(ctx context.Context, request *houlev1.SetProje
 	if err != nil {
 		return nil, err
 	}
+	if former != s.checkoutOf(project) {
+		if err := s.moveRuns(ctx, project); err != nil {
+			return nil, err
+		}
+	}
 	if checkout.IsMirror(former) && former != s.checkoutOf(project) {
 		_ = os.RemoveAll(former) // with its credential
 	}
 	return s.SyncProject(ctx, &houlev1.SyncProjectRequest{ProjectId: project.Id})
+}
+
+// moveRuns has a project's runs, which a person may still review or revive, follow it to where it is now.
+func (s *Server) moveRuns(ctx context.Context, project *houlev1.Project) error {
+	records, err := rpc.AllPages(func(token string) ([]*runs.Record, string, error) {
+		return s.Store.List(ctx, &houlev1.ListRunsRequest{ProjectId: project.Id, PageToken: token})
+	})
+	for i := 0; i < len(records) && err == nil; i++ {
+		_, err = s.Store.Change(ctx, records[i].Id, func(change *store.Change) error {
+			change.Checkout, change.Pushed = s.checkoutOf(project), git.IsURL(project.Path)
+			return nil
+		})
+	}
+	return err
 }
 
 func (s *Server) SyncProject(ctx context.Context, request *houlev1.SyncProjectRequest) (*houlev1.Project, error) {

@@ -55,6 +55,8 @@ type Project struct {
 	// Template is for commit messages, and Hooks says whether the repository's own judge them.
 	Template string
 	Hooks    bool
+	// Attributes is the top folder's .gitattributes.
+	Attributes string
 }
 
 // Read returns a project's settings. The commands that a person chose come before the repository's.
@@ -66,7 +68,7 @@ func Read(tree Tree, chosen *houlev1.Commands) (Project, error) {
 	if chosen != nil {
 		file.Commands = Commands{cmp.Or(chosen.Setup, file.Setup), cmp.Or(chosen.Build, file.Build), cmp.Or(chosen.Lint, file.Lint), cmp.Or(chosen.Test, file.Test)}
 	}
-	project := Project{Copies: file.Copy, Template: file.Commit, Hooks: file.Hooks == nil || *file.Hooks}
+	project := Project{Copies: file.Copy, Template: file.Commit, Hooks: file.Hooks == nil || *file.Hooks, Attributes: tree.read(".gitattributes")}
 	project.Gates, project.Chosen = gatesOf(tree, "", file.Commands)
 	if file.Areas == nil {
 		// A build or tests that the user wrote for the whole repository need no help from its parts.

@@ -55,7 +55,7 @@ func (h Hub) TakeAssets(ctx context.Context, checkout, commit string) (lacks []s
 
 func (h Hub) takeSubmodule(ctx context.Context, dir, commit string) (lacks []string, err error) {
 	if held, _ := h.Contains(ctx, h.Assets(), commit); !held { // git fails on a commit that it has never seen
-		if err := h.TakeIn(ctx, dir, map[string]string{"submodule": commit}); git.ExitedWith(err, 128) || git.ExitedWith(err, 1) {
+		if err := h.fetch(ctx, dir, map[string]string{"submodule": commit}); git.ExitedWith(err, 128) || git.ExitedWith(err, 1) {
 			return []string{fmt.Sprintf("The submodule %s lacks commit %.10s, so workspaces have it empty. Get it with `git submodule update --init --recursive`.", dir, commit)}, nil
 		} else if err != nil {
 			return nil, err

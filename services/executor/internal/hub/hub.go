@@ -17,9 +17,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/houle-dev/houle/internal/git"
 	"github.com/houle-dev/houle/internal/keyed"
+	"github.com/houle-dev/houle/internal/rpc"
 )
 
 // Hub is one project's.
@@ -55,6 +57,19 @@ func (h Hub) create(ctx context.Context, objectFormat string) error {
 // TakeIn fetches commits of the user's repository, each to the name under user/ that maps to it. It creates the hub
 // the first time.
 func (h Hub) TakeIn(ctx context.Context, checkout string, commits map[string]string) error {
+	err := h.fetch(ctx, checkout, commits)
+	switch failure, isGits := errors.AsType[*git.Error](err); {
+	case !isGits || rpc.IsDiskFull(err):
+		return err
+	case strings.Contains(failure.Stderr, "promisor remote"):
+		return rpc.Refused("%s is a partial clone, and Houle needs the files of its history. Get them with `git fetch --refetch --no-filter`, "+
+			"or work in a shallow clone, made with `git clone --depth 1`.", checkout)
+	default:
+		return rpc.Refused("git cannot read the commits of %s: %s\n`git fsck` there may say more.", checkout, failure.Stderr)
+	}
+}
+
+func (h Hub) fetch(ctx context.Context, checkout string, commits map[string]string) error {
 	defer locks.Lock(h.Dir)()
 	args := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--update-shallow", "--", checkout}
 	format := "sha1"

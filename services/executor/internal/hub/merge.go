@@ -1,9 +1,14 @@
 package hub
 
 import (
+	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/google/renameio/v2"
 
 	"github.com/houle-dev/houle/internal/git"
 )
@@ -55,6 +60,22 @@ func (h Hub) MergeCommits(ctx context.Context, ours, theirs string) (tree string
 		return fields[0], []string{"."}, nil
 	}
 	return fields[0], slices.Compact(fields[1:]), nil
+}
+
+// FollowUnions has the merges here keep both sides of the files for which a .gitattributes asks that. In a bare
+// repository git reads none from the commits.
+func (h Hub) FollowUnions(attributes string) error {
+	var rules strings.Builder
+	for line := range strings.Lines(attributes) {
+		if fields := strings.Fields(line); slices.Contains(fields, "merge=union") {
+			rules.WriteString(fields[0] + " merge=union\n")
+		}
+	}
+	file := filepath.Join(h.Dir, "info", "attributes")
+	if before, _ := os.ReadFile(file); string(before) == rules.String() {
+		return nil
+	}
+	return cmp.Or(os.MkdirAll(filepath.Dir(file), 0o700), renameio.WriteFile(file, []byte(rules.String()), 0o600))
 }
 
 // Revert undoes commits of tip, in the order given, and keeps the result under a name.

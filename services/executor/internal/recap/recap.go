@@ -143,7 +143,7 @@ func (s Sources) compareWithBranch(ctx context.Context, review *houlev1.Review, 
 	case s.Superseded:
 		concerns.add(note, "", fmt.Sprintf("The plan has been run since, and %s holds more than this review shows.", s.Run.Branch))
 	case theirs == "":
-		concerns.add(note, "", fmt.Sprintf("%s has been deleted. `houle run %s` puts it back.", s.Run.Branch, s.Run.PlanId))
+		concerns.add(note, "", fmt.Sprintf("%s is not in the repository any more. `houle run %s` puts it back.", s.Run.Branch, s.Run.PlanId))
 	default:
 		if err := s.Hub.TakeIn(ctx, record.Checkout, map[string]string{"branch": theirs}); err != nil {
 			return err

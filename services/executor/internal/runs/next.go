@@ -147,5 +147,8 @@ func (v *View) failureReason() string {
 	if blocked := len(v.With(TaskBlocked)); blocked > 0 {
 		reason += fmt.Sprintf(", which blocks %d more", blocked)
 	}
+	if v.Task(failed[0]).Amendment != nil {
+		return fmt.Sprintf("%s, so the branch is as it was. See `houle evidence %s`; `houle runs resume` tries again, and `houle runs skip %[2]s` gives it up.", reason, failed[0])
+	}
 	return fmt.Sprintf("%s. See `houle evidence %s`; `houle runs resume` tries again from the saved work.", reason, failed[0])
 }
