@@ -93,7 +93,8 @@ func TestAUsageLimitThatExitsZeroIsNoSuccess(t *testing.T) {
 	job := r.command("echo 'Usage limit reached. Try again in 2 hours.'")
 	r.wantOutcome(job, usageLimit)
 	equal(t, "the wait", job.Result.ResetsAt.AsTime().Sub(job.CreatedAt.AsTime()).Round(time.Hour), 2*time.Hour)
-	r.wantOutcome(r.command("echo 'usage limit reached' | cat >message; cat message"), succeeded)
+	r.wantOutcome(r.command("echo half >work; echo 'Usage limit reached.'"), usageLimit)
+	r.wantOutcome(r.command("echo whole >work; echo 'ok: it waits once the usage limit is reached'"), succeeded)
 }
 
 func TestWaitingJobsStartByPriorityThenAgeAndChecksHaveTheirOwnSlots(t *testing.T) {

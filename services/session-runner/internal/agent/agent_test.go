@@ -44,3 +44,20 @@ func TestAResultIsReadAfterAHugeLine(t *testing.T) {
 		t.Errorf("got %d lines, want the long one and the result", len(lines))
 	}
 }
+
+func TestANoticeOfALimitIsToldFromAMentionOfOne(t *testing.T) {
+	for output, want := range map[string]bool{
+		"Editing a.go\nClaude AI usage limit reached|1799000000\n":       true,
+		"ERROR: You've hit your usage limit. Try again in 3 hours.":      true,
+		"You've hit your limit · resets 3pm (Europe/Paris)":              true,
+		"5-hour limit reached ∙ resets 3pm":                              true,
+		"Error: You exceeded your current quota, please check your plan": true,
+		"Rate limit exceeded errors are now retried.":                    false,
+		`The client now answers "rate limit exceeded".`:                  false,
+		"Usage limit reached.\nok  \texample/limits":                     false,
+	} {
+		if EndsWithLimit(output) != want {
+			t.Errorf("%q: want %v", output, want)
+		}
+	}
+}

@@ -37,9 +37,9 @@ type bundle struct {
 // discard is safe on a bundle that has no file.
 func (b bundle) discard() { _ = b.file.Close() }
 
-// handOver saves what a session left in its workspace, ends its job with that, and frees the workspace. unchanged is
-// called first if the session changed nothing. It returns false if the workspace could not be freed.
-func (w *worker) handOver(ctx, working context.Context, held *workspace.Workspace, last *houlev1.Progress, result *houlev1.JobResult, unchanged func()) bool {
+// handOver saves what a session left in its workspace, ends its job with that, and frees the workspace. judge hears
+// first whether the session changed anything. It returns false if the workspace could not be freed.
+func (w *worker) handOver(ctx, working context.Context, held *workspace.Workspace, last *houlev1.Progress, result *houlev1.JobResult, judge func(changed bool)) bool {
 	if held == nil || !held.HadSession() {
 		if held != nil {
 			held.Release()
@@ -64,9 +64,8 @@ func (w *worker) handOver(ctx, working context.Context, held *workspace.Workspac
 		result.Outcome = houlev1.JobOutcome_JOB_OUTCOME_FAILED
 		w.finish(ctx, last, result, bundle{})
 	default:
-		if result.Commit = saved.commit; saved.commit == "" {
-			unchanged()
-		}
+		result.Commit = saved.commit
+		judge(saved.commit != "")
 		if len(saved.submodules) > 0 && result.Outcome == houlev1.JobOutcome_JOB_OUTCOME_SUCCEEDED {
 			result.Outcome, result.Error = houlev1.JobOutcome_JOB_OUTCOME_FAILED, fmt.Sprintf(
 				"It changed files in the submodule %s, which cannot land: that is another repository. They are saved, and `houle recover` puts them on a branch.",
@@ -146,7 +145,7 @@ func (w *worker) finish(ctx context.Context, last *houlev1.Progress, result *hou
 func (w *worker) rescue(working context.Context, held *workspace.Workspace) bool {
 	job, token := held.LastSession()
 	last := &houlev1.Progress{Lease: &houlev1.Lease{JobId: job, Token: token}}
-	return w.handOver(w.lasting, working, held, last, &houlev1.JobResult{Outcome: errShutdown.Outcome, Error: errShutdown.Message}, func() {})
+	return w.handOver(w.lasting, working, held, last, &houlev1.JobResult{Outcome: errShutdown.Outcome, Error: errShutdown.Message}, func(bool) {})
 }
 
 // recover ends the jobs of this worker's last life: first those that left work, with it, and then the rest.

@@ -91,7 +91,7 @@ func (w *worker) run(working context.Context, assignment *houlev1.Assignment, to
 	}
 	j.conclude(err)
 	stopReporting()
-	w.handOver(lasting, working, j.workspace, j.recorder.Rest(), j.result, j.judgeUnchanged)
+	w.handOver(lasting, working, j.workspace, j.recorder.Rest(), j.result, j.noticeLimit)
 }
 
 func (j *job) work(ctx context.Context) (err error) {
@@ -150,12 +150,15 @@ func (j *job) fail(failure *agent.Failure) {
 	}
 }
 
-// judgeUnchanged looks again at a session that changed nothing: some agents report a usage limit as an answer.
-func (j *job) judgeUnchanged() {
+// noticeLimit looks again at how a session ended: some agents report a usage limit as an answer.
+func (j *job) noticeLimit(changed bool) {
 	if outcome := j.result.Outcome; outcome != houlev1.JobOutcome_JOB_OUTCOME_SUCCEEDED && outcome != houlev1.JobOutcome_JOB_OUTCOME_FAILED {
 		return
 	}
-	// A model's own long answer may well be about limits.
+	// Work may well be about limits, and so may a model's own long answer.
+	if changed && !agent.EndsWithLimit(j.result.Answer) {
+		return
+	}
 	if limit := agent.LimitIn(j.result.Answer); limit != nil && (j.Profile.Adapter == houlev1.Adapter_ADAPTER_COMMAND || len(j.result.Answer) < 200) {
 		j.fail(limit)
 	}
