@@ -109,13 +109,13 @@ func TestIgnoredFilesAreCopiedAndSetUpButNeverLand(t *testing.T) {
 func TestARepositoryMayMergeByUnionMoveAndChangeItsCommandsButNotLackItsHistory(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, testbed.Files{".gitattributes": "NEWS merge=union text", "NEWS": "old\n"})
-	run := u.run(0, "tasks: [{key: a, title: A}]", "echo $HOULE_TASK >> NEWS")
+	u.run(0, "tasks: [{key: a, title: A}]", "echo $HOULE_TASK >> NEWS")
 	u.repo.Commit("More", testbed.Files{"NEWS": "old\nmine\n", "houle.yaml": "test: 'true'"})
 
 	moved := filepath.Join(u.home, "moved")
 	u.repo.Git("clone", "--quiet", "--no-hardlinks", ".", moved)
 	u.houle("project", "set", moved)
-	run = ask[houlev1.Run](u, "-C", moved, "runs", "sync")
+	run := ask[houlev1.Run](u, "-C", moved, "runs", "sync")
 	equal(t, "both sides, where the project is now", u.repo.Git("-C", moved, "show", run.Branch+":NEWS"), "old\na\nmine")
 	mentions(t, strings.Join(run.Warnings, "\n"), "main has changed houle.yaml")
 

@@ -146,6 +146,17 @@ func TestAgentsThatWakeEachOtherTripABreaker(t *testing.T) {
 	equal(t, "tokens of both", u.finish(0).Usage.InputTokens, 100*(7+11))
 }
 
+func TestWhatATeammatePaysByKeyCountsTowardTheDefaultBudget(t *testing.T) {
+	t.Parallel()
+	u := newAgentUser(t, nil)
+	u.hire("dear", builtIn, func(r *scripted.Request) reply {
+		return reply{Shell: fmt.Sprint("echo ", len(r.Messages)), InputTokens: 30_000} // $30, in a turn that never ends
+	}, "--price", "1000,0")
+	u.hire("a", builtIn, func(*scripted.Request) reply { return asking("dear", "Think") })
+	mentions(t, u.runWith(1, "a", oneTask).Reason, "its budget is $50.00")
+	equal(t, "attempts", u.endings("a"), "interrupted")
+}
+
 func TestABackgroundTaskWakesItsAgentOnce(t *testing.T) {
 	u, model := newPuppets(t, "a")
 	a := u.talkTo("a")
