@@ -9,5 +9,5 @@ export const isDetached = window.name.startsWith(prefix);
 export function detach(address = location.pathname + location.search) {
   const opened = window.open(address, prefix + address, "popup,width=1100,height=780");
   if (opened) opened.focus();
-  else toast({ text: t("The browser blocked the window. Allow pop-ups for this address."), failed: true, retry: () => detach(address) });
+  else toast({ text: t("The browser blocked the window. Allow pop-ups for this address."), tone: "bad", retry: () => detach(address) });
 }

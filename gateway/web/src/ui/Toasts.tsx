@@ -5,14 +5,14 @@ import { Sentence } from "./text";
 
 interface Toast {
   text: string;
-  failed?: boolean;
+  tone?: "warning" | "bad";
   retry?: () => void;
 }
 
 const toasts = new Store<Toast[]>([]);
 const dismiss = (toast: Toast) => toasts.set(toasts.get().filter((other) => other !== toast));
 
-/** A failure stays until it is dismissed. */
+/** A warning or a failure stays until it is dismissed. */
 export function toast(added: Toast) {
   toasts.set([
     ...toasts
@@ -21,18 +21,18 @@ export function toast(added: Toast) {
       .slice(-3),
     added,
   ]);
-  if (!added.failed) setTimeout(() => dismiss(added), 5000);
+  if (!added.tone) setTimeout(() => dismiss(added), 5000);
 }
 
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 
-export const report = (error: unknown) => toast({ text: messageOf(error), failed: true });
+export const report = (error: unknown) => toast({ text: messageOf(error), tone: "bad" });
 
 export function Toasts() {
   return (
     <div className="toasts" aria-live="polite">
       {useStore(toasts).map((shown) => (
-        <div key={shown.text} className="toast" role={shown.failed ? "alert" : "status"} data-tone={shown.failed ? "bad" : "good"}>
+        <div key={shown.text} className="toast" role={shown.tone ? "alert" : "status"} data-tone={shown.tone ?? "good"}>
           <p className="grow">
             <Sentence text={shown.text} />
           </p>

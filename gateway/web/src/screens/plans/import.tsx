@@ -11,7 +11,7 @@ export function usePlanImport() {
   const [, navigate] = useLocation();
   return async (file: File) => {
     const plan = await send("ImportPlan", { projectId, fileName: file.name, content: await fileToBase64(file) });
-    if (plan.warnings.length > 0) toast({ text: plan.warnings.join("\n"), failed: true });
+    if (plan.warnings.length > 0) toast({ text: plan.warnings.join("\n"), tone: "warning" });
     navigate(`/plans/${plan.id}`);
   };
 }
