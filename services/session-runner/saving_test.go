@@ -51,6 +51,16 @@ func TestWhateverAnAgentDoesToGitItsWorkingTreeIsSaved(t *testing.T) {
 	}
 }
 
+func TestAFileThatWasCommittedAgainstItsAttributesIsNoChange(t *testing.T) {
+	r := newRig(t, testbed.Files{"dos": "a\r\n", ".gitattributes": "dos -text"})
+	r.repo.Write(testbed.Files{".gitattributes": "dos text"})
+	r.repo.Git("update-index", "--assume-unchanged", "dos")
+	r.repo.Git("commit", "--quiet", "--message", "Ask for LF", ".gitattributes")
+	r.publish()
+	equal(t, "what is saved", r.command("touch dos").Result.Commit, "")
+	r.wantSaved(r.command("echo b >>dos"), testbed.Files{"dos": "a\nb", ".gitattributes": "dos text"})
+}
+
 func TestAnAgentsOwnCommitsAreKeptAsAncestors(t *testing.T) {
 	r := newRig(t, nil)
 	job := r.command("echo 1 >one; git add .; git commit -qm 'Add one'; echo 2 >two")

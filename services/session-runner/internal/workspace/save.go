@@ -153,13 +153,13 @@ func (w *Workspace) survey(ctx context.Context) (found survey, err error) {
 			found.changed = append(found.changed, path)
 		default:
 			fields := strings.SplitN(path, " ", 8)
-			states, baseMode, indexMode, treeMode, path := fields[0], fields[2], fields[3], fields[4], fields[7]
+			states, baseMode, indexMode, treeMode, blob, path := fields[0], fields[2], fields[3], fields[4], fields[6], fields[7]
 			found.staged = found.staged || states[0] != '.'
 			const gitlink = "160000"
 			newLink := baseMode != gitlink && (indexMode == gitlink || treeMode == gitlink)
 			if newLink || states[0] == 'A' && w.isOurs(path) {
 				found.unwanted = append(found.unwanted, path)
-			} else if states[1] != '.' {
+			} else if states[1] != '.' && (indexMode != treeMode || !w.holds(path, blob)) {
 				found.changed = append(found.changed, path)
 			}
 		}
