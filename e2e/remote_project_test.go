@@ -87,7 +87,7 @@ func TestAMemberFinishesATaskOfAProjectByURLInTheirClone(t *testing.T) {
 	u.typing(0, forgePassword, "project", "add", url, "--password-stdin")
 	member := u.with("HOULE_TOKEN=" + u.enrol("first", "member"))
 	run := member.run(1, "tasks: [{key: hard, title: H, steps: [{check: test -e solved}]}, {key: leak, title: L}]",
-		writeOwnFile+"; [ $HOULE_TASK = hard ] || echo A=1 > .env", "--retries", "0")
+		writeOwnFile+"; [ $HOULE_TASK = hard ] || { echo A=1 > .env; git add -A; git commit -qm Oops; rm .env; false; }", "--retries", "0")
 
 	mentions(t, member.exits(2, "recover", "leak").stderr, "not pushed", ".env: sensitive file")
 	mentions(t, member.exits(2, "takeover", "leak", "--dir", u.home+"/leak").stderr, "not pushed")

@@ -138,7 +138,7 @@ func (s *Server) RecoverWork(ctx context.Context, request *houlev1.AttemptReques
 }
 
 // refuseToPushSecrets screens unverified work if a branch of it would go to a remote, where all can read it.
-func (s *Server) refuseToPushSecrets(ctx context.Context, record *runs.Record, base string, commits ...string) error {
+func (s *Server) refuseToPushSecrets(ctx context.Context, record *runs.Record, base string, tips ...string) error {
 	if !checkout.IsMirror(record.Checkout) {
 		return nil
 	}
@@ -146,7 +146,14 @@ func (s *Server) refuseToPushSecrets(ctx context.Context, record *runs.Record, b
 	if err != nil {
 		return err
 	}
-	for _, commit := range commits {
+	var history []string // a secret that a later commit removes would be pushed all the same
+	for _, tip := range tips {
+		commits, err := s.Hubs.Of(record.ProjectId).Commits(ctx, base, tip)
+		if history = append(history, commits...); err != nil {
+			return err
+		}
+	}
+	for _, commit := range history {
 		change, err := screening.Screen(ctx, s.Hubs.Of(record.ProjectId), base, commit, project.Settings.GetAllowedFindings())
 		if errors.Is(err, hub.ErrTooLarge) {
 			return rpc.Refused("The work is over %d MiB, too much to search for secrets, so it is not pushed to the project's remote.", screening.MaxPatchBytes>>20)
