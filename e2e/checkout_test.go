@@ -114,6 +114,7 @@ func TestARepositoryMayMergeByUnionMoveAndChangeItsCommandsButNotLackItsHistory(
 
 	moved := filepath.Join(u.home, "moved")
 	u.repo.Git("clone", "--quiet", "--no-hardlinks", ".", moved)
+	mentions(t, u.houle("-C", moved, "runs", "list"), "No run yet")
 	u.houle("project", "set", moved)
 	run := ask[houlev1.Run](u, "-C", moved, "runs", "sync")
 	equal(t, "both sides, where the project is now", u.repo.Git("-C", moved, "show", run.Branch+":NEWS"), "old\na\nmine")

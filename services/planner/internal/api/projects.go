@@ -38,7 +38,7 @@ func (s *Server) EnsureProject(ctx context.Context, request *houlev1.EnsureProje
 }
 
 func (s *Server) MoveProject(ctx context.Context, request *houlev1.MoveProjectRequest) (*houlev1.Project, error) {
-	row, err := s.Store.ProjectMove(ctx, request.Path, request.ProjectId)
+	row, err := s.Store.MoveProject(ctx, request.ProjectId, request.Path)
 	if postgres.Violates(err, "projects_path_key") {
 		return nil, rpc.Refused("Another project is already at %s.", request.Path)
 	} else if err != nil {

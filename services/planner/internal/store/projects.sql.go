@@ -116,6 +116,20 @@ func (q *Queries) ProjectLock(ctx context.Context, id string) (Project, error) {
 	return i, err
 }
 
+const projectMakeWay = `-- name: ProjectMakeWay :one
+UPDATE projects SET path = id
+WHERE path = $1 AND path LIKE '/%' AND id <> $2 AND last_plan_number = 0
+RETURNING id
+`
+
+// Only for a folder: a project at a URL was registered on purpose.
+func (q *Queries) ProjectMakeWay(ctx context.Context, path string, other string) (string, error) {
+	row := q.db.QueryRow(ctx, projectMakeWay, path, other)
+	var id string
+	err := row.Scan(&id)
+	return id, err
+}
+
 const projectMove = `-- name: ProjectMove :one
 UPDATE projects SET path = $1 WHERE id = $2 RETURNING id, name, path, settings, revision, last_plan_number, created_at
 `

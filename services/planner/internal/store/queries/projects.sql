@@ -7,6 +7,12 @@ RETURNING *;
 -- name: ProjectMove :one
 UPDATE projects SET path = @path WHERE id = @id RETURNING *;
 
+-- name: ProjectMakeWay :one
+-- Only for a folder: a project at a URL was registered on purpose.
+UPDATE projects SET path = id
+WHERE path = @path AND path LIKE '/%' AND id <> @other AND last_plan_number = 0
+RETURNING id;
+
 -- name: ProjectGet :one
 SELECT * FROM projects WHERE id = @id;
 
