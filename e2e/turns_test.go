@@ -24,6 +24,7 @@ func TestTheLessUsualTurnsOfARun(t *testing.T) {
 		"two tasks make the same change":                  twinIsRefused,
 		"the task that broke a check is found among many": culpritIsFound,
 		"the user has committed since the last run":       newCommitsAreNamed,
+		"a test fails long before the output ends":        earlyFailureIsShown,
 		"a notification fails":                            failedNoticeIsReported,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -81,6 +82,13 @@ func newCommitsAreNamed(t *testing.T, u *user) {
 	run := u.run(0, "tasks: [{key: a, title: A}, {key: b, title: B}]", writeOwnFile)
 	mentions(t, strings.Join(run.Warnings, "\n"), "lacks 1 commit of yours")
 	mentions(t, u.houle("review"), "main has moved by 1 commit")
+}
+
+func earlyFailureIsShown(t *testing.T, u *user) {
+	u.repo.Commit("Test", testbed.Files{"houle.yaml": "test: sh test.sh", "test.sh": `seq 9000
+		grep -qs 1 a.txt || exit 0; printf '%s\n' '--- FAIL: TestQuote' '  got a,b'; seq 9000; echo last words; exit 1`})
+	mentions(t, u.exits(1, u.runArgs(oneTask, "echo 1$HOULE_ATTEMPT > a.txt")...).stdout, "got a,b", "last words")
+	mentions(t, u.houle("brief", "a"), "got a,b", "last words")
 }
 
 func failedNoticeIsReported(t *testing.T, u *user) {

@@ -63,6 +63,14 @@ func Tail(s string, size int) string {
 	return "…" + s[from:]
 }
 
+// Ends cuts the middle out of s. An error's first words say what failed, and its last how.
+func Ends(s string, size int) string {
+	if len(s) <= size {
+		return s
+	}
+	return Head(s, size/3) + "\n" + Tail(s, size*2/3)
+}
+
 // Count returns "1 task" or "3 tasks".
 func Count[N int | int32 | int64](n N, noun string) string {
 	if n == 1 {

@@ -121,7 +121,7 @@ func (b Brief) setback(room int) string {
 	}
 	var clashes []string
 	if refused := runs.Last(runs.Filter(b.Task.Attempts, func(a *houlev1.Attempt) bool { return a.State != runs.Interrupted })); refused != nil && refused.State != runs.Landed {
-		why = fmt.Sprintf("Attempt %d did not land:\n\n%s", refused.Number, quote(cutMiddle(refused.Error, room)))
+		why = fmt.Sprintf("Attempt %d did not land:\n\n%s", refused.Number, quote(text.Ends(refused.Error, room)))
 		if refused.State == runs.Unreported {
 			why += "\n\nFinish each, then report it with `houle step done N`, or with `houle step skip N --why \"REASON\"`."
 		}

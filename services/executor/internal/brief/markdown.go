@@ -38,11 +38,3 @@ func indent(lines string) string { return strings.ReplaceAll(strings.TrimSpace(l
 func quote(lines string) string {
 	return "> " + strings.ReplaceAll(text.Printable(lines), "\n", "\n> ")
 }
-
-// cutMiddle keeps an error's first words, which say what failed, and its end, which says how.
-func cutMiddle(message string, size int) string {
-	if len(message) <= size {
-		return message
-	}
-	return text.Head(message, size/3) + "\n" + text.Tail(message, size*2/3)
-}

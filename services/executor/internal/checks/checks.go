@@ -202,7 +202,7 @@ func Describe(failure *houlev1.CheckResult) string {
 	}
 	description := fmt.Sprintf("%s `%s`%s %s", name, text.Head(failure.Check.Command, 500), where, failure.Cause)
 	if output := strings.TrimSpace(failure.Output); output != "" {
-		return description + ":\n" + text.Tail(output, 6000)
+		return description + ":\n" + output
 	}
 	return description + "."
 }

@@ -41,7 +41,7 @@ func (v *View) reportTask(task *Task) *houlev1.RunTask {
 	default:
 		report.EndedAt = cmp.Or(task.Last().LandedAt, task.Last().EndedAt)
 	}
-	report.Reason = text.Head(report.Reason, 2000)
+	report.Reason = text.Ends(report.Reason, 2000)
 	return report
 }
 
@@ -89,7 +89,7 @@ func (t *Task) stepProgress() []*houlev1.StepProgress {
 func (v *View) Untold() *houlev1.RecordProgressRequest {
 	untold := &houlev1.RecordProgressRequest{ProjectId: v.ProjectId, PlanId: v.PlanId, RunId: v.Id, Status: v.planStatus()}
 	for _, task := range v.Tasks[:len(v.Plan.Tasks)] {
-		steps, reason := task.stepProgress(), text.Head(task.Reason, 2000)
+		steps, reason := task.stepProgress(), text.Ends(task.Reason, 2000)
 		sameSteps := slices.EqualFunc(steps, task.Steps, func(progress *houlev1.StepProgress, step *houlev1.Step) bool {
 			return step.Progress == nil || proto.Equal(progress, step.Progress)
 		})
@@ -130,7 +130,7 @@ func (v *View) End() {
 	}
 	failed := v.With(TaskFailed)
 	for _, task := range failed[:min(len(failed), 50)] {
-		ended.Failures = append(ended.Failures, task.Key+": "+text.Head(task.Reason, 2000))
+		ended.Failures = append(ended.Failures, task.Key+": "+text.Ends(task.Reason, 2000))
 	}
 	v.Announce(&houlev1.Event{Kind: &houlev1.Event_RunEnded{RunEnded: ended}})
 }

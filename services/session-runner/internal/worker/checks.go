@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -70,8 +71,10 @@ func (j *job) runCheck(ctx context.Context, cell *cell, check *houlev1.Check, ti
 	limited, cancel := awake.WithTimeout(ctx, timeout, timedOut)
 	defer cancel()
 	dir, output, started := filepath.Join(cell.dir, check.Dir), j.recorder.Output(), time.Now()
+	var opening transcript.Opening
+	printed := io.MultiWriter(output, &opening)
 	exit, err := cell.run(limited, supervisor.Command{
-		Args: supervisor.Shell(check.Command), Dir: dir, Env: cell.env.With(environ.Variables{"PWD": dir}).List(), Stdout: output, Stderr: output,
+		Args: supervisor.Shell(check.Command), Dir: dir, Env: cell.env.With(environ.Variables{"PWD": dir}).List(), Stdout: printed, Stderr: printed,
 	})
 	result := &houlev1.CheckResult{Check: check, ExitCode: -1, Output: output.Close(), Duration: durationpb.New(time.Since(started))}
 
@@ -93,8 +96,9 @@ func (j *job) runCheck(ctx context.Context, cell *cell, check *houlev1.Check, ti
 	if j.ranOutOfSpace(result.Output) {
 		return nil, diskFull(j.root, result.Output)
 	}
+	excerpt := transcript.Excerpt(j.recorder.Clean(opening.String()), result.Output)
 	// An agent mends this in another folder, and may not read this one.
-	relative := strings.NewReplacer("file://"+cell.dir+"/", "", cell.dir+"/", "").Replace(result.Output)
-	result.Output = text.Tail(relative+cell.policy.Explain(result.Output), transcript.TailBytes)
+	relative := strings.NewReplacer("file://"+cell.dir+"/", "", cell.dir+"/", "").Replace(excerpt)
+	result.Output = text.Ends(relative+cell.policy.Explain(excerpt), transcript.TailBytes)
 	return result, nil
 }
