@@ -126,3 +126,11 @@ func TestARepositoryMayMergeByUnionMoveAndChangeItsCommandsButNotLackItsHistory(
 	u.repo.Git("-C", partial, "remote", "set-url", "origin", filepath.Join(u.home, "away")) // or an older git gets them by itself
 	mentions(t, u.exits(2, "-C", partial, "init").stderr, "is a partial clone", "--refetch")
 }
+
+func TestAGitThatCannotMergeIsRefusedBeforeAnyAgentStarts(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, nil)
+	u.install("git", `case "$*" in *version) echo git version 2.34.1 ;; *) exec `+toolPath+`/git "$@" ;; esac`)
+	mentions(t, u.exits(2, u.runArgs(oneTask, writeOwnFile)...).stderr, "needs git 2.38 or later, and has 2.34.1")
+	mentions(t, u.try("doctor").stdout, "needs git 2.38")
+}

@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/houle-dev/houle/internal/git"
 	"github.com/houle-dev/houle/internal/ids"
 	"github.com/houle-dev/houle/internal/rpc"
 	"github.com/houle-dev/houle/internal/telemetry"
@@ -21,6 +22,9 @@ import (
 
 // draft freezes all that a run needs, and stores nothing. The project must be locked.
 func (s *Server) draft(ctx context.Context, request *houlev1.StartRunRequest) (*runs.View, error) {
+	if problem := git.OwnTooOld(ctx); problem != "" {
+		return nil, rpc.Refused("%s %s", problem, git.Upgrade)
+	}
 	project, err := s.Planner.GetProject(ctx, &houlev1.GetProjectRequest{ProjectId: request.ProjectId})
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/houle-dev/houle/internal/git"
 	"github.com/houle-dev/houle/internal/rpc"
 	houlev1 "github.com/houle-dev/houle/proto/houle/v1"
 	"github.com/houle-dev/houle/services/session-runner/internal/adapters"
@@ -56,6 +57,9 @@ func (r *Roster) checkGit(ctx context.Context, checkup *houlev1.Checkup, shell e
 		checkup.Health, checkup.Detail, checkup.Remedy = houlev1.Health_HEALTH_BROKEN, "git is not on PATH.", "Install it with your system's packages."
 	} else if r.version(ctx, checkup, shell) {
 		checkup.Health, checkup.Detail = houlev1.Health_HEALTH_GOOD, "git "+checkup.Version
+		if problem := git.TooOld(checkup.Version); problem != "" {
+			checkup.Health, checkup.Detail, checkup.Remedy = houlev1.Health_HEALTH_BROKEN, problem, git.Upgrade
+		}
 	}
 }
 
