@@ -99,7 +99,7 @@ func BenchmarkRecallSpeed(b *testing.B) {
 				lines[i] = line{Key: fmt.Sprint(i), Kind: "context", Title: text.sentence(8), Text: text.sentence(30), Files: text.files(), CreatedAt: ago(time.Duration(i) * 20 * time.Minute)}
 			}
 			content := jsonLines(lines...)
-			b.Log("imported, and found by words, in", timed(func() {
+			fmt.Println(size, "imported, and found by words, in", timed(func() {
 				ok(p.tryImport(content))
 				equal(b, "the first hit", p.recall(lines[0].Title + " " + lines[0].Text)[0].Key, "0")
 			}))
@@ -113,7 +113,7 @@ func BenchmarkRecallSpeed(b *testing.B) {
 				return nil
 			}))
 			p = p.replica(config)
-			b.Log("loaded after a restart in", timed(func() { p.settle() }))
+			fmt.Println(size, "loaded after a restart in", timed(func() { p.settle() }))
 			for _, given := range []string{"text", "files"} {
 				percentiles(b, given, func() time.Duration {
 					request := &houlev1.RecallRequest{ProjectId: p.id, Text: text.sentence(8)}
@@ -135,7 +135,7 @@ func BenchmarkCodeIndex(b *testing.B) {
 	p.repo.Commit("Add Go", nil)
 	var status *houlev1.MemoryStatus
 	took := timed(func() { status = p.sync() })
-	b.Log(strings.Count(p.repo.Git("ls-files"), "\n")+1, "files, of which", status.CodeFiles, "are kept, indexed in", took)
+	fmt.Println(strings.Count(p.repo.Git("ls-files"), "\n")+1, "files, of which", status.CodeFiles, "are kept, indexed in", took)
 
 	const changed = "src/net/http/server.go"
 	source, serial := string(ok(os.ReadFile(filepath.Join(p.repo.Dir, changed)))), 0
